@@ -1,0 +1,398 @@
+/* sparsehist: exact histograms of any image, and the contrast operations that follow from them.
+ *
+ *     pixels --view--> keys --count--> histogram --> curve --apply--> pixels
+ *
+ * The common jobs are one call each:
+ *
+ *     sparsehist_view image = {.size = sizeof image, .type = SPARSEHIST_U16,
+ *                              .data = pixels, .width = 640, .height = 480};
+ *     sparsehist_error error;
+ *     if (sparsehist_equalize(NULL, &image, &image, NULL, &error) != SPARSEHIST_OK)
+ *         fprintf(stderr, "%s\n", error.message);
+ *
+ * An image that comes in blocks (strips, tiles, files) goes through a counter, a curve and
+ * sparsehist_apply(). Results are the same bytes on every device, thread count and block size.
+ *
+ * Conventions:
+ * - A struct that you fill starts with `size`: set it to the struct's sizeof. Any other field
+ *   that is zero takes its default, and so does a NULL pointer to options.
+ * - A struct that the library returns belongs to the library and may gain fields at its end.
+ * - A call that can fail returns a status. On failure it fills `error`, which may be NULL, and
+ *   sets the object it would have returned to NULL.
+ * - Each object has one _free function, which accepts NULL. No object keeps a pointer to a view,
+ *   to options, or to a histogram that it was made from.
+ * - The library never prints, aborts or exits, and no thread of its own outlives a CPU call.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef SPARSEHIST_H
+#define SPARSEHIST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define SPARSEHIST_API __attribute__((visibility("default")))
+#else
+#define SPARSEHIST_API
+#endif
+
+/* The version of the library that is running, as "MAJOR.MINOR.PATCH". */
+SPARSEHIST_API const char *sparsehist_version(void);
+
+/* ---- Errors ------------------------------------------------------------------------------- */
+
+typedef enum sparsehist_status {
+    SPARSEHIST_OK = 0,
+    SPARSEHIST_ERROR_ARGUMENT = 1,  /* the call is wrong, whatever the image */
+    SPARSEHIST_ERROR_UNSUITED = 2,  /* the options do not suit this type or these channels */
+    SPARSEHIST_ERROR_MISMATCH = 3,  /* two views or histograms that must agree do not */
+    SPARSEHIST_ERROR_NEGATIVE = 4,  /* colour mode value or luma, and no sample is positive */
+    SPARSEHIST_ERROR_OVERFLOW = 5,  /* a count would pass 2^64 - 1 */
+    SPARSEHIST_ERROR_MEMORY = 6,    /* out of memory, on the host or the device */
+    SPARSEHIST_ERROR_NO_DEVICE = 7, /* the device asked for is not available */
+    SPARSEHIST_ERROR_DEVICE = 8,    /* the device failed while working */
+    SPARSEHIST_ERROR_CANCELLED = 9, /* the progress callback asked to stop */
+} sparsehist_status;
+
+typedef struct sparsehist_error {
+    sparsehist_status status;
+    char message[508]; /* one line of English, without a final stop */
+} sparsehist_error;
+
+/* ---- Samples and views -------------------------------------------------------------------- */
+
+/* Samples are in the machine's byte order and need not be aligned. F16 is IEEE binary16. */
+typedef enum sparsehist_type {
+    SPARSEHIST_U8 = 1,
+    SPARSEHIST_I8 = 2,
+    SPARSEHIST_U16 = 3,
+    SPARSEHIST_I16 = 4,
+    SPARSEHIST_U32 = 5,
+    SPARSEHIST_I32 = 6,
+    SPARSEHIST_U64 = 7,
+    SPARSEHIST_I64 = 8,
+    SPARSEHIST_F16 = 9,
+    SPARSEHIST_F32 = 10,
+    SPARSEHIST_F64 = 11,
+} sparsehist_type;
+
+/* Bytes in a sample; 0 if `type` is not a type. */
+SPARSEHIST_API size_t sparsehist_type_size(sparsehist_type type);
+
+/* "u8", "f32" and so on; NULL if `type` is not a type. */
+SPARSEHIST_API const char *sparsehist_type_name(sparsehist_type type);
+
+typedef enum sparsehist_number_kind {
+    SPARSEHIST_NUMBER_NONE = 0,
+    SPARSEHIST_NUMBER_UNSIGNED = 1,
+    SPARSEHIST_NUMBER_SIGNED = 2,
+    SPARSEHIST_NUMBER_FLOAT = 3,
+} sparsehist_number_kind;
+
+/* A value of any sample type, held exactly: a double cannot hold every 64-bit integer. */
+typedef struct sparsehist_number {
+    sparsehist_number_kind kind;
+    uint32_t reserved; /* zero */
+    union {
+        uint64_t u;
+        int64_t i;
+        double f;
+    } as;
+} sparsehist_number;
+
+/* What the channels other than alpha, the colour channels, mean. */
+typedef enum sparsehist_model {
+    SPARSEHIST_MODEL_AUTO = 0,  /* one is grey, three are red, green and blue; else BANDS */
+    SPARSEHIST_MODEL_BGR = 1,   /* three: blue, green, red */
+    SPARSEHIST_MODEL_BANDS = 2, /* unrelated, or CMYK: no luma and no value, unless one */
+} sparsehist_model;
+
+typedef enum sparsehist_alpha {
+    SPARSEHIST_ALPHA_NONE = 0,
+    SPARSEHIST_ALPHA_STRAIGHT = 1, /* the last channel; colours are not multiplied by it */
+} sparsehist_alpha;
+
+enum sparsehist_view_flags {
+    /* A pixel with alpha 0 is as valid as any other. */
+    SPARSEHIST_VIEW_COUNT_TRANSPARENT = 1 << 0,
+    /* A stride of 0 repeats a sample, as in a broadcast array, and does not mean "packed". */
+    SPARSEHIST_VIEW_EXACT_STRIDES = 1 << 1,
+};
+
+/* Samples that the caller owns.
+ *
+ * A sample is valid unless it is NaN, equals nodata, or its pixel has alpha 0. A key made of
+ * several channels is valid unless one is NaN, all its colour channels are nodata, or alpha is 0.
+ * Alpha itself is valid unless it is NaN. Only valid samples are counted and changed.
+ *
+ * The fields from `type` to `nodata` are the view's format. A parameter named `format` is a view
+ * of which only those are read. */
+typedef struct sparsehist_view {
+    uint32_t size;
+    sparsehist_type type;
+    uint32_t channels; /* alpha included; 0 means 1 */
+    sparsehist_model model;
+    sparsehist_alpha alpha;
+    uint32_t flags;
+    /* Unsigned types: the value of white if the samples are shallower than their type, such as 15
+     * for 4 bits. Samples that a curve keeps are rescaled from it to the output's full range. */
+    uint64_t white;
+    /* Converted to `type` before comparing. An integer type that cannot hold it has none. */
+    sparsehist_number nodata;
+
+    void *data; /* channel 0 of the first pixel; written only in a destination */
+    uint64_t width;
+    uint64_t height;
+    uint64_t pages; /* 0 means 1; all pages count together */
+    /* In bytes, of either sign. A stride of 0 is packed: it spans the axis on the line above. */
+    int64_t channel_stride;
+    int64_t x_stride;
+    int64_t y_stride;
+    int64_t page_stride;
+
+    /* NULL, or a byte a pixel: where it is 0 the pixel is not counted. Curves still apply there. */
+    const uint8_t *mask;
+    int64_t mask_x_stride;
+    int64_t mask_y_stride;
+    int64_t mask_page_stride;
+} sparsehist_view;
+
+/* ---- Contexts: where and how the work runs ------------------------------------------------ */
+
+typedef enum sparsehist_device {
+    SPARSEHIST_DEVICE_AUTO = 0, /* the CPU, unless a job is large enough to repay starting CUDA */
+    SPARSEHIST_DEVICE_CPU = 1,
+    SPARSEHIST_DEVICE_CUDA = 2, /* never falls back */
+} sparsehist_device;
+
+typedef enum sparsehist_algorithm {
+    SPARSEHIST_ALGORITHM_AUTO = 0,   /* a table for narrow keys, a sort for wide ones */
+    SPARSEHIST_ALGORITHM_SPARSE = 1, /* always sorts */
+    SPARSEHIST_ALGORITHM_PAPER = 2,  /* the steps of Bikov et al. (2024); needs CUDA */
+} sparsehist_algorithm;
+
+/* Told, on the calling thread and after each block, how many of a view's pixels are done.
+ * Returns nonzero to cancel. */
+typedef int (*sparsehist_progress)(void *user_data, uint64_t done, uint64_t total);
+
+typedef struct sparsehist_context_options {
+    uint32_t size;
+    sparsehist_device device;
+    uint32_t device_index; /* which CUDA card */
+    sparsehist_algorithm algorithm;
+    uint32_t threads; /* at most this many, the caller's included; 0 is one a core */
+    /* Views are worked through in blocks of at most this many pixels, which bounds the working
+     * memory. 0, and the upper limit, is 2^26. */
+    uint32_t block_pixels;
+    sparsehist_progress progress;
+    void *user_data;
+} sparsehist_context_options;
+
+/* One thread at a time may use a context. A CPU context is cheap; a CUDA context keeps its
+ * device memory for the next call. Wherever a call takes a context, NULL means the defaults.
+ *
+ * The environment variable SPARSEHIST_CPU (`portable` or `avx2`) caps the instruction set, and
+ * SPARSEHIST_CUDA_MODULE names the CUDA module's file. */
+typedef struct sparsehist_context sparsehist_context;
+
+/* Fails with SPARSEHIST_ERROR_NO_DEVICE, and the reason, if the options need CUDA and it cannot
+ * start. */
+SPARSEHIST_API sparsehist_status sparsehist_context_new(const sparsehist_context_options *options,
+                                                        sparsehist_context **context,
+                                                        sparsehist_error *error);
+SPARSEHIST_API void sparsehist_context_free(sparsehist_context *context);
+
+/* What a context ran, in words for people. */
+typedef struct sparsehist_report {
+    const char *device;      /* of the latest count or apply: "cpu" or "cuda:0" */
+    const char *algorithm;   /* of the latest count: "table", "sort" or "paper"; "" before one */
+    const char *cpu_kernels; /* "portable" or "avx2" */
+    const char *fallback;    /* why DEVICE_AUTO gave up on CUDA; "" if it did not */
+    uint32_t threads;        /* the most that the CPU may use */
+} sparsehist_report;
+
+/* Valid until the context is next used. */
+SPARSEHIST_API const sparsehist_report *
+sparsehist_context_report(const sparsehist_context *context);
+
+typedef struct sparsehist_cuda_info {
+    uint32_t size;
+    uint32_t compute_capability; /* 90 for 9.0 */
+    uint64_t memory;             /* bytes */
+    char name[256];
+} sparsehist_cuda_info;
+
+/* The number of CUDA cards, at least 1, or SPARSEHIST_ERROR_NO_DEVICE and the reason. */
+SPARSEHIST_API sparsehist_status sparsehist_cuda_count(uint32_t *count, sparsehist_error *error);
+SPARSEHIST_API sparsehist_status sparsehist_cuda_describe(uint32_t index,
+                                                          sparsehist_cuda_info *info,
+                                                          sparsehist_error *error);
+
+/* ---- Histograms --------------------------------------------------------------------------- */
+
+/* What is counted. On a grey image LUMA and VALUE are the grey channel. */
+typedef enum sparsehist_key {
+    SPARSEHIST_KEY_CHANNELS = 0, /* each channel by itself */
+    /* (19595 R + 38470 G + 7471 B + 32768) >> 16; floats 0.299 R + 0.587 G + 0.114 B */
+    SPARSEHIST_KEY_LUMA = 1,
+    SPARSEHIST_KEY_VALUE = 2, /* max(R, G, B) */
+    SPARSEHIST_KEY_COLOR = 3, /* the whole pixel, alpha too, first channel highest; up to 64 bits */
+} sparsehist_key;
+
+typedef struct sparsehist_count_options {
+    uint32_t size;
+    sparsehist_key key;
+    /* CHANNELS and COLOR: the channels to count, from 0, ascending. None means all. */
+    const uint32_t *channels;
+    uint64_t channel_count;
+} sparsehist_count_options;
+
+/* The values that occur, ascending, with their counts: one series for each channel under
+ * SPARSEHIST_KEY_CHANNELS, otherwise one in all. -0 counts as +0. Immutable, so threads may
+ * share it. */
+typedef struct sparsehist_histogram sparsehist_histogram;
+
+typedef struct sparsehist_series {
+    uint32_t channel;       /* the channel counted; the first one, for a key made of several */
+    uint32_t components;    /* samples in a value: 1, or the channels of a COLOR key */
+    uint64_t distinct;      /* values that occur */
+    uint64_t total;         /* the sum of `counts` */
+    uint64_t skipped;       /* pixels left out as invalid or masked */
+    const uint64_t *counts; /* `distinct` of them, none zero */
+} sparsehist_series;
+
+SPARSEHIST_API sparsehist_status sparsehist_count(sparsehist_context *context,
+                                                  const sparsehist_view *view,
+                                                  const sparsehist_count_options *options,
+                                                  sparsehist_histogram **histogram,
+                                                  sparsehist_error *error);
+
+/* The histogram of what `a` and `b` counted, together. Their types, keys and channels must agree.
+ */
+SPARSEHIST_API sparsehist_status sparsehist_merge(const sparsehist_histogram *a,
+                                                  const sparsehist_histogram *b,
+                                                  sparsehist_histogram **sum,
+                                                  sparsehist_error *error);
+SPARSEHIST_API void sparsehist_histogram_free(sparsehist_histogram *histogram);
+
+SPARSEHIST_API sparsehist_type sparsehist_histogram_type(const sparsehist_histogram *histogram);
+SPARSEHIST_API sparsehist_key sparsehist_histogram_key(const sparsehist_histogram *histogram);
+SPARSEHIST_API uint32_t sparsehist_histogram_series_count(const sparsehist_histogram *histogram);
+
+/* Lives as long as the histogram. NULL if there is no such series. */
+SPARSEHIST_API const sparsehist_series *
+sparsehist_histogram_series(const sparsehist_histogram *histogram, uint32_t index);
+
+/* One component of the value in `row`. Of kind NONE if there is no such row or component. */
+SPARSEHIST_API sparsehist_number sparsehist_series_value(const sparsehist_series *series,
+                                                         uint64_t row, uint32_t component);
+
+/* Writes up to `rows` values from `first_row` on, each as `components` samples of the histogram's
+ * type, and returns how many it wrote. */
+SPARSEHIST_API uint64_t sparsehist_series_values(const sparsehist_series *series,
+                                                 uint64_t first_row, uint64_t rows, void *samples);
+
+/* ---- Curves ------------------------------------------------------------------------------- */
+
+/* How a curve meets colour. On a grey image the modes are all the same. */
+typedef enum sparsehist_color {
+    /* VALUE for unsigned and float RGB, LINKED for signed RGB, otherwise CHANNELS. CHANNELS too
+     * where only some channels are chosen. */
+    SPARSEHIST_COLOR_AUTO = 0,
+    SPARSEHIST_COLOR_VALUE = 1,    /* a curve on max(R, G, B) scales the pixel: keeps its hue */
+    SPARSEHIST_COLOR_LUMA = 2,     /* a curve on luma shifts the pixel */
+    SPARSEHIST_COLOR_LINKED = 3,   /* one curve, from all colour samples, on each channel */
+    SPARSEHIST_COLOR_CHANNELS = 4, /* each channel has its own curve */
+} sparsehist_color;
+
+/* What every kind of curve needs to know. */
+typedef struct sparsehist_curve_options {
+    uint32_t size;
+    sparsehist_color color;
+    /* LINKED and CHANNELS: the colour channels to change, from 0, ascending. None means all. */
+    const uint32_t *channels;
+    uint64_t channel_count;
+    sparsehist_type output_type; /* 0 is the input's */
+    uint32_t reserved;           /* zero */
+} sparsehist_curve_options;
+
+/* Maps the pixels of one format to output levels, which span the whole range of an integer type
+ * and [0, 1] in floats. Alpha and invalid samples keep their values, rescaled if the type changes,
+ * and a valid sample never becomes nodata. Immutable, so threads may share it. */
+typedef struct sparsehist_curve sparsehist_curve;
+
+/* The curve t = (C(v) - C(min)) / (N - C(min)), where C(v) counts the keys up to v. It keeps the
+ * samples where there are fewer than two distinct keys. With SPARSEHIST_COLOR_AUTO, a histogram
+ * of VALUE or LUMA brings that mode, and one of CHANNELS brings CHANNELS unless it was counted by
+ * sparsehist_counter_new_for_curve(). */
+SPARSEHIST_API sparsehist_status sparsehist_curve_equalize(const sparsehist_histogram *histogram,
+                                                           const sparsehist_view *format,
+                                                           const sparsehist_curve_options *options,
+                                                           sparsehist_curve **curve,
+                                                           sparsehist_error *error);
+SPARSEHIST_API void sparsehist_curve_free(sparsehist_curve *curve);
+
+/* The mode that the curve works in; never SPARSEHIST_COLOR_AUTO. */
+SPARSEHIST_API sparsehist_color sparsehist_curve_color(const sparsehist_curve *curve);
+
+/* The nodata value of the output: the input's if the output type holds it, otherwise that type's
+ * lowest value, which also stands for NaN in an integer output. Of kind NONE if there is none. */
+SPARSEHIST_API sparsehist_number sparsehist_curve_nodata(const sparsehist_curve *curve);
+
+/* `source` has the curve's format. `destination` has the same size and channels, and the curve's
+ * output type; the rest of its format and its mask are not read. The two are either the same
+ * samples or do not overlap. After a failure the destination may be partly written. */
+SPARSEHIST_API sparsehist_status sparsehist_apply(sparsehist_context *context,
+                                                  const sparsehist_curve *curve,
+                                                  const sparsehist_view *source,
+                                                  const sparsehist_view *destination,
+                                                  sparsehist_error *error);
+
+/* Counts, builds the curve and applies it. The output type is the destination's. */
+SPARSEHIST_API sparsehist_status sparsehist_equalize(sparsehist_context *context,
+                                                     const sparsehist_view *source,
+                                                     const sparsehist_view *destination,
+                                                     const sparsehist_curve_options *options,
+                                                     sparsehist_error *error);
+
+/* ---- Counting in blocks ------------------------------------------------------------------- */
+
+/* Adds up views of one format, in memory that follows the distinct values. One thread at a time
+ * may use it. Its context must outlive it. */
+typedef struct sparsehist_counter sparsehist_counter;
+
+SPARSEHIST_API sparsehist_status sparsehist_counter_new(sparsehist_context *context,
+                                                        const sparsehist_view *format,
+                                                        const sparsehist_count_options *options,
+                                                        sparsehist_counter **counter,
+                                                        sparsehist_error *error);
+
+/* Counts the key that a curve with these options needs. Under VALUE and LUMA, float channels are
+ * clamped to [0, largest finite] first; a pixel with negative channels and no positive one counts
+ * as -1, which the curve takes for 0. */
+SPARSEHIST_API sparsehist_status sparsehist_counter_new_for_curve(
+    sparsehist_context *context, const sparsehist_view *format,
+    const sparsehist_curve_options *options, sparsehist_counter **counter, sparsehist_error *error);
+
+/* A view that is refused leaves the counter as it was. After any other failure the counter has
+ * lost track, and every later call on it fails the same way. */
+SPARSEHIST_API sparsehist_status sparsehist_counter_add(sparsehist_counter *counter,
+                                                        const sparsehist_view *view,
+                                                        sparsehist_error *error);
+
+/* Hands over the histogram of all that was added, and leaves the counter empty for reuse. */
+SPARSEHIST_API sparsehist_status sparsehist_counter_finish(sparsehist_counter *counter,
+                                                           sparsehist_histogram **histogram,
+                                                           sparsehist_error *error);
+SPARSEHIST_API void sparsehist_counter_free(sparsehist_counter *counter);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

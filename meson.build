@@ -1,0 +1,33 @@
+project(
+  'sparsehist',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+)
+
+fs = import('fs')
+cc = meson.get_compiler('c')
+
+# A fused multiply-add would make results differ between machines in the last bit.
+add_project_arguments('-ffp-contract=off', '-D_GNU_SOURCE', language: 'c')
+add_project_arguments(
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
+  language: 'c',
+)
+
+have_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
+if have_cuda
+  cuda_compiler = meson.get_compiler('cuda')
+endif
+
+subdir('core')
+foreach part : ['cli', 'plugin']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
+if get_option('tests') and not meson.is_subproject()
+  subdir('tests')
+endif
