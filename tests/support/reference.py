@@ -1,0 +1,153 @@
+"""The definitions of count and equalize in NumPy, written to be read, not to be fast.
+
+Images are (H, W) or (H, W, C) arrays, without alpha unless a function says so. The output type is
+the input's.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+# Maps one plane, given where it is counted, to stored output values.
+Operation = Callable[[Array, Array], Array]
+
+
+def is_float(a: Array) -> bool:
+    return a.dtype.kind == "f"
+
+
+def exact(a: Array) -> Array:
+    """Numbers whose arithmetic cannot overflow: doubles or Python integers."""
+    return a.astype(np.float64 if is_float(a) else object)
+
+
+def valid(a: Array, nodata: float | None = None) -> Array:
+    ok = a == a
+    return ok if nodata is None else ok & (a != a.dtype.type(nodata))
+
+
+def histogram(samples: Array) -> tuple[Array, Array]:
+    return np.unique(samples + samples.dtype.type(0), return_counts=True)
+
+
+def store(numerator: Array, denominator: float, like: Array) -> Array:
+    """The level numerator / denominator, in the type of `like`."""
+    if is_float(like):
+        return (numerator / denominator).astype(like.dtype)
+    if numerator.dtype != object:
+        numerator = np.frompyfunc(Fraction, 1, 1)(numerator)
+    info = np.iinfo(like.dtype)
+    steps = (2 * numerator * (info.max - info.min) + denominator) // (2 * denominator)
+    return (steps + info.min).astype(like.dtype)
+
+
+def cumulative(plane: Array, samples: Array) -> Array:
+    """C(v) for each sample of `plane`."""
+    return np.searchsorted(np.sort(samples), plane, side="right").astype(object)
+
+
+def equalize(plane: Array, counted: Array) -> Array:
+    values, counts = histogram(plane[counted])
+    if len(values) < 2:
+        return plane.copy()
+    first, total = int(counts[0]), int(counts.sum())
+    above = np.maximum(cumulative(plane, plane[counted]) - first, 0)
+    return store(above, total - first, plane)
+
+
+def luma(rgb: Array) -> Array:
+    r, g, b = (exact(rgb[..., c]) for c in range(3))
+    if is_float(rgb):
+        return (0.299 * r + 0.587 * g + 0.114 * b).astype(rgb.dtype)
+    return ((19595 * r + 38470 * g + 7471 * b + 32768) >> 16).astype(rgb.dtype)
+
+
+def without_clipped_excess(key: Array, counted: Array) -> Array:
+    """Narrows `counted` so that the last key counts no more than the key before it."""
+    values, counts = histogram(key[counted])
+    counted = counted.copy()
+    counted.flat[np.flatnonzero(counted & (key == values[-1]))[counts[-2] :]] = False
+    return counted
+
+
+def by_brightness(operation: Operation, rgb: Array, counted: Array, color: str) -> Array:
+    """The `value` and `luma` colour modes, for unsigned and float RGB."""
+    highest = 1 if is_float(rgb) else np.iinfo(rgb.dtype).max
+    clamped = np.clip(rgb, 0, np.finfo(rgb.dtype).max) if is_float(rgb) else rgb
+    key = clamped.max(axis=-1) if color == "value" else luma(clamped)
+    if len(np.unique(key[counted])) < 2:
+        return rgb.copy()
+    if color == "value" and operation is equalize:
+        counted = without_clipped_excess(key, counted)
+    channels, old, new = (
+        exact(clamped),
+        exact(key)[..., None],
+        exact(operation(key, counted))[..., None],
+    )
+    if color == "luma":
+        shift = (
+            (channels - old) / max(1, float(key[counted].max()))
+            if is_float(rgb)
+            else channels - old
+        )
+        return np.clip(new + shift, 0, highest).astype(rgb.dtype)
+    divisor = np.where(old == 0, 1, old)
+    out = (
+        channels / divisor * new
+        if is_float(rgb)
+        else (2 * channels * new + divisor) // (2 * divisor)
+    )
+    return np.where(old == 0, new, out).astype(rgb.dtype)
+
+
+def apply(
+    operation: Operation,
+    image: Array,
+    color: str = "channels",
+    nodata: float | None = None,
+    mask: Array | None = None,
+) -> Array:
+    """Runs `operation` on an image under the rules for colour and invalid samples."""
+    pixels = image.reshape(*image.shape[:2], -1)
+    ok = valid(pixels, nodata)
+    inside = np.ones(image.shape[:2], bool) if mask is None else mask != 0
+    if color in ("value", "luma"):
+        ok &= valid(pixels).all(axis=-1, keepdims=True)
+        out = by_brightness(operation, pixels, ok.any(axis=-1) & inside, color)
+    elif color == "linked":
+        rows = len(pixels)
+        out = operation(pixels.reshape(rows, -1), (ok & inside[..., None]).reshape(rows, -1))
+        out = out.reshape(pixels.shape)
+    else:
+        planes = [operation(pixels[..., c], ok[..., c] & inside) for c in range(pixels.shape[2])]
+        out = np.stack(planes, axis=-1)
+    if nodata is not None and nodata == nodata:
+        out = np.where(out == out.dtype.type(nodata), beside(nodata, out), out)
+    return np.where(ok, out, pixels).reshape(image.shape)
+
+
+def apply_with_alpha(
+    operation: Operation, image: Array, color: str = "channels", nodata: float | None = None
+) -> Array:
+    """As `apply`, where the last channel is alpha: pixels with alpha 0 are left out and kept."""
+    colours, alpha = image[..., :-1], image[..., -1:]
+    visible = alpha != 0
+    out = apply(operation, colours, color, nodata, mask=visible[..., 0])
+    return np.concatenate([np.where(visible, out, colours), alpha], axis=-1)
+
+
+def beside(nodata: float, like: Array) -> np.generic:
+    """The value that a valid sample takes in place of nodata."""
+    if is_float(like):
+        value, sign = like.dtype.type(nodata), 1 if nodata < 0.5 else -1
+        moves = (
+            like.dtype.type(float(value) + sign * 2.0**-23),
+            np.nextafter(value, value.dtype.type(sign * np.inf)),
+        )
+        return max(moves, key=lambda moved: sign * float(moved))
+    info = np.iinfo(like.dtype)
+    return like.dtype.type(int(nodata) + (1 if 2 * nodata < info.min + info.max else -1))
