@@ -1,0 +1,118 @@
+# shellcheck shell=bash
+# Installing and building, for the scripts in this folder. Source it; it enters the repository.
+#
+#     require_packages NAME...    Debian package names; installs the missing ones
+#     require_python FILE         makes .venv hold a requirements file; then use "$VENV/bin/..."
+#     configure [OPTION...]       sets up "$BUILD" with all parts; OPTIONs go to Meson
+#     compile [TARGET...]         builds those files of "$BUILD", or everything
+
+set -euo pipefail
+
+BUILD=${SPARSEHIST_BUILD:+$(realpath -m "$SPARSEHIST_BUILD")}
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+BUILD=${BUILD:-$PWD/build}
+VENV=$PWD/.venv
+
+# The CUDA toolkit's own installer leaves nvcc off the path.
+PATH=$PATH:/usr/local/cuda/bin
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# Looks for what a package provides, not for the package, so that it works on any distribution.
+is_provided() {
+    case $1 in
+    gcc) have cc ;;
+    g++) have c++ ;;
+    libc6-dev) cc -E -include stdio.h -x c /dev/null ;;
+    libcmocka-dev) pkg-config --exists cmocka ;;
+    libgegl-dev) pkg-config --exists gegl-0.4 ;;
+    libjpeg-dev) pkg-config --exists libjpeg ;;
+    libpng-dev) pkg-config --exists libpng ;;
+    ninja-build) have ninja ;;
+    python3-venv) python3 -c 'import ensurepip, venv' ;;
+    lib*) dpkg-query --show --showformat='${Status}' "$1" | grep -q 'ok installed' ;;
+    *) have "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+require_packages() {
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    for package; do
+        is_provided "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    have apt-get || die "please install these (named as in Debian) and run again: ${missing[*]}"
+    if ((EUID != 0)); then
+        have sudo || die "there is no sudo; please run as root: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    say "Installing with apt: ${missing[*]}"
+    "${apt[@]}" update || say "Some package lists could not be updated; trying with the others"
+    "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+require_python() {
+    local pip=("$VENV/bin/python" -m pip --disable-pip-version-check --quiet)
+    if ! "${pip[@]}" --version >/dev/null 2>&1; then
+        require_packages python3-venv
+        python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+            die "Python 3.11 or later is needed, and python3 is $(python3 --version)"
+        python3 -m venv --clear "$VENV"
+    fi
+    if ! "${pip[@]}" install --no-index --requirement "$1" >/dev/null 2>&1; then
+        say "Installing into .venv, from $1: $(grep '^[a-z]' "$1" | xargs)"
+        "${pip[@]}" install --requirement "$1"
+    fi
+}
+
+# nvcc is slow, so it compiles for one target: this machine's card, or else one whose PTX runs on
+# every supported card.
+gpu_target() {
+    local card
+    card=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1) || true
+    if [[ $card && $(nvcc --list-gpu-arch)$'\n' == *"compute_${card/./}"$'\n'* ]]; then
+        echo "${card/./}"
+    else
+        echo 75
+    fi
+}
+
+configure() {
+    local options=(-Dcli=enabled -Dgegl=enabled)
+    local packages=(gcc libc6-dev meson ninja-build pkg-config libpng-dev libjpeg-dev
+        libgegl-dev gegl)
+    if have nvcc; then
+        packages+=(g++)
+        options+=(-Dcuda=enabled)
+    else
+        say "There is no nvcc: building the CPU path only"
+        options+=(-Dcuda=disabled)
+    fi
+    if [[ -f $BUILD/build.ninja ]]; then
+        options+=(--reconfigure)
+    elif have nvcc; then
+        options+=("-Dgpu_targets=$(gpu_target)")
+    fi
+    require_packages "${packages[@]}"
+
+    local log
+    say "Configuring ${BUILD#"$PWD"/}"
+    log=$(meson setup "$BUILD" "${options[@]}" "$@" 2>&1) || die "Meson failed:"$'\n'"$log"
+}
+
+compile() {
+    say "Building ${BUILD#"$PWD"/}"
+    ninja -C "$BUILD" -j "$(nproc)" "$@"
+}
