@@ -1,0 +1,117 @@
+/* The module's face to the library: C functions that return a status and never throw. */
+#include "card.h"
+#include "count.h"
+#include "map.h"
+
+#include <cstdio>
+
+namespace
+{
+
+sparsehist_status report(sparsehist_error *error, sparsehist_status status, const char *prefix,
+                         const char *message)
+{
+    error->status = status;
+    (void)snprintf(error->message, sizeof error->message, "%s%s", prefix, message);
+    if (!is_forked())
+        (void)cudaGetLastError(); /* or the next launch would be blamed for it */
+    return status;
+}
+
+template <typename Job> sparsehist_status guarded(sparsehist_error *error, Job job) noexcept
+{
+    try {
+        job();
+        return SPARSEHIST_OK;
+    } catch (const Failure &failure) {
+        return report(error, failure.status, "", failure.what());
+    } catch (const std::bad_alloc &) {
+        return report(error, SPARSEHIST_ERROR_MEMORY, "", "out of memory");
+    } catch (const std::exception &other) {
+        return report(error, SPARSEHIST_ERROR_DEVICE, "CUDA failed: ", other.what());
+    }
+}
+
+/* Until a card is open, whatever goes wrong means that it is not available. */
+template <typename Job> sparsehist_status starting(sparsehist_error *error, Job job) noexcept
+{
+    if (guarded(error, job) == SPARSEHIST_OK)
+        return SPARSEHIST_OK;
+    error->status = SPARSEHIST_ERROR_NO_DEVICE;
+    return error->status;
+}
+
+/* A job that fails leaves nothing running and no buffer taken, so a smaller one may succeed. */
+template <typename Job>
+sparsehist_status working(void *state, sparsehist_error *error, Job job) noexcept
+{
+    return guarded(error, [&] {
+        Workspace &work = *static_cast<Workspace *>(state);
+        CurrentCard current(work.card);
+        try {
+            job(work);
+        } catch (...) {
+            work.release();
+            throw;
+        }
+    });
+}
+
+sparsehist_status module_count_devices(uint32_t *count, sparsehist_error *error)
+{
+    return starting(error, [&] { *count = count_cards(); });
+}
+
+sparsehist_status module_describe(uint32_t index, sparsehist_cuda_info *info,
+                                  sparsehist_error *error)
+{
+    return starting(error, [&] { describe_card(index, *info); });
+}
+
+sparsehist_status module_open(uint32_t index, void **state, sparsehist_error *error)
+{
+    *state = nullptr;
+    return starting(error, [&] {
+        require_card(index);
+        CurrentCard current(index);
+        require_kernels(index);
+        *state = new Workspace(index);
+    });
+}
+
+void module_close(void *state)
+{
+    /* In a forked child the memory on the card is the parent's, and no call is safe. */
+    if (state == nullptr || is_forked())
+        return;
+    auto *work = static_cast<Workspace *>(state);
+    /* Freeing is worth a try even if the card cannot be made current. */
+    std::optional<CurrentCard> current;
+    sparsehist_error unheard;
+    guarded(&unheard, [&] { current.emplace(work->card); });
+    delete work;
+}
+
+sparsehist_status module_count(void *state, const count_job *job, const struct block *block,
+                               struct tally *tallies, enum method *method, sparsehist_error *error)
+{
+    return working(state, error,
+                   [&](Workspace &work) { *method = count_block(work, *job, *block, tallies); });
+}
+
+sparsehist_status module_map(void *state, const struct mapping *mapping, const struct block *block,
+                             sparsehist_error *error)
+{
+    return working(state, error, [&](Workspace &work) { map_block(work, *mapping, *block); });
+}
+
+} // namespace
+
+const struct device_module *sparsehist_device_module(void)
+{
+    static const device_module module = {
+        DEVICE_MODULE_ABI, module_count_devices, module_describe,
+        module_open,       module_close,         {module_count, module_map},
+    };
+    return &module;
+}

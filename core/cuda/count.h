@@ -1,0 +1,30 @@
+/* Counting a block, and the three methods that can do it. */
+#ifndef SPARSEHIST_CUDA_COUNT_H
+#define SPARSEHIST_CUDA_COUNT_H
+
+#include "extract.h"
+
+/* Fills a tally for each recipe, and returns the method that made the first. */
+enum method count_block(Workspace &work, const count_job &job, const struct block &block,
+                        struct tally *tallies);
+
+/* Each fills the rows of a tally, for a survey that found at least one key. */
+void count_by_table(Workspace &work, const KeySource &source, const Survey &survey,
+                    struct tally &tally);
+void count_by_sort(Workspace &work, const KeySource &source, const Survey &survey,
+                   struct tally &tally);
+void count_as_published(Workspace &work, const KeySource &source, const Survey &survey,
+                        struct tally &tally);
+
+/* Makes room in an empty tally for `rows` calls of add_row(). */
+void reserve_rows(struct tally &tally, size_t rows);
+
+inline void add_row(struct tally &tally, uint64_t key, uint64_t count)
+{
+    tally.keys[tally.distinct] = key;
+    tally.counts[tally.distinct] = count;
+    tally.distinct++;
+    tally.total += count;
+}
+
+#endif

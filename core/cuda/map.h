@@ -1,0 +1,10 @@
+/* Applying a mapping on the card. */
+#ifndef SPARSEHIST_CUDA_MAP_H
+#define SPARSEHIST_CUDA_MAP_H
+
+#include "rules.h"
+#include "workspace.h"
+
+void map_block(Workspace &work, const struct mapping &mapping, const struct block &block);
+
+#endif
