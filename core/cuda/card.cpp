@@ -64,12 +64,15 @@ std::string start_complaint(cudaError_t result)
  * where there is none. */
 template <typename Function> Function driver_function(const char *name)
 {
-    constexpr unsigned SIGNATURES_OF_CUDA_12 = 12000;
     void *function = nullptr;
-    cudaDriverEntryPointQueryResult found{};
-    check(cudaGetDriverEntryPointByVersion(name, &function, SIGNATURES_OF_CUDA_12,
-                                           cudaEnableDefault, &found),
-          "reach the driver");
+#if CUDART_VERSION >= 12050
+    constexpr unsigned AS_IN_CUDA_12 = 12000;
+    cudaError_t result =
+        cudaGetDriverEntryPointByVersion(name, &function, AS_IN_CUDA_12, cudaEnableDefault);
+#else
+    cudaError_t result = cudaGetDriverEntryPoint(name, &function, cudaEnableDefault);
+#endif
+    check(result, "reach the driver");
     if (function == nullptr)
         throw Failure(SPARSEHIST_ERROR_DEVICE, std::string("the NVIDIA driver lacks ") + name);
     return reinterpret_cast<Function>(function);

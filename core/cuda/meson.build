@@ -34,8 +34,16 @@ foreach source : files('backend.cpp', 'card.cpp', 'count.cpp', 'curves.cpp', 'pi
   cuda_host_objects += custom_target(input: source, command: nvcc_compile, kwargs: cuda_object)
 endforeach
 
-gpu_targets = get_option('gpu_targets')
-assert(gpu_targets.length() > 0, 'gpu_targets names no compute capability')
+known_targets = run_command(cuda_compiler.cmd_array(), '--list-gpu-arch', check: true).stdout()
+gpu_targets = []
+foreach target : get_option('gpu_targets')
+  if 'compute_' + target in known_targets.split()
+    gpu_targets += target
+  else
+    warning('This nvcc cannot compile for the gpu_targets entry', target, 'and leaves it out')
+  endif
+endforeach
+assert(gpu_targets.length() > 0, 'gpu_targets names no compute capability that this nvcc knows')
 gpu_args = ['-gencode=arch=compute_@0@,code=compute_@0@'.format(gpu_targets[-1])]
 foreach target : gpu_targets
   gpu_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
