@@ -1,7 +1,98 @@
 public_include = include_directories('include')
 core_include = include_directories('.', 'include')
 module_dir = get_option('libdir') / 'sparsehist'
-sparsehist_static_dep = declare_dependency(include_directories: public_include)
+
+core_dependencies = [dependency('threads'), dependency('dl')]
+
+# Only these files may hold instructions that the processor has to be asked about first.
+vector_kernels = []
+if host_machine.cpu_family() == 'x86_64'
+  vector_kernels += static_library(
+    'avx2',
+    'cpu/avx2.c',
+    c_args: ['-mavx2', '-mpopcnt'],
+    include_directories: core_include,
+    gnu_symbol_visibility: 'hidden',
+  ).extract_all_objects(recursive: false)
+endif
+
+core = static_library(
+  'sparsehist-core',
+  'apply.c',
+  'array.c',
+  'color.c',
+  'context.c',
+  'counter.c',
+  'curve.c',
+  'equalize.c',
+  'error.c',
+  'format.c',
+  'histogram.c',
+  'lookup.c',
+  'merge.c',
+  'module.c',
+  'pile.c',
+  'recipe.c',
+  'sized.c',
+  'tally.c',
+  'type.c',
+  'version.c',
+  'view.c',
+  'walk.c',
+  'cpu/buckets.c',
+  'cpu/count_sort.c',
+  'cpu/count_table.c',
+  'cpu/cpu.c',
+  'cpu/extract.c',
+  'cpu/kernels.c',
+  'cpu/map.c',
+  'cpu/map_rules.c',
+  'cpu/pairs.c',
+  'cpu/parallel.c',
+  'cpu/portable.c',
+  'cpu/radix.c',
+  'cpu/sorter.c',
+  'cpu/span.c',
+  'cpu/table.c',
+  objects: vector_kernels,
+  c_args: [
+    '-DSPARSEHIST_VERSION="@0@"'.format(meson.project_version()),
+    '-DINSTALL_PREFIX="@0@"'.format(get_option('prefix')),
+    '-DMODULE_DIRECTORY="@0@"'.format(module_dir),
+  ],
+  include_directories: core_include,
+  dependencies: core_dependencies,
+  gnu_symbol_visibility: 'hidden',
+)
+
+# For the front ends. Linked whole, so that a name clash with the core is a link error.
+sparsehist_static_dep = declare_dependency(
+  include_directories: public_include,
+  link_whole: core,
+  dependencies: core_dependencies,
+)
+
+sparsehist_library = shared_library(
+  'sparsehist',
+  link_whole: core,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'sparsehist.map',
+  link_depends: 'sparsehist.map',
+  dependencies: core_dependencies,
+  version: meson.project_version(),
+  install: true,
+)
+sparsehist_dep = declare_dependency(
+  include_directories: public_include,
+  link_with: sparsehist_library,
+)
+meson.override_dependency('sparsehist', sparsehist_dep)
+install_headers('include/sparsehist.h')
+import('pkgconfig').generate(
+  name: 'sparsehist',
+  description: 'Exact histograms of any image, and the contrast operations that follow from them',
+  libraries: ['-L${libdir}', '-lsparsehist'],
+)
+
 if have_cuda and fs.exists('cuda/meson.build')
   subdir('cuda')
 endif

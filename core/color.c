@@ -1,0 +1,69 @@
+#include "color.h"
+
+#include "error.h"
+#include "sized.h"
+
+sparsehist_key color_key(sparsehist_color color)
+{
+    if (color == SPARSEHIST_COLOR_VALUE)
+        return SPARSEHIST_KEY_VALUE;
+    return color == SPARSEHIST_COLOR_LUMA ? SPARSEHIST_KEY_LUMA : SPARSEHIST_KEY_CHANNELS;
+}
+
+const char *color_name(sparsehist_color color)
+{
+    static const char *const names[] = {"auto", "value", "luma", "linked", "channels"};
+    return names[color];
+}
+
+static sparsehist_color default_color(const struct format *format, struct selection channels)
+{
+    if (!format->is_rgb || channels.count < format->color_channels)
+        return SPARSEHIST_COLOR_CHANNELS;
+    return type_is_signed(format->type) ? SPARSEHIST_COLOR_LINKED : SPARSEHIST_COLOR_VALUE;
+}
+
+static sparsehist_status check_brightness(const struct coloring *coloring,
+                                          const struct format *format, sparsehist_error *error)
+{
+    const char *name = color_name(coloring->color);
+    if (!format->is_rgb)
+        return FAIL_UNSUITED(error, "colour mode %s needs RGB or grey, not %u other channels", name,
+                             format->color_channels);
+    if (type_is_signed(format->type))
+        return FAIL_UNSUITED(error, "colour mode %s needs unsigned or float samples, not %s", name,
+                             sparsehist_type_name(format->type));
+    if (coloring->channels.count < format->color_channels)
+        return FAIL_UNSUITED(error, "colour mode %s changes whole pixels, not chosen channels",
+                             name);
+    return SPARSEHIST_OK;
+}
+
+sparsehist_status coloring_read(const sparsehist_curve_options *options,
+                                const struct format *format, sparsehist_color implied,
+                                struct coloring *coloring, sparsehist_error *error)
+{
+    sparsehist_curve_options given;
+    sparsehist_status status =
+        SIZED_READ(sparsehist_curve_options, reserved, options, &given, error);
+    if (status)
+        return status;
+    if (given.color > SPARSEHIST_COLOR_CHANNELS)
+        return FAIL_ARGUMENT(error, "%u is not a colour mode", given.color);
+    if (given.output_type && !type_exists(given.output_type))
+        return FAIL_ARGUMENT(error, "%u is not a sample type", given.output_type);
+    if (given.reserved)
+        return FAIL_ARGUMENT(error, "sparsehist_curve_options.reserved must be zero");
+    status = selection_read(format, format->color_channels, given.channels, given.channel_count,
+                            &coloring->channels, error);
+    if (status)
+        return status;
+
+    coloring->output = given.output_type ? given.output_type : format->type;
+    coloring->color = given.color ? given.color : implied;
+    if (coloring->color == SPARSEHIST_COLOR_AUTO)
+        coloring->color = default_color(format, coloring->channels);
+    coloring->by_brightness =
+        color_key(coloring->color) != SPARSEHIST_KEY_CHANNELS && !format_is_grey(format);
+    return coloring->by_brightness ? check_brightness(coloring, format, error) : SPARSEHIST_OK;
+}

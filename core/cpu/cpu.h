@@ -1,0 +1,30 @@
+/* The CPU back end. */
+#ifndef SPARSEHIST_CPU_H
+#define SPARSEHIST_CPU_H
+
+#include "backend.h"
+#include "kernels.h"
+
+struct cpu {
+    const struct kernels *kernels;
+    uint32_t threads;
+};
+
+/* `threads` of 0 is one for each core that the process may use. */
+sparsehist_status cpu_start(struct cpu *cpu, uint32_t threads, sparsehist_error *error);
+
+/* Its state is a struct cpu. */
+extern const struct backend cpu_backend;
+
+/* Bounds the tables that a thread holds at once. */
+#define TABLES_AT_ONCE 4
+
+/* The two ways to count. False means that memory is short. */
+bool count_in_tables(const struct cpu *cpu, const struct key_recipe *recipes, uint32_t recipe_count,
+                     const struct block *block, struct tally *tallies);
+bool count_by_sorting(const struct cpu *cpu, const struct key_recipe *recipe,
+                      const struct block *block, struct tally *tally);
+
+void map_block(const struct cpu *cpu, const struct mapping *mapping, const struct block *block);
+
+#endif

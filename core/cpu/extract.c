@@ -1,0 +1,97 @@
+#include "extract.h"
+
+#include "each_type.h"
+
+struct extraction {
+    const struct key_recipe *recipe;
+    const struct span *span;
+    const uint8_t *counted; /* see span_unmasked() */
+    void *keys;
+    bool *saw_nan;
+};
+
+SPECIALISED size_t follow_recipe(sparsehist_type type, enum key_kind kind, unsigned parts,
+                                 struct extraction job)
+{
+    const struct key_recipe recipe = *job.recipe;
+    const struct raster source = job.span->source;
+    unsigned key_bytes = type_bits(type) * (kind == KEY_PACKED ? parts : 1) <= 32 ? 4 : 8;
+    bool saw_nan = false;
+    size_t kept = 0;
+    for (int64_t x = 0, pixels = job.span->pixels; x < pixels; x++) {
+        uint64_t samples[KEY_MAX_PARTS];
+        for (unsigned part = 0; part < parts; part++) {
+            const uint8_t *channel = raster_channel(&source, recipe.channels[part]);
+            samples[part] = raw_load(type_bytes(type), channel + x * source.x_stride);
+        }
+        uint64_t key;
+        enum key_outcome outcome = make_key(type, kind, parts, &recipe, samples, &key);
+        saw_nan |= outcome == KEY_NAN;
+        raw_set(key_bytes, job.keys, kept, key);
+        kept += outcome == KEY_VALID ? (job.counted ? job.counted[x] : 1) : 0;
+    }
+    *job.saw_nan |= saw_nan;
+    return kept;
+}
+
+SPECIALISED size_t extract_typed(sparsehist_type type, struct extraction job)
+{
+    if (job.recipe->kind == KEY_LUMA)
+        return follow_recipe(type, KEY_LUMA, 3, job);
+    if (job.recipe->kind == KEY_VALUE)
+        return follow_recipe(type, KEY_VALUE, 3, job);
+    if (job.recipe->parts == 1 || type_bits(type) == 64)
+        return follow_recipe(type, KEY_PACKED, 1, job);
+    return follow_recipe(type, KEY_PACKED, job.recipe->parts, job);
+}
+
+/* Writes a key for every pixel, if a kernel suits the span and all its samples are valid. */
+static bool extract_with_kernel(const struct kernels *kernels, struct extraction job)
+{
+    const struct key_recipe *recipe = job.recipe;
+    const struct span *span = job.span;
+    unsigned bytes = type_bytes(recipe->type);
+    if (bytes == 4 && recipe->parts == 1 && span->source.x_stride == 4)
+        return kernels->keys_of_32_bit_samples(recipe->type, recipe->nodata,
+                                               raster_channel(&span->source, recipe->channels[0]),
+                                               span->pixels, job.keys);
+    if (recipe->nodata.present || !raster_is_packed(&span->source, span->channels, bytes))
+        return false;
+    if (recipe->type == SPARSEHIST_U8 && recipe->parts > 1 &&
+        (span->channels == 3 || span->channels == 4)) {
+        kernels->keys_of_u8_pixels(recipe, span->source.data, span->channels, span->pixels,
+                                   job.keys);
+        return true;
+    }
+    if (recipe->type == SPARSEHIST_U16 && recipe->kind == KEY_PACKED && recipe->parts == 3 &&
+        span->channels == 3) {
+        kernels->keys_of_u16_triples(span->source.data, span->pixels, job.keys);
+        return true;
+    }
+    return false;
+}
+
+SPECIALISED size_t keep_counted(unsigned key_bytes, struct extraction job)
+{
+    size_t kept = 0;
+    for (size_t x = 0, pixels = job.span->pixels; x < pixels; x++) {
+        raw_set(key_bytes, job.keys, kept, raw_get(key_bytes, job.keys, x));
+        kept += job.counted[x];
+    }
+    return kept;
+}
+
+size_t extract_keys(const struct kernels *kernels, const struct key_recipe *recipe,
+                    const struct span *span, void *keys, bool *saw_nan)
+{
+    uint8_t unmasked[SPAN_PIXELS];
+    uint8_t visible[SPAN_PIXELS];
+    struct extraction job = {recipe, span, span_unmasked(span, unmasked), keys, saw_nan};
+    if (recipe->skips_transparent)
+        job.counted = span_not_transparent(span, recipe->type, job.counted, visible);
+    if (!extract_with_kernel(kernels, job))
+        return FOR_TYPE(recipe->type, extract_typed, job);
+    if (!job.counted)
+        return span->pixels;
+    return key_bytes_of(recipe) == 4 ? keep_counted(4, job) : keep_counted(8, job);
+}

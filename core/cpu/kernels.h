@@ -1,0 +1,54 @@
+/* The inner loops that gain from vector instructions. The portable ones define what each does.
+ * Samples are packed and need not be aligned; no kernel reads or writes beyond them. */
+#ifndef SPARSEHIST_CPU_KERNELS_H
+#define SPARSEHIST_CPU_KERNELS_H
+
+#include "backend.h"
+
+/* Rows that drain_table may scribble on, after the last that it fills. */
+#define DRAIN_SLACK 4
+
+#define GAIN_BITS 20
+
+struct key_range {
+    uint64_t low;
+    uint64_t high;
+};
+
+struct kernels {
+    const char *name;
+
+    /* Keys of u8 pixels with 3 or 4 channels, for a recipe of 2 parts or more. Ignores nodata. */
+    void (*keys_of_u8_pixels)(const struct key_recipe *recipe, const uint8_t *pixels,
+                              unsigned channels, size_t count, uint32_t *keys);
+
+    /* Packed keys of all three channels of u16 pixels. */
+    void (*keys_of_u16_triples)(const uint8_t *pixels, size_t count, uint64_t *keys);
+
+    /* Keys of 32-bit samples. Says whether all are valid: neither NaN nor nodata. */
+    bool (*keys_of_32_bit_samples)(sparsehist_type type, struct nodata nodata,
+                                   const uint8_t *samples, size_t count, uint32_t *keys);
+
+    /* Of one key or more, each of 4 or 8 bytes. */
+    struct key_range (*key_range)(unsigned key_bytes, const void *keys, size_t count);
+
+    /* Appends the keys `first_key + i` whose table[i] is not zero, and zeroes the table. */
+    void (*drain_table)(uint32_t *table, size_t size, uint64_t first_key, struct tally *tally);
+
+    /* out[i] = table[in[i]]. `out` may be `in`. The table has CURVE_TABLE_PADDING. */
+    void (*look_up_8)(const uint8_t *table, const uint8_t *in, size_t count, uint8_t *out);
+    void (*look_up_16)(const uint16_t *table, const uint8_t *in, size_t count, uint8_t *out);
+
+    /* Multiplies the first three of 3 or 4 u8 channels by gains[their maximum] / 2^GAIN_BITS,
+     * rounding half up, and copies a fourth. Black is taken for 1, 1, 1. `out` may be `in`. */
+    void (*scale_u8_pixels)(const uint32_t gains[256], const uint8_t *in, unsigned channels,
+                            size_t count, uint8_t *out);
+};
+
+extern const struct kernels portable_kernels;
+extern const struct kernels avx2_kernels; /* only on x86-64 */
+
+/* The fastest that this processor runs and the variable SPARSEHIST_CPU allows. */
+sparsehist_status kernels_choose(const struct kernels **kernels, sparsehist_error *error);
+
+#endif

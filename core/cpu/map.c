@@ -1,0 +1,160 @@
+/* Sends each span to the fastest loop that suits it. */
+#include "cpu.h"
+#include "map_rules.h"
+#include "parallel.h"
+
+#define LEAST_BYTES_A_WORKER ((uint64_t)1 << 19)
+
+enum shortcut {
+    SHORTCUT_NONE,
+    SHORTCUT_ONE_TABLE, /* packed samples of one size that all use the same table */
+    SHORTCUT_GAINS,     /* packed u8 RGB or RGBA, by value */
+};
+
+struct mapper {
+    const struct kernels *kernels;
+    const struct mapping *mapping;
+    const struct block *block;
+    uint32_t worker_count;
+    enum shortcut shortcut;
+    uint32_t gains[256];
+};
+
+static bool has_one_table(const struct mapping *mapping)
+{
+    bool same = mapping->curves->form == CURVE_TABLE && mapping->channels == mapping->curve_count;
+    for (uint32_t c = 1; same && c < mapping->curve_count; c++)
+        same = mapping->curves[c].table == mapping->curves->table;
+    return same;
+}
+
+static enum shortcut find_shortcut(const struct mapping *mapping, const struct block *block)
+{
+    unsigned bytes = type_bytes(mapping->input);
+    if (type_bytes(mapping->output) != bytes ||
+        !raster_is_packed(&block->source, block->channels, bytes) ||
+        !raster_is_packed(&block->destination, block->channels, bytes))
+        return SHORTCUT_NONE;
+    if (mapping->mode == MAP_EACH && has_one_table(mapping))
+        return SHORTCUT_ONE_TABLE;
+    if (mapping->mode == MAP_VALUE && mapping->input == SPARSEHIST_U8 && !mapping->rescales &&
+        !mapping->nodata.present)
+        return SHORTCUT_GAINS;
+    return SHORTCUT_NONE;
+}
+
+/* after / before, rounded up. Times a channel that errs by under 2^-12, and an exact result is
+ * never nearer than 1/510 below a rounding point, so every result is the exact one. */
+static void compute_gains(const uint8_t after[256], uint32_t gains[256])
+{
+    gains[0] = (uint32_t)after[0] << GAIN_BITS;
+    for (uint32_t before = 1; before < 256; before++)
+        gains[before] = (((uint32_t)after[before] << GAIN_BITS) + before - 1) / before;
+}
+
+SPECIALISED void look_up_strided(unsigned in_bytes, unsigned out_bytes, const void *table,
+                                 const struct span *span, uint32_t channel)
+{
+    const uint8_t *in = raster_channel(&span->source, channel);
+    uint8_t *out = raster_channel(&span->destination, channel);
+    const int64_t in_stride = span->source.x_stride;
+    const int64_t out_stride = span->destination.x_stride;
+    const int64_t pixels = span->pixels;
+#pragma GCC unroll 4
+    for (int64_t x = 0; x < pixels; x++) {
+        uint64_t sample = raw_load(in_bytes, in + x * in_stride);
+        raw_store(out_bytes, out + x * out_stride, raw_get(out_bytes, table, sample));
+    }
+}
+
+SPECIALISED void look_up_from(unsigned in_bytes, unsigned out_bytes, const void *table,
+                              const struct span *span, uint32_t channel)
+{
+    if (out_bytes == 1)
+        look_up_strided(in_bytes, 1, table, span, channel);
+    else if (out_bytes == 2)
+        look_up_strided(in_bytes, 2, table, span, channel);
+    else if (out_bytes == 4)
+        look_up_strided(in_bytes, 4, table, span, channel);
+    else
+        look_up_strided(in_bytes, 8, table, span, channel);
+}
+
+static void look_up_packed(const struct mapper *mapper, const void *table, const uint8_t *in,
+                           size_t count, uint8_t *out)
+{
+    if (type_bytes(mapper->mapping->input) == 1)
+        mapper->kernels->look_up_8(table, in, count, out);
+    else
+        mapper->kernels->look_up_16(table, in, count, out);
+}
+
+static void map_channel(const struct mapper *mapper, const struct span *span, uint32_t channel,
+                        const uint8_t *visible)
+{
+    const struct mapping *mapping = mapper->mapping;
+    const void *table = mapping->curves[channel].table;
+    unsigned in_bytes = type_bytes(mapping->input);
+    unsigned out_bytes = type_bytes(mapping->output);
+    if (!table || visible)
+        map_channel_by_rules(mapping, span, channel, visible);
+    else if (in_bytes == out_bytes && span->source.x_stride == in_bytes &&
+             span->destination.x_stride == in_bytes)
+        look_up_packed(mapper, table, raster_channel(&span->source, channel), span->pixels,
+                       raster_channel(&span->destination, channel));
+    else if (in_bytes == 1)
+        look_up_from(1, out_bytes, table, span, channel);
+    else
+        look_up_from(2, out_bytes, table, span, channel);
+}
+
+static void map_span(const struct mapper *mapper, const struct span *span)
+{
+    const struct mapping *mapping = mapper->mapping;
+    uint8_t buffer[SPAN_PIXELS];
+    const uint8_t *visible = NULL;
+    if (mapping->skips_transparent)
+        visible = span_not_transparent(span, mapping->input, NULL, buffer);
+
+    if (mapper->shortcut == SHORTCUT_ONE_TABLE) {
+        look_up_packed(mapper, mapping->curves->table, span->source.data,
+                       (size_t)span->pixels * span->channels, span->destination.data);
+        return;
+    }
+    if (mapper->shortcut == SHORTCUT_GAINS && !visible) {
+        mapper->kernels->scale_u8_pixels(mapper->gains, span->source.data, span->channels,
+                                         span->pixels, span->destination.data);
+        return;
+    }
+    if (mapping->mode == MAP_EACH) {
+        for (uint32_t channel = 0; channel < mapping->color_channels; channel++)
+            map_channel(mapper, span, channel, visible);
+    } else {
+        map_rgb_by_rules(mapping, span, visible);
+    }
+    if (mapping->color_channels < mapping->channels)
+        map_alpha_by_rules(mapping, span);
+}
+
+static void map_share(void *shared, uint32_t index)
+{
+    const struct mapper *mapper = shared;
+    struct share share = share_of_block(mapper->block, index, mapper->worker_count);
+    for (struct span span; share_next(&share, &span);)
+        map_span(mapper, &span);
+}
+
+void map_block(const struct cpu *cpu, const struct mapping *mapping, const struct block *block)
+{
+    uint64_t bytes = (uint64_t)block_pixels(block) * block->channels * type_bytes(mapping->input);
+    struct mapper mapper = {
+        .kernels = cpu->kernels,
+        .mapping = mapping,
+        .block = block,
+        .worker_count = workers_for(cpu->threads, bytes, LEAST_BYTES_A_WORKER),
+        .shortcut = find_shortcut(mapping, block),
+    };
+    if (mapper.shortcut == SHORTCUT_GAINS)
+        compute_gains(mapping->curves->table, mapper.gains);
+    run_in_parallel(mapper.worker_count, map_share, &mapper);
+}

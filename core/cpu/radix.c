@@ -1,0 +1,158 @@
+/* Two passes order the keys by their top bits alone. With far more such prefixes than keys, few
+ * keys share one, and putting those in order costs less than passes over the other bits would. */
+#include "radix.h"
+
+#include "raw.h"
+
+#define FEW_KEYS 24
+#define MOST_DIGIT_BITS 12
+
+/* How many bits a prefix has beyond those that would number the keys. */
+#define SPARE_BITS 7
+
+/* A digit is `mask` of (key - low) >> shift. */
+struct digit {
+    uint64_t low;
+    unsigned shift;
+    uint32_t mask;
+};
+
+SPECIALISED uint32_t digit_of(struct digit digit, uint64_t key)
+{
+    return (uint32_t)((key - digit.low) >> digit.shift) & digit.mask;
+}
+
+static void counts_to_starts(uint32_t *counts, size_t size)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; i < size; i++) {
+        uint32_t count = counts[i];
+        counts[i] = sum;
+        sum += count;
+    }
+}
+
+/* Turns `starts` into ends. */
+SPECIALISED void scatter(unsigned key_bytes, const void *from, void *to, size_t count,
+                         struct digit digit, uint32_t *starts)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = raw_get(key_bytes, from, i);
+        raw_set(key_bytes, to, starts[digit_of(digit, key)]++, key);
+    }
+}
+
+SPECIALISED void split_sized(unsigned key_bytes, const void *keys, void *parts, size_t count,
+                             struct digit digit, uint32_t *ends)
+{
+    memset(ends, 0, (digit.mask + 1) * sizeof *ends);
+    for (size_t i = 0; i < count; i++)
+        ends[digit_of(digit, raw_get(key_bytes, keys, i))]++;
+    counts_to_starts(ends, digit.mask + 1);
+    scatter(key_bytes, keys, parts, count, digit, ends);
+}
+
+void radix_split(unsigned key_bytes, const void *keys, void *parts, size_t count,
+                 struct key_range range, unsigned bits, uint32_t *ends)
+{
+    unsigned range_bits = bit_length(range.high - range.low);
+    struct digit digit = {range.low, range_bits > bits ? range_bits - bits : 0, (1U << bits) - 1};
+    if (key_bytes == 4)
+        split_sized(4, keys, parts, count, digit, ends);
+    else
+        split_sized(8, keys, parts, count, digit, ends);
+}
+
+SPECIALISED void two_passes(unsigned key_bytes, void *keys, void *spare, size_t count,
+                            struct digit lower, struct digit upper,
+                            uint32_t starts[2][1 << MOST_DIGIT_BITS])
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = raw_get(key_bytes, keys, i);
+        starts[0][digit_of(lower, key)]++;
+        starts[1][digit_of(upper, key)]++;
+    }
+    counts_to_starts(starts[0], lower.mask + 1);
+    counts_to_starts(starts[1], upper.mask + 1);
+    scatter(key_bytes, keys, spare, count, lower, starts[0]);
+    scatter(key_bytes, spare, keys, count, upper, starts[1]);
+}
+
+/* Orders the keys by the `bits` bits of (key - low) >> shift. Not inlined, so that its counters
+ * are off the stack before the sort recurses. */
+__attribute__((noinline)) static void order_by_prefix(unsigned key_bytes, void *keys, void *spare,
+                                                      size_t count, uint64_t low, unsigned shift,
+                                                      unsigned bits)
+{
+    struct digit lower = {low, shift, (1U << bits / 2) - 1};
+    struct digit upper = {low, shift + bits / 2, (1U << (bits - bits / 2)) - 1};
+    uint32_t starts[2][1 << MOST_DIGIT_BITS];
+    memset(starts[0], 0, (lower.mask + 1) * sizeof **starts);
+    memset(starts[1], 0, (upper.mask + 1) * sizeof **starts);
+    if (key_bytes == 4)
+        two_passes(4, keys, spare, count, lower, upper, starts);
+    else
+        two_passes(8, keys, spare, count, lower, upper, starts);
+}
+
+SPECIALISED void insertion_sort(unsigned key_bytes, void *keys, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        uint64_t key = raw_get(key_bytes, keys, i);
+        size_t place = i;
+        for (; place > 0 && raw_get(key_bytes, keys, place - 1) > key; place--)
+            raw_set(key_bytes, keys, place, raw_get(key_bytes, keys, place - 1));
+        raw_set(key_bytes, keys, place, key);
+    }
+}
+
+/* Sorts each group of keys that share a prefix and are out of order. */
+SPECIALISED void finish_groups(unsigned key_bytes, uint8_t *keys, void *spare, size_t count,
+                               uint64_t low, unsigned shift)
+{
+    for (size_t i = 1; i < count; i++) {
+        uint64_t key = raw_get(key_bytes, keys, i);
+        if (__builtin_expect(raw_get(key_bytes, keys, i - 1) <= key, 1))
+            continue;
+        uint64_t prefix = (key - low) >> shift;
+        size_t start = i - 1;
+        while (start > 0 && (raw_get(key_bytes, keys, start - 1) - low) >> shift == prefix)
+            start--;
+        while (i + 1 < count && (raw_get(key_bytes, keys, i + 1) - low) >> shift == prefix)
+            i++;
+        uint8_t *group = keys + start * key_bytes;
+        size_t size = i + 1 - start;
+        if (size <= FEW_KEYS)
+            insertion_sort(key_bytes, group, size);
+        else
+            radix_sort(key_bytes, group, spare, size,
+                       portable_kernels.key_range(key_bytes, group, size));
+    }
+}
+
+SPECIALISED void sort_sized(unsigned key_bytes, void *keys, void *spare, size_t count,
+                            struct key_range range)
+{
+    if (count <= FEW_KEYS) {
+        insertion_sort(key_bytes, keys, count);
+        return;
+    }
+    unsigned range_bits = bit_length(range.high - range.low);
+    unsigned bits = bit_length(count) + SPARE_BITS;
+    /* Two more bits are cheaper than looking for groups. */
+    if (range_bits <= bits + 2 && range_bits <= 2 * MOST_DIGIT_BITS)
+        bits = range_bits;
+    unsigned shift = range_bits - bits;
+    order_by_prefix(key_bytes, keys, spare, count, range.low, shift, bits);
+    if (shift > 0)
+        finish_groups(key_bytes, keys, spare, count, range.low, shift);
+}
+
+void radix_sort(unsigned key_bytes, void *keys, void *spare, size_t count, struct key_range range)
+{
+    if (key_bytes == 4)
+        sort_sized(4, keys, spare, count, range);
+    else
+        sort_sized(8, keys, spare, count, range);
+}

@@ -1,0 +1,92 @@
+#include "histogram.h"
+
+#include "raw.h"
+#include "type.h"
+
+#include <stdlib.h>
+
+sparsehist_histogram *histogram_new(sparsehist_type type, sparsehist_key key,
+                                    sparsehist_color color, uint32_t series_count)
+{
+    sparsehist_histogram *histogram =
+        calloc(1, sizeof *histogram + series_count * sizeof *histogram->series);
+    if (histogram)
+        *histogram = (sparsehist_histogram){type, key, color, series_count};
+    return histogram;
+}
+
+void sparsehist_histogram_free(sparsehist_histogram *histogram)
+{
+    for (uint32_t i = 0; histogram && i < histogram->series_count; i++)
+        tally_free(&histogram->series[i].tally);
+    free(histogram);
+}
+
+void series_adopt(struct series *series, struct tally tally, uint64_t pixels)
+{
+    series->tally = tally;
+    series->shown.distinct = tally.distinct;
+    series->shown.total = tally.total;
+    series->shown.skipped = pixels - tally.total;
+    series->shown.counts = tally.counts;
+}
+
+const char *key_name(sparsehist_key key)
+{
+    static const char *const names[] = {"channels", "luma", "value", "color"};
+    return names[key];
+}
+
+sparsehist_type sparsehist_histogram_type(const sparsehist_histogram *histogram)
+{
+    return histogram ? histogram->type : 0;
+}
+
+sparsehist_key sparsehist_histogram_key(const sparsehist_histogram *histogram)
+{
+    return histogram ? histogram->key : SPARSEHIST_KEY_CHANNELS;
+}
+
+uint32_t sparsehist_histogram_series_count(const sparsehist_histogram *histogram)
+{
+    return histogram ? histogram->series_count : 0;
+}
+
+const sparsehist_series *sparsehist_histogram_series(const sparsehist_histogram *histogram,
+                                                     uint32_t index)
+{
+    return histogram && index < histogram->series_count ? &histogram->series[index].shown : NULL;
+}
+
+static uint64_t component_key(const struct series *series, uint64_t row, uint32_t component)
+{
+    unsigned shift = type_bits(series->type) * (series->shown.components - 1 - component);
+    return (series->tally.keys[row] >> shift) & type_last_key(series->type);
+}
+
+sparsehist_number sparsehist_series_value(const sparsehist_series *series, uint64_t row,
+                                          uint32_t component)
+{
+    if (!series || row >= series->distinct || component >= series->components)
+        return (sparsehist_number){.kind = SPARSEHIST_NUMBER_NONE};
+    const struct series *whole = (const struct series *)series;
+    return number_of_key(whole->type, component_key(whole, row, component));
+}
+
+uint64_t sparsehist_series_values(const sparsehist_series *series, uint64_t first_row,
+                                  uint64_t rows, void *samples)
+{
+    if (!series || !samples || first_row >= series->distinct)
+        return 0;
+    if (rows > series->distinct - first_row)
+        rows = series->distinct - first_row;
+    const struct series whole = *(const struct series *)series;
+    unsigned bytes = type_bytes(whole.type);
+    uint8_t *next = samples;
+    for (uint64_t row = first_row; row < first_row + rows; row++) {
+        for (uint32_t component = 0; component < whole.shown.components; component++, next += bytes)
+            raw_store(bytes, next,
+                      sample_of_key(whole.type, component_key(&whole, row, component)));
+    }
+    return rows;
+}

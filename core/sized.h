@@ -1,0 +1,18 @@
+/* Reading the structs that start with their size. */
+#ifndef SPARSEHIST_SIZED_H
+#define SPARSEHIST_SIZED_H
+
+#include <sparsehist.h>
+
+/* The smallest size that a caller may give: up to the field that was last in the first release. */
+#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+
+/* Copies `given`, or zeros for NULL, into `copy`. Fields that an older caller lacks become zero;
+ * fields that only a newer caller knows must be zero. */
+sparsehist_status sized_read(const void *given, size_t smallest, void *copy, size_t size,
+                             const char *name, sparsehist_error *error);
+
+#define SIZED_READ(type, last_required, given, copy, error) \
+    sized_read(given, SIZE_THROUGH(type, last_required), copy, sizeof(type), #type, error)
+
+#endif

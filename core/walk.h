@@ -1,0 +1,32 @@
+/* Cutting a view into blocks, in the order that its samples lie in memory. */
+#ifndef SPARSEHIST_WALK_H
+#define SPARSEHIST_WALK_H
+
+#include "backend.h"
+#include "view.h"
+
+enum walk_layout {
+    WALK_SOURCE,
+    WALK_MASK,
+    WALK_DESTINATION,
+    WALK_LAYOUTS
+};
+
+struct walk {
+    struct layout layouts[WALK_LAYOUTS];
+    uint64_t extents[AXES];
+    uint64_t position[AXES];
+    uint32_t channels;
+    uint32_t block_pixels;
+    uint64_t done; /* pixels in the blocks given out so far */
+    uint64_t total;
+};
+
+/* With a destination the walk leaves the mask out. */
+struct walk walk_start(const struct view *source, const struct view *destination,
+                       uint32_t block_pixels);
+
+/* False when no block is left. */
+bool walk_next(struct walk *walk, struct block *block);
+
+#endif
