@@ -1,0 +1,20 @@
+/* Large buffers. */
+#ifndef CLI_BUFFER_H
+#define CLI_BUFFER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The machine's memory, in bytes. */
+uint64_t memory_installed(void);
+
+/* Like malloc(), but never NULL for a size of 0, and quicker to fill. Release it with free(). */
+void *buffer_allocate(size_t size);
+
+/* Such as "1.5 GiB". */
+struct size_text {
+    char text[24];
+};
+struct size_text size_as_text(uint64_t bytes);
+
+#endif

@@ -1,0 +1,121 @@
+#include <png.h>
+#include <zlib.h>
+
+#include "codec.h"
+
+enum {
+    CHUNK_BYTES = 1 << 16
+};
+
+struct png_writing {
+    png_structp png;
+    png_infop info;
+};
+
+static void on_error(png_structp png, png_const_charp message)
+{
+    struct output *output = png_get_error_ptr(png);
+    fail(output->failure, output->name, "cannot write PNG: %s", message);
+    png_longjmp(png, 1);
+}
+
+static void write_bytes(png_structp png, png_bytep bytes, size_t size)
+{
+    if (!output_write(png_get_io_ptr(png), bytes, size))
+        png_longjmp(png, 1);
+}
+
+static void skip_flush(png_structp png)
+{
+    (void)png;
+}
+
+static bool accepts(const struct image *image, const char *file, struct failure *failure)
+{
+    if (!expect_one_picture(image, "PNG", PNG_UINT_31_MAX, file, failure))
+        return false;
+    if (image->is_cmyk)
+        return fail(failure, file, "PNG cannot hold CMYK; write JPEG");
+    uint32_t colors = image_color_channels(image);
+    if (!image->has_alpha && (colors == 2 || colors == 4))
+        return fail(failure, file,
+                    "PNG cannot hold %u channels without alpha; use --alpha last or write NPY",
+                    colors);
+    if (colors != 1 && colors != 3)
+        return fail(failure, file, "PNG cannot hold %u colour channels; write NPY", colors);
+    if (image->type != SPARSEHIST_U8 && image->type != SPARSEHIST_U16)
+        return fail(failure, file, "PNG cannot hold %s samples; use --depth u8 or --depth u16",
+                    sparsehist_type_name(image->type));
+    return true;
+}
+
+static void choose_compression(png_structp png)
+{
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
+    png_set_compression_strategy(png, Z_RLE);
+    png_set_compression_buffer_size(png, CHUNK_BYTES);
+}
+
+static void write_header(struct png_writing *state, const struct image *image)
+{
+    int color_type = (image_color_channels(image) == 3 ? PNG_COLOR_MASK_COLOR : 0) |
+                     (image->has_alpha ? PNG_COLOR_MASK_ALPHA : 0);
+    png_set_user_limits(state->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_IHDR(state->png, state->info, (png_uint_32)image->width, (png_uint_32)image->height,
+                 image->type == SPARSEHIST_U16 ? 16 : 8, color_type, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_write_info(state->png, state->info);
+}
+
+static bool open_png(struct writer *writer)
+{
+    struct png_writing *state = writer->state;
+    state->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, writer->output, on_error, NULL);
+    state->info = png_create_info_struct(state->png);
+    if (!state->info)
+        return fail_memory(writer->output->failure, writer->output->name);
+    if (setjmp(png_jmpbuf(state->png)))
+        return false;
+
+    png_set_write_fn(state->png, writer->output, write_bytes, skip_flush);
+    choose_compression(state->png);
+    write_header(state, &writer->image);
+    if (IS_LITTLE_ENDIAN)
+        png_set_swap(state->png);
+    return true;
+}
+
+static bool write_png(struct writer *writer, const uint8_t *strip, uint64_t rows)
+{
+    struct png_writing *state = writer->state;
+    if (setjmp(png_jmpbuf(state->png)))
+        return false;
+    size_t row_bytes = image_row_bytes(&writer->image);
+    for (size_t y = 0; y < rows; y++)
+        png_write_row(state->png, strip + y * row_bytes);
+    return true;
+}
+
+static bool finish_png(struct writer *writer)
+{
+    struct png_writing *state = writer->state;
+    if (setjmp(png_jmpbuf(state->png)))
+        return false;
+    png_write_end(state->png, NULL);
+    return true;
+}
+
+static void close_png(struct writer *writer)
+{
+    struct png_writing *state = writer->state;
+    png_destroy_write_struct(&state->png, &state->info);
+}
+
+const struct encoder png_encoder = {
+    .state_size = sizeof(struct png_writing),
+    .accepts = accepts,
+    .open = open_png,
+    .write = write_png,
+    .finish = finish_png,
+    .close = close_png,
+};

@@ -1,0 +1,25 @@
+/* A command is one cmd_*.c file and a row in command.c. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "options.h"
+
+struct command {
+    const char *name;
+    enum audience audience;
+    const char *summary;
+    const char *usage;
+    const char *description;
+    const char *examples;
+    bool (*run)(const struct options *options, struct failure *failure);
+};
+
+extern const struct command count_command, equalize_command, devices_command;
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+/* NULL if there is none. */
+const struct command *command_named(const char *name);
+
+#endif

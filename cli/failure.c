@@ -1,0 +1,58 @@
+#include "failure.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+__attribute__((format(printf, 4, 0))) static void record(struct failure *failure,
+                                                         enum exit_status status, const char *file,
+                                                         const char *format, va_list arguments)
+{
+    if (failure->status != STATUS_DONE)
+        return;
+    failure->status = status;
+    failure->file = file;
+    vsnprintf(failure->message, sizeof failure->message, format, arguments);
+}
+
+bool fail(struct failure *failure, const char *file, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(failure, STATUS_FILE, file, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool fail_usage(struct failure *failure, const char *file, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(failure, STATUS_USAGE, file, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool fail_errno(struct failure *failure, const char *file, const char *action, int code)
+{
+    return fail(failure, file, "cannot %s: %s", action, strerror(code));
+}
+
+bool fail_memory(struct failure *failure, const char *file)
+{
+    return fail(failure, file, "out of memory");
+}
+
+bool fail_library(struct failure *failure, const char *file, const sparsehist_error *error)
+{
+    switch (error->status) {
+    case SPARSEHIST_ERROR_NO_DEVICE:
+        fail(failure, NULL, "%s", error->message);
+        failure->status = STATUS_NO_DEVICE;
+        return false;
+    case SPARSEHIST_ERROR_NEGATIVE:
+        return fail(failure, file, "%s; use --color linked", error->message);
+    default:
+        return fail(failure, file, "%s", error->message);
+    }
+}

@@ -1,0 +1,64 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "arguments.h"
+#include "help.h"
+#include "output.h"
+#include "report.h"
+
+/* A file that we open must not take the place of a closed standard stream, and so receive our
+ * messages. The stand-in is opened the wrong way round, so that using it still fails. */
+static void occupy_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
+static bool run(const struct command *command, const struct options *options,
+                struct failure *failure)
+{
+    if (options->help) {
+        print_help(stdout, command);
+        return true;
+    }
+    if (options->version) {
+        printf("sparsehist %s\n", sparsehist_version());
+        return true;
+    }
+    if (!command)
+        return fail_usage(failure, NULL, "no command given");
+    if (command->audience & FOR_FILES && !options->input)
+        return fail_usage(failure, NULL, "%s needs a file, or - for standard input", command->name);
+    return command->run(options, failure);
+}
+
+static void report_failure(const struct failure *failure, const struct command *command)
+{
+    report(failure->file, "%s", failure->message);
+    if (failure->status == STATUS_USAGE && !failure->file)
+        fprintf(stderr, "Try 'sparsehist %s%s--help'.\n", command ? command->name : "",
+                command ? " " : "");
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_descriptors();
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a write error like any other */
+    if (argc < 2) {
+        print_help(stderr, NULL);
+        return STATUS_USAGE;
+    }
+
+    const struct command *command = NULL;
+    struct options options = {0};
+    struct failure failure = {0};
+    if (parse_arguments(argv + 1, &command, &options, &failure) &&
+        run(command, &options, &failure) && flush_checked(stdout, "standard output", &failure))
+        return STATUS_DONE;
+    report_failure(&failure, command);
+    return (int)failure.status;
+}

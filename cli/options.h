@@ -1,0 +1,74 @@
+/* What the user asked for. One table, in options.c, drives both parsing and help. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "failure.h"
+#include "image.h"
+
+enum alpha_choice {
+    ALPHA_AS_IN_FILE,
+    ALPHA_LAST,
+    ALPHA_NONE
+};
+
+/* Zero is each field's default. */
+struct options {
+    const char *input;
+    const char *output;
+    const char *format;
+    bool force;
+
+    sparsehist_number nodata;
+    bool counts_transparent;
+    enum alpha_choice alpha;
+    uint32_t channels[MOST_CHANNELS]; /* ascending */
+    uint32_t channel_count;
+
+    sparsehist_key key;
+    bool distinct;
+    uint64_t top;
+
+    sparsehist_color color;
+    sparsehist_type depth;
+    unsigned quality;
+
+    sparsehist_device device;
+    uint32_t device_index;
+    sparsehist_algorithm algorithm;
+    uint32_t threads;
+    uint64_t max_pixels;
+    uint64_t max_memory;
+
+    bool quiet;
+    bool verbose;
+    bool help;
+    bool version;
+};
+
+/* The commands that an option is for. */
+enum audience {
+    FOR_COUNT = 1 << 0,
+    FOR_EQUALIZE = 1 << 1,
+    FOR_DEVICES = 1 << 2,
+    FOR_FILES = FOR_COUNT | FOR_EQUALIZE,
+    FOR_ALL = FOR_FILES | FOR_DEVICES,
+};
+
+struct option_spec {
+    const char *section;
+    enum audience audience;
+    char letter;
+    const char *name;
+    const char *value; /* as help shows it; NULL for a flag */
+    bool (*set)(struct options *options, const char *value);
+    const char *expected; /* completes "--name takes ..." */
+    const char *help;
+};
+
+/* In the order of the help; the last has no name. */
+extern const struct option_spec option_specs[];
+
+/* The word for a key in --key and in JSON. */
+const char *key_word(sparsehist_key key);
+
+#endif

@@ -1,0 +1,56 @@
+#include "parse.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool parse_digits(const char **text, uint64_t *value)
+{
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end;
+    errno = 0;
+    *value = strtoull(*text, &end, 10);
+    *text = end;
+    return errno == 0;
+}
+
+bool parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *value)
+{
+    return parse_digits(&text, value) && *text == '\0' && *value >= least && *value <= most;
+}
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+    static const char prefixes[] = "KMGT";
+    uint64_t count;
+    if (!parse_digits(&text, &count) || count == 0)
+        return false;
+    const char *prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
+    unsigned shift = prefix ? 10 * (unsigned)(prefix - prefixes + 1) : 0;
+    const char *unit = prefix ? text + 1 : text;
+    bool is_bytes = !*unit || strcasecmp(unit, "B") == 0 || (prefix && strcasecmp(unit, "iB") == 0);
+    *bytes = count << shift;
+    return is_bytes && *bytes >> shift == count;
+}
+
+bool parse_number(const char *text, sparsehist_number *number)
+{
+    uint64_t whole;
+    if (parse_whole(text + (*text == '+'), 0, UINT64_MAX, &whole)) {
+        *number = (sparsehist_number){.kind = SPARSEHIST_NUMBER_UNSIGNED, .as.u = whole};
+        return true;
+    }
+    if (*text == '-' && parse_whole(text + 1, 1, (uint64_t)INT64_MAX + 1, &whole)) {
+        *number = (sparsehist_number){.kind = SPARSEHIST_NUMBER_SIGNED, .as.u = 0 - whole};
+        return true;
+    }
+    char *end;
+    errno = 0;
+    *number = (sparsehist_number){.kind = SPARSEHIST_NUMBER_FLOAT, .as.f = strtod(text, &end)};
+    bool is_out_of_range = errno == ERANGE && (isinf(number->as.f) || number->as.f == 0);
+    return end != text && *end == '\0' && !isspace((unsigned char)*text) && !is_out_of_range;
+}

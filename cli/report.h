@@ -1,0 +1,34 @@
+/* All that goes to standard error. Each line is escaped, so any text is safe to pass. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "failure.h"
+
+/* Prints "sparsehist: FILE: message". `file` may be NULL. */
+void report(const char *file, const char *format, ...) PRINTF_LIKE(2);
+
+enum stage {
+    STAGE_START,
+    STAGE_READ,
+    STAGE_COUNT,
+    STAGE_CURVE,
+    STAGE_APPLY,
+    STAGE_WRITE,
+    STAGES
+};
+
+struct stopwatch {
+    double latest;
+    double seconds[STAGES];
+    bool ran[STAGES];
+};
+
+void stopwatch_start(struct stopwatch *stopwatch);
+
+/* Books the time since the last lap to `stage`. */
+void stopwatch_lap(struct stopwatch *stopwatch, enum stage stage);
+
+/* What --verbose says: where the work ran and how long each stage took. */
+void report_run(const char *file, const sparsehist_report *run, const struct stopwatch *stopwatch);
+
+#endif

@@ -1,0 +1,76 @@
+#include "bars.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "rows.h"
+
+bool bars_of_rows(struct bars *bars, const sparsehist_series *series, uint64_t top)
+{
+    struct rows rows;
+    if (!rows_select(&rows, series, top))
+        return false;
+    *bars = (struct bars){calloc(rows.count + 1, sizeof *bars->items), rows.count};
+    for (uint64_t position = 0; bars->items && position < rows.count; position++) {
+        uint64_t row = rows_at(&rows, position);
+        bars->items[position] = (struct bar){row, row, series->counts[row]};
+    }
+    rows_free(&rows);
+    return bars->items != NULL;
+}
+
+/* Equal ranges from the lowest finite value to the highest. */
+struct axis {
+    sparsehist_number low;
+    sparsehist_number high;
+    unsigned ranges;
+};
+
+static bool is_infinite(sparsehist_number number)
+{
+    return number.kind == SPARSEHIST_NUMBER_FLOAT && isinf(number.as.f);
+}
+
+static struct axis axis_of(const sparsehist_series *series, unsigned ranges)
+{
+    uint64_t last = series->distinct - 1;
+    uint64_t first = is_infinite(sparsehist_series_value(series, 0, 0)) ? 1 : 0;
+    last -= is_infinite(sparsehist_series_value(series, last, 0)) ? 1 : 0;
+    return (struct axis){sparsehist_series_value(series, first, 0),
+                         sparsehist_series_value(series, last, 0), ranges};
+}
+
+/* -inf is in range -1, and inf in the one after the last. */
+static int range_of(const struct axis *axis, sparsehist_number value)
+{
+    if (value.kind != SPARSEHIST_NUMBER_FLOAT) {
+        uint64_t width = (axis->high.as.u - axis->low.as.u) / axis->ranges + 1;
+        return (int)((value.as.u - axis->low.as.u) / width);
+    }
+    if (is_infinite(value))
+        return value.as.f < 0 ? -1 : (int)axis->ranges;
+    double scale = isinf(axis->high.as.f - axis->low.as.f) ? 0.5 : 1;
+    double low = axis->low.as.f * scale;
+    double share = (value.as.f * scale - low) / (axis->high.as.f * scale - low);
+    return (int)fmin(share * axis->ranges, axis->ranges - 1);
+}
+
+bool bars_of_ranges(struct bars *bars, const sparsehist_series *series, unsigned ranges)
+{
+    *bars = (struct bars){calloc(ranges + 2, sizeof *bars->items), 0};
+    if (!bars->items)
+        return false;
+    struct axis axis = axis_of(series, ranges);
+    int previous = 0;
+    for (uint64_t row = 0; row < series->distinct; row++) {
+        int range = range_of(&axis, sparsehist_series_value(series, row, 0));
+        if (row > 0 && range > previous + 1)
+            bars->count++; /* one empty bar, however many ranges are empty */
+        if (row == 0 || range > previous)
+            bars->items[bars->count++].first = row;
+        bars->items[bars->count - 1].last = row;
+        bars->items[bars->count - 1].count += series->counts[row];
+        previous = range;
+    }
+    return true;
+}

@@ -1,0 +1,27 @@
+#include "listing.h"
+
+#include <strings.h>
+
+const struct text_format *text_format_named(const char *name)
+{
+    static const struct text_format formats[] = {
+        {"table", print_table},
+        {"csv", print_csv},
+        {"tsv", print_tsv},
+        {"json", print_json},
+    };
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        if (strcasecmp(name, formats[i].name) == 0)
+            return &formats[i];
+    }
+    return NULL;
+}
+
+const char *listing_column_name(const struct listing *listing, uint32_t component)
+{
+    const struct options *options = listing->options;
+    if (options->key != SPARSEHIST_KEY_COLOR)
+        return "value";
+    uint32_t channel = options->channel_count ? options->channels[component] : component;
+    return image_channel_name(listing->image, channel);
+}

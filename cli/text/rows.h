@@ -1,0 +1,22 @@
+/* Which rows of a series to print, and in what order. */
+#ifndef CLI_ROWS_H
+#define CLI_ROWS_H
+
+#include <sparsehist.h>
+#include <stdbool.h>
+
+struct rows {
+    uint64_t count;
+    uint64_t *order; /* NULL: all rows, as they are */
+};
+
+/* The `top` most common values, ties by key; all, by key, if `top` is 0. False if out of memory. */
+bool rows_select(struct rows *rows, const sparsehist_series *series, uint64_t top);
+void rows_free(struct rows *rows);
+
+static inline uint64_t rows_at(const struct rows *rows, uint64_t position)
+{
+    return rows->order ? rows->order[position] : position;
+}
+
+#endif

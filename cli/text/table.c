@@ -1,0 +1,212 @@
+/* The table with a bar chart, for people. Its layout is no promise; scripts read CSV or JSON. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bars.h"
+#include "escape.h"
+#include "listing.h"
+#include "number.h"
+#include "style.h"
+
+enum {
+    MOST_BARS = 32,
+    SHORTEST_BAR = 10,
+    LONGEST_BAR = 60,
+    MOST_COLUMNS = 8
+};
+
+struct chart {
+    FILE *stream;
+    const struct listing *listing;
+    const sparsehist_series *series;
+    bool has_ranges;
+    struct bars bars;
+    uint32_t columns; /* that say which value: a colour's channels, a range's ends, or one */
+    int widths[MOST_COLUMNS];
+    int count_width;
+    uint64_t largest_count;
+};
+
+static const char *series_name(const struct listing *listing, const sparsehist_series *series)
+{
+    sparsehist_key key = listing->options->key;
+    return key == SPARSEHIST_KEY_CHANNELS ? image_channel_name(listing->image, series->channel)
+                                          : key_word(key);
+}
+
+static enum style style_of(const char *name)
+{
+    static const struct {
+        const char *name;
+        enum style style;
+    } styles[] = {
+        {"red", STYLE_RED},   {"green", STYLE_GREEN},     {"blue", STYLE_BLUE},
+        {"cyan", STYLE_CYAN}, {"magenta", STYLE_MAGENTA}, {"yellow", STYLE_YELLOW},
+    };
+    for (size_t i = 0; i < sizeof styles / sizeof *styles; i++) {
+        if (strcmp(name, styles[i].name) == 0)
+            return styles[i].style;
+    }
+    return STYLE_PLAIN;
+}
+
+static const char *heading(const struct chart *chart, uint32_t column)
+{
+    if (chart->has_ranges)
+        return column == 0 ? "from" : "to";
+    return listing_column_name(chart->listing, column);
+}
+
+static struct number_text cell(const struct chart *chart, const struct bar *bar, uint32_t column)
+{
+    if (bar->count == 0)
+        return (struct number_text){":"};
+    uint64_t row = column == 0 ? bar->first : bar->last;
+    return number_as_text(
+        sparsehist_series_value(chart->series, row, chart->has_ranges ? 0 : column),
+        chart->listing->image->type);
+}
+
+static int widen(int width, const char *text)
+{
+    int length = (int)strlen(text);
+    return length > width ? length : width;
+}
+
+static void measure(struct chart *chart)
+{
+    chart->columns = chart->has_ranges ? 2 : chart->series->components;
+    for (uint32_t column = 0; column < chart->columns; column++)
+        chart->widths[column] = widen(0, heading(chart, column));
+    for (uint64_t i = 0; i < chart->bars.count; i++) {
+        const struct bar *bar = &chart->bars.items[i];
+        for (uint32_t column = 0; column < chart->columns; column++)
+            chart->widths[column] = widen(chart->widths[column], cell(chart, bar, column).text);
+        if (bar->count > chart->largest_count)
+            chart->largest_count = bar->count;
+    }
+    chart->count_width = widen(widen(0, "count"), count_as_text(chart->largest_count).text);
+}
+
+/* Prints the headings, and returns the room that is left for bars. */
+static int print_headings(const struct chart *chart)
+{
+    char line[(MOST_COLUMNS + 2) * (LONGEST_NUMBER + 2)];
+    int length = 0;
+    for (uint32_t column = 0; column < chart->columns; column++)
+        length += snprintf(line + length, sizeof line - (size_t)length, "  %*s",
+                           chart->widths[column], heading(chart, column));
+    length += snprintf(line + length, sizeof line - (size_t)length, "  %*s  %6s",
+                       chart->count_width, "count", "share");
+    print_styled(chart->stream, STYLE_FAINT, "%s", line);
+    fputc('\n', chart->stream);
+    int room = stream_columns(chart->stream) - length - 3;
+    return room < SHORTEST_BAR ? SHORTEST_BAR : room > LONGEST_BAR ? LONGEST_BAR : room;
+}
+
+/* In eighths of a character, and never so short that it vanishes. */
+static void print_blocks(const struct chart *chart, uint64_t count, int room)
+{
+    static const char *const blocks[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    int eighths = (int)(8 * room * ((double)count / (double)chart->largest_count));
+    char text[LONGEST_BAR * sizeof "█"];
+    char *end = text;
+    for (int left = eighths > 0 ? eighths : 1; left > 0; left -= 8)
+        end = stpcpy(end, blocks[left < 8 ? left : 8]);
+    print_styled(chart->stream, style_of(series_name(chart->listing, chart->series)), "%s", text);
+}
+
+static void print_bar(const struct chart *chart, const struct bar *bar, int room)
+{
+    FILE *stream = chart->stream;
+    for (uint32_t column = 0; column < chart->columns; column++)
+        fprintf(stream, "  %*s", chart->widths[column], cell(chart, bar, column).text);
+    if (bar->count > 0) {
+        double percent = 100 * (double)bar->count / (double)chart->series->total;
+        fprintf(stream, "  %*s  ", chart->count_width, count_as_text(bar->count).text);
+        if (percent < 0.05)
+            fputs(" <0.1%  ", stream);
+        else
+            fprintf(stream, "%5.1f%%  ", percent);
+        print_blocks(chart, bar->count, room);
+    }
+    fputc('\n', stream);
+}
+
+static void print_totals(const struct chart *chart)
+{
+    const sparsehist_series *series = chart->series;
+    fputc('\n', chart->stream);
+    print_styled(chart->stream, STYLE_BOLD, "%s", series_name(chart->listing, series));
+    fprintf(chart->stream, ": %s distinct, %s counted", count_as_text(series->distinct).text,
+            count_as_text(series->total).text);
+    if (series->skipped > 0)
+        fprintf(chart->stream, ", %s left out", count_as_text(series->skipped).text);
+    if (!chart->has_ranges && chart->bars.count < series->distinct)
+        fprintf(chart->stream, "; the top %s", count_as_text(chart->bars.count).text);
+    fputc('\n', chart->stream);
+}
+
+/* Too many values for a line each become ranges. Colours have no order worth ranging over, so
+ * the most common stand for them. */
+static bool choose_bars(struct chart *chart)
+{
+    const struct options *options = chart->listing->options;
+    if (options->top || chart->series->distinct <= MOST_BARS)
+        return bars_of_rows(&chart->bars, chart->series, options->top);
+    if (options->key == SPARSEHIST_KEY_COLOR)
+        return bars_of_rows(&chart->bars, chart->series, MOST_BARS);
+    chart->has_ranges = true;
+    bool is_alone = sparsehist_histogram_series_count(chart->listing->histogram) == 1;
+    return bars_of_ranges(&chart->bars, chart->series, is_alone ? MOST_BARS : MOST_BARS / 2);
+}
+
+static bool print_chart(FILE *stream, const struct listing *listing,
+                        const sparsehist_series *series)
+{
+    struct chart chart = {.stream = stream, .listing = listing, .series = series};
+    if (!choose_bars(&chart))
+        return false;
+    print_totals(&chart);
+    measure(&chart);
+    int room = chart.bars.count > 0 ? print_headings(&chart) : 0;
+    for (uint64_t i = 0; i < chart.bars.count; i++)
+        print_bar(&chart, &chart.bars.items[i], room);
+    free(chart.bars.items);
+    return true;
+}
+
+static void print_distinct(FILE *stream, const struct listing *listing)
+{
+    uint32_t series_count = sparsehist_histogram_series_count(listing->histogram);
+    for (uint32_t i = 0; i < series_count; i++) {
+        const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, i);
+        if (series_count > 1)
+            fprintf(stream, "%-8s", series_name(listing, series));
+        fprintf(stream, "%" PRIu64 "\n", series->distinct);
+    }
+}
+
+bool print_table(FILE *stream, const struct listing *listing)
+{
+    if (listing->options->distinct) {
+        print_distinct(stream, listing);
+        return true;
+    }
+    escape_for_terminal(stream, listing->options->input);
+    fprintf(stream, ": %s\n", image_summarize(listing->image).text);
+    bool is_abridged = false;
+    for (uint32_t i = 0; i < sparsehist_histogram_series_count(listing->histogram); i++) {
+        const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, i);
+        if (!print_chart(stream, listing, series))
+            return false;
+        is_abridged |= !listing->options->top && series->distinct > MOST_BARS;
+    }
+    if (is_abridged) {
+        fputc('\n', stream);
+        print_styled(stream, STYLE_FAINT, "This is a summary; --format csv lists every value.");
+        fputc('\n', stream);
+    }
+    return true;
+}
