@@ -1,0 +1,53 @@
+/* Controls of the PTX interpreter that stands in for libcudart. Any thread may call these. */
+#ifndef PTX_RUNTIME_H
+#define PTX_RUNTIME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Each starts from the environment variable beside it, or else from its default. */
+struct ptx_settings {
+    uint64_t devices;         /* SPARSEHIST_PTX_DEVICES: how many cards; 1 */
+    uint64_t memory;          /* SPARSEHIST_PTX_MEMORY: bytes on each card; 4 GiB */
+    uint64_t multiprocessors; /* SPARSEHIST_PTX_MULTIPROCESSORS: on each card; 2 */
+    uint64_t fail_call;       /* SPARSEHIST_PTX_FAIL_CALL: this call, from 1, fails; 0 for none */
+    uint64_t lap_limit;       /* SPARSEHIST_PTX_LAP_LIMIT: a warp that loops more hangs; 2^22 */
+    bool reverse;             /* SPARSEHIST_PTX_REVERSE=1: run the last thread first */
+    bool report;              /* SPARSEHIST_PTX_REPORT=1: print the counters when unloaded */
+};
+
+struct ptx_counters {
+    /* Since ptx_reset(). */
+    uint64_t calls; /* that could have failed; `fail_call` has struck once this reaches it */
+    uint64_t launches;
+    uint64_t mallocs;  /* of device memory */
+    uint64_t uploaded; /* bytes from host to device */
+    uint64_t faults;
+
+    /* Live now. */
+    uint64_t allocations; /* of device and pinned memory */
+    uint64_t bytes;       /* of device memory */
+    uint64_t handles;     /* streams and events */
+};
+
+struct ptx_settings ptx_get_settings(void);
+void ptx_set_settings(struct ptx_settings settings);
+
+struct ptx_counters ptx_get_counters(void);
+
+/* The line that the first fault since ptx_reset() printed, or "". */
+const char *ptx_first_fault(void);
+
+/* Finishes queued work, then forgets any fault, this thread's last error and the counts of what was
+ * done. Memory and settings stay. */
+void ptx_reset(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

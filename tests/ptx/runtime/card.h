@@ -1,0 +1,20 @@
+/* The limits of the card that is imitated: compute capability 9.0. */
+#ifndef PTX_CARD_H
+#define PTX_CARD_H
+
+enum {
+    CARD_MAJOR = 9,
+    CARD_MINOR = 0,
+    MAX_BLOCK_THREADS = 1024,
+    MAX_BLOCK_DEPTH = 64,
+    MAX_GRID_WIDTH = 0x7fffffff,
+    MAX_GRID_HEIGHT = 0xffff,
+    MAX_BLOCK_SHARED = 48 << 10,
+    MAX_BLOCK_SHARED_ON_REQUEST = 227 << 10,
+    RESERVED_BLOCK_SHARED = 1 << 10,
+    MULTIPROCESSOR_SHARED = 228 << 10,
+    MULTIPROCESSOR_THREADS = 2048,
+    MULTIPROCESSOR_BLOCKS = 32,
+};
+
+#endif
