@@ -65,3 +65,5 @@ ptx_cuda_args = [
   '-lineinfo',
   cuda_compiler.version().version_compare('>=12.8') ? '--compress-mode=none' : '--no-compress',
 ]
+
+subdir('selftest')

@@ -59,14 +59,15 @@ LANEWISE(greater_or_equal, !is_less(type, a, b))
 enum chain { SUM, DIFFERENCE, LOW_PRODUCT, HIGH_PRODUCT };
 enum { CARRY_IN = 1, CARRY_OUT = 2 };
 
-/* The result, with the carry or borrow in the bit above it. */
+/* The result, with the carry in the bit above it. Subtraction adds the complement, so its carry
+ * means "no borrow": nvcc's 128-bit division reads it so, with an addc after a subc. */
 static uint128 chain_step(enum chain chain, struct type type, const uint64_t x[3], uint64_t carry)
 {
     uint64_t mask = low_bits(type.bits);
     if (chain == SUM)
         return (uint128)(x[0] & mask) + (x[1] & mask) + carry;
     if (chain == DIFFERENCE)
-        return (uint128)(x[0] & mask) - (x[1] & mask) - carry;
+        return (uint128)(x[0] & mask) + (~x[1] & mask) + carry;
     uint64_t product = chain == LOW_PRODUCT ? x[0] * x[1] : high_product(type, x[0], x[1]);
     return (uint128)(product & mask) + (x[2] & mask) + carry;
 }
@@ -80,7 +81,8 @@ static void run_chain(struct warp *warp, const struct instruction *in, lane_mask
         uint64_t x[3];
         for (unsigned i = 0; i < 3; i++)
             x[i] = input(warp, in, i)->lane[lane];
-        uint128 result = chain_step(chain, in->type, x, carry->lane[lane]);
+        uint64_t carried = carries & CARRY_IN ? carry->lane[lane] : chain == DIFFERENCE;
+        uint128 result = chain_step(chain, in->type, x, carried);
         bool is_undefined = undefined & lane_bit(lane);
         assign_lane(warp, in->outputs[0], lane, (uint64_t)result, is_undefined);
         if (carries & CARRY_OUT)
