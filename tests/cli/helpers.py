@@ -1,0 +1,202 @@
+"""Runs the command, and builds files without the libraries that it reads them with."""
+
+import io
+import json
+import os
+import pty
+import struct
+import subprocess
+import termios
+import zlib
+
+import numpy as np
+from PIL import Image
+
+TYPES = {
+    "u8": np.uint8,
+    "i8": np.int8,
+    "u16": np.uint16,
+    "i16": np.int16,
+    "u32": np.uint32,
+    "i32": np.int32,
+    "u64": np.uint64,
+    "i64": np.int64,
+    "f16": np.float16,
+    "f32": np.float32,
+    "f64": np.float64,
+}
+
+
+class Program:
+    """The command, run in `folder`, with the same options and environment on every call."""
+
+    def __init__(self, path, folder, options=(), environment=None):
+        self.path, self.folder, self.options = path, folder, list(options)
+        self.environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **(environment or {})}
+
+    def varied(self, *options, **environment):
+        environment = {**self.environment, **{k: str(v) for k, v in environment.items()}}
+        return Program(self.path, self.folder, [*self.options, *options], environment)
+
+    def start(self, *arguments, **settings):
+        words = [self.path, *self.options, *arguments]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(
+            [word if isinstance(word, bytes) else str(word) for word in words],
+            cwd=self.folder,
+            env=self.environment,
+            **{**pipes, **settings},
+        )
+
+    def run(self, *arguments, feed=None, **settings):
+        with self.start(*arguments, **settings) as process:
+            try:
+                out, errors = process.communicate(feed, timeout=120)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(arguments, process.returncode, out, errors.decode())
+
+    def output(self, *arguments, **settings):
+        """The standard output of a run that must succeed without a word."""
+        done = self.run(*arguments, **settings)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    def text(self, *arguments, **settings):
+        return self.output(*arguments, **settings).decode()
+
+    def error(self, *arguments, status=1, **settings):
+        """The message of a run that must fail with one line and leave the folder as it was."""
+        before = self.files()
+        done = self.run(*arguments, **settings)
+        assert done.returncode == status, done.stderr
+        assert not done.stdout
+        assert self.files() == before
+        line, *hints = done.stderr.splitlines()
+        assert hints == [] or (status == 2 and len(hints) == 1 and "--help" in hints[0])
+        assert line.startswith("sparsehist: ")
+        return line.removeprefix("sparsehist: ")
+
+    def on_terminal(self, *arguments, columns=80):
+        screen, terminal = pty.openpty()
+        termios.tcsetwinsize(terminal, (24, columns))
+        shown = b""
+        with self.start(*arguments, stdout=terminal, stderr=terminal) as process:
+            os.close(terminal)
+            try:
+                while part := os.read(screen, 65536):
+                    shown += part
+            except OSError:  # how Linux says that the other end has closed
+                pass
+        os.close(screen)
+        return process.returncode, shown.decode().replace("\r\n", "\n")
+
+    def files(self):
+        return {path.name: path.is_file() and path.read_bytes() for path in self.folder.iterdir()}
+
+    def save(self, content, name="in"):
+        """Stores a file's bytes, or an array as NPY, and returns the name."""
+        (self.folder / name).write_bytes(content if isinstance(content, bytes) else npy(content))
+        return name
+
+    def count(self, content, *options):
+        """Each histogram as {value: count}, in the order printed."""
+        listing = json.loads(self.output("count", self.save(content), "--format=json", *options))
+        kind = TYPES[listing["type"]]
+
+        def value(item):
+            return tuple(map(value, item)) if isinstance(item, list) else kind(item).item()
+
+        return [
+            dict(zip(map(value, histogram["values"]), histogram["counts"], strict=True))
+            for histogram in listing["histograms"]
+        ]
+
+    def equalized_file(self, content, form, *options):
+        return self.output("equalize", self.save(content), "-o-", "--format", form, *options)
+
+    def equalize(self, content, *options):
+        return np.load(io.BytesIO(self.equalized_file(content, "npy", *options)))
+
+
+def tally(samples):
+    """{value: count} of a list of samples, or {colour: count} of a list of pixels."""
+    samples = np.asarray(samples)
+    counts = {}
+    for item in samples.tolist():
+        key = tuple(item) if samples.ndim == 2 else item
+        counts[key] = counts.get(key, 0) + 1
+    return dict(sorted(counts.items()))
+
+
+def channel_tallies(pixels):
+    return [tally(plane.ravel()) for plane in np.moveaxis(np.atleast_3d(pixels), -1, 0)]
+
+
+def assert_same(got, expected):
+    np.testing.assert_array_equal(got, expected, strict=True)
+
+
+def noise(shape, dtype=np.uint8, high=None):
+    high = np.iinfo(dtype).max if high is None else high
+    return np.random.default_rng(1).integers(0, high, shape, dtype, endpoint=True)
+
+
+def scene(height=40, width=56):
+    """A dim RGB picture that is smooth enough for JPEG."""
+    y, x = np.mgrid[:height, :width]
+    waves = [90 + 30 * np.sin(x / 9 + phase) + 20 * np.cos(y / 7 - phase) for phase in (0, 1, 2)]
+    return np.dstack(waves).astype(np.uint8)
+
+
+def npy(array, **settings):
+    stream = io.BytesIO()
+    np.lib.format.write_array(stream, array, **settings)
+    return stream.getvalue()
+
+
+def jpeg(pixels, mode=None, **settings):
+    stream = io.BytesIO()
+    image = Image.fromarray(pixels)
+    (image.convert(mode) if mode else image).save(stream, "JPEG", **settings)
+    return stream.getvalue()
+
+
+def opened(content):
+    return Image.open(io.BytesIO(content))
+
+
+def chunk(name, body=b""):
+    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+
+
+def png_header(width, height, depth=8, color_type=0, interlaced=False):
+    fields = struct.pack(">IIBBBBB", width, height, depth, color_type, 0, 0, interlaced)
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", fields)
+
+
+def scanlines(pixels, depth):
+    if depth == 16:
+        rows = [row.astype(">u2").tobytes() for row in pixels]
+    else:
+        bits = np.unpackbits(pixels[..., None], axis=-1)[..., 8 - depth :]
+        rows = [np.packbits(row).tobytes() for row in bits]
+    return b"".join(b"\0" + row for row in rows if row)
+
+
+def png(pixels, depth=None, interlaced=False, palette=None, chunks=b"", compress=zlib.compress):
+    """Stores `pixels`, or palette indices, as they are."""
+    pixels = np.atleast_3d(pixels)
+    height, width, channels = pixels.shape
+    depth = depth or 8 * pixels.itemsize
+    color_type = {1: 0, 2: 4, 3: 2, 4: 6}[channels] if palette is None else 3
+    adam7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2)]
+    passes = [*adam7, (1, 0, 2, 1)] if interlaced else [(0, 0, 1, 1)]
+    raw = b"".join(scanlines(pixels[y::down, x::across], depth) for y, x, down, across in passes)
+    return (
+        png_header(width, height, depth, color_type, interlaced)
+        + (b"" if palette is None else chunk(b"PLTE", palette.tobytes()))
+        + chunks
+        + chunk(b"IDAT", compress(raw))
+        + chunk(b"IEND")
+    )

@@ -1,0 +1,130 @@
+import shutil
+import subprocess
+
+import imagecodecs
+import numpy as np
+import pytest
+from PIL import JpegImagePlugin
+
+from cli.helpers import assert_same, channel_tallies, jpeg, noise, opened, png, scene
+from support import reference
+
+BASELINE = jpeg(scene())
+START_OF_SCAN, END = b"\xff\xda", b"\xff\xd9"
+KINDS = {
+    "baseline": BASELINE,
+    "odd size": jpeg(scene(17, 9)),
+    "no subsampling": jpeg(scene(), subsampling=0),
+    "progressive": jpeg(scene(), progressive=True),
+    "restarts": jpeg(scene(), restart_marker_rows=1),
+    "grey": jpeg(scene(), "L"),
+    "stored as RGB": jpeg(scene(), keep_rgb=True),
+    "markers longer than a buffer": jpeg(scene(), icc_profile=bytes(200_000)),
+}
+FOUR_CHANNELS = {
+    "CMYK": jpeg(scene(), "CMYK"),
+    "YCCK": imagecodecs.jpeg8_encode(
+        np.dstack([scene(), scene()[::-1, :, 0]]), colorspace="CMYK", outcolorspace="YCCK"
+    ),
+}
+
+
+def stored_samples(file):
+    """Pillow inverts CMYK."""
+    image = opened(file)
+    return 255 - np.asarray(image) if image.mode == "CMYK" else np.asarray(image)
+
+
+def distance(a, b):
+    return np.abs(a.astype(int) - b).mean()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_decodes_as_in_pillow(cli, kind):
+    pixels = stored_samples(KINDS[kind])
+    assert cli.count(KINDS[kind]) == channel_tallies(pixels)
+    result = cli.equalize(KINDS[kind], "--color", "channels")
+    assert_same(result, reference.apply(reference.equalize, pixels))
+
+
+def test_strips_may_end_inside_a_block(cli):
+    assert cli.count(BASELINE, "--max-memory", "4100") == channel_tallies(stored_samples(BASELINE))
+
+
+@pytest.mark.skipif(not shutil.which("jpegtran"), reason="jpegtran makes the file")
+@pytest.mark.parametrize("options", [[], ["-progressive"]])
+def test_arithmetic_coding_gives_the_same_pixels_and_no_truncation_passes(cli, options):
+    words = ["jpegtran", "-arithmetic", *options]
+    file = subprocess.run(words, input=BASELINE, capture_output=True, check=True).stdout
+    assert_same(cli.equalize(file), cli.equalize(BASELINE))
+    assert "truncated" in cli.error("count", cli.save(file[:-40]))
+
+
+@pytest.mark.parametrize("kind", FOUR_CHANNELS)
+def test_cmyk_stays_as_stored(cli, kind):
+    file = FOUR_CHANNELS[kind]
+    pixels = stored_samples(file)
+    assert cli.count(file) == channel_tallies(pixels)
+    assert cli.text("count", "in", "--key=color").startswith("cyan,magenta,yellow,black,count\n")
+    written = cli.equalized_file(file, "jpeg", "--quality", 100)
+    assert opened(written).info["adobe_transform"] == opened(file).info["adobe_transform"]
+    assert distance(stored_samples(written), reference.apply(reference.equalize, pixels)) < 3
+
+
+@pytest.mark.parametrize("form", ["png", "npy"])
+def test_cmyk_is_refused_where_it_would_lose_its_meaning(cli, form):
+    name = cli.save(FOUR_CHANNELS["CMYK"])
+    assert "CMYK" in cli.error("equalize", name, "-o", f"out.{form}")
+
+
+@pytest.mark.parametrize("subsampling", [0, 1, 2])
+def test_subsampling_follows_the_input(cli, subsampling):
+    written = cli.equalized_file(jpeg(scene(), subsampling=subsampling), "jpeg")
+    assert JpegImagePlugin.get_sampling(opened(written)) == subsampling
+
+
+@pytest.mark.parametrize(("options", "quality"), [([], 95), (["--quality", 30], 30)])
+@pytest.mark.parametrize("pixels", [noise((200, 300, 3)), scene()[..., 0]], ids=["RGB", "grey"])
+def test_a_written_jpeg_equals_pillows_at_that_quality(cli, pixels, options, quality):
+    written = cli.equalized_file(png(pixels), "jpg", *options)
+    expected = jpeg(cli.equalize(pixels), quality=quality, subsampling=0)
+    assert_same(stored_samples(written), stored_samples(expected))
+
+
+def with_scans_repeated(times):
+    file = KINDS["progressive"]
+    first = file.index(START_OF_SCAN)
+    return file[:first] + file[first : file.index(b"\xff\xc4", first)] * times + END
+
+
+DAMAGED = {
+    "cut short and closed": BASELINE[:-100] + END,
+    "restart lost": KINDS["restarts"].replace(b"\xff\xd0", b"\xff\xd5"),
+    "scan too long": BASELINE[:-2] + b"\x55" * 100 + END,
+    "no frame": b"\xff\xd8" + END,
+    "endless scans": with_scans_repeated(2000),
+}
+
+HARMLESS = {
+    "stray bytes in the header": BASELINE.replace(b"\xff\xdb", b"stray\xff\xdb", 1),
+    "padding after the scan": BASELINE[:-2] + bytes(100) + END,
+    "bytes after the end": BASELINE + b"trailer",
+    "unknown JFIF version": BASELINE.replace(b"JFIF\0\1", b"JFIF\0\3"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGED)
+def test_damage_is_an_error_not_a_warning(cli, damage):
+    name = cli.save(DAMAGED[damage], "bad.jpg")
+    assert cli.error("equalize", name, "-o", "out.jpg").startswith("bad.jpg: corrupt JPEG: ")
+
+
+@pytest.mark.parametrize("oddity", HARMLESS)
+def test_an_oddity_beside_the_pixels_is_no_error(cli, oddity):
+    assert HARMLESS[oddity] != BASELINE
+    assert cli.count(HARMLESS[oddity]) == cli.count(BASELINE)
+
+
+def test_twelve_bits_are_refused_by_name(cli):
+    file = imagecodecs.jpeg8_encode(noise((8, 8), np.uint16, 4095), bitspersample=12)
+    assert cli.error("count", cli.save(file)) == "in: 12-bit JPEG is not supported"

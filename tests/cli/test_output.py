@@ -1,0 +1,183 @@
+"""Nothing is left behind or damaged, whatever goes wrong."""
+
+import os
+import resource
+import signal
+import stat
+import subprocess
+
+import pytest
+
+from cli.helpers import noise, npy, png, scene
+
+PICTURE = png(scene())
+OLD = b"the old result"
+needs_full_device = pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="no /dev/full")
+
+
+@pytest.fixture(params=["unnamed draft", "named draft"])
+def either_draft(request, cli, build):
+    """As on a file system with O_TMPFILE, and as on one without."""
+    if request.param == "unnamed draft":
+        return cli
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return cli.varied(LD_PRELOAD=build / "tests/cli/no-tmpfile.so", ASAN_OPTIONS=sanitizer)
+
+
+def expected(cli):
+    return cli.equalized_file(PICTURE, "png")
+
+
+def test_an_old_output_is_replaced_and_keeps_its_permissions(either_draft):
+    cli = either_draft
+    (cli.folder / cli.save(OLD, "out.png")).chmod(0o640)
+    cli.output("equalize", cli.save(PICTURE), "-o", "out.png")
+    assert cli.files() == {"in": PICTURE, "out.png": expected(cli)}
+    assert stat.S_IMODE((cli.folder / "out.png").stat().st_mode) == 0o640
+
+
+def test_a_new_output_follows_the_umask_and_may_have_the_longest_name(either_draft):
+    name = "n" * 251 + ".png"
+    either_draft.output("equalize", either_draft.save(PICTURE), "-o", name, umask=0o007)
+    assert stat.S_IMODE((either_draft.folder / name).stat().st_mode) == 0o660
+
+
+@pytest.mark.parametrize("job", ["equalize", "count"])
+@pytest.mark.parametrize("output", ["in", "./in", "soft", "hard"])
+def test_the_input_is_not_replaced_under_any_name(cli, job, output):
+    source = cli.folder / cli.save(PICTURE)
+    (cli.folder / "soft").symlink_to("in")
+    (cli.folder / "hard").hardlink_to(source)
+    assert "--force" in cli.error(job, "in", "-o", output)
+    with source.open("rb") as redirected:
+        assert "--force" in cli.error(job, "-", "-o", output, stdin=redirected)
+
+
+def test_force_replaces_the_input(cli):
+    result = expected(cli)
+    cli.output("equalize", "in", "-o", "in", "--force")
+    assert cli.files() == {"in": result}
+
+
+@pytest.mark.parametrize("limit", [20, 20_000])
+@pytest.mark.parametrize("job", ["equalize png", "equalize jpg", "equalize npy", "count csv"])
+def test_a_disk_that_fills_up_leaves_the_old_output(either_draft, job, limit):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    cli = either_draft
+    command, extension = job.split()
+    name, out = cli.save(noise((150, 150, 3))), cli.save(OLD, f"out.{extension}")
+    options = ["--key", "color"] if command == "count" else []
+    message = cli.error(command, name, "-o", out, *options, preexec_fn=limit_file_size)
+    assert message == f"{out}: cannot write: File too large"
+
+
+@needs_full_device
+@pytest.mark.parametrize(
+    "words",
+    [
+        "count in",
+        "count in --key color --format json",
+        "count in --format table",
+        "equalize in -o -",
+        "devices",
+        "--help",
+        "--version",
+    ],
+)
+def test_a_write_error_on_standard_output_counts(cli, words):
+    cli.save(noise((150, 150, 3)))
+    full = os.open("/dev/full", os.O_WRONLY)
+    message = cli.error(*words.split(), stdout=full)
+    os.close(full)
+    assert message == "standard output: cannot write: No space left on device"
+
+
+def test_a_closed_standard_output_is_an_error(cli):
+    message = cli.error("count", cli.save(PICTURE), preexec_fn=lambda: os.close(1))
+    assert message.startswith("standard output: cannot write")
+
+
+def test_a_reader_that_leaves_early_ends_the_command_quietly(cli):
+    with cli.start("count", cli.save(noise((300, 300, 3))), "--key", "color") as process:
+        assert process.stdout.readline() == b"red,green,blue,count\n"
+        process.stdout.close()
+        assert (process.wait(), process.stderr.read()) == (-signal.SIGPIPE, b"")
+
+
+def start_and_stall(cli):
+    """Returns once the command has begun its output and waits for the rest of its input."""
+    process = cli.start("equalize", "-", "-o", cli.save(OLD, "out.npy"))
+    process.stdin.write(npy(noise((2000, 2000)))[:-1])  # far more than a pipe holds
+    process.stdin.flush()
+    return process
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_the_old_output_and_nothing_else(either_draft, number):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        pytest.skip("this signal is ignored here, and so in the command")
+    with start_and_stall(either_draft) as process:
+        if "no-tmpfile" in either_draft.environment.get("LD_PRELOAD", ""):
+            assert len(either_draft.files()) == 2
+        process.send_signal(number)
+        assert process.wait() == -number
+    assert either_draft.files() == {"out.npy": OLD}
+
+
+def test_even_sigkill_leaves_nothing(cli):
+    try:
+        os.close(os.open(cli.folder, os.O_TMPFILE | os.O_WRONLY))
+    except OSError:
+        pytest.skip("this file system has no unnamed files")
+    with start_and_stall(cli) as process:
+        process.kill()
+    assert cli.files() == {"out.npy": OLD}
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_symbolic_link_is_followed_not_replaced(cli, exists):
+    (cli.folder / "sub").mkdir()
+    (cli.folder / "sub/link.png").symlink_to("../target")
+    if exists:
+        cli.save(OLD, "target")
+    cli.output("equalize", cli.save(PICTURE), "-o", "sub/link.png")
+    assert (cli.folder / "sub/link.png").is_symlink()
+    assert (cli.folder / "target").read_bytes() == expected(cli)
+
+
+def test_a_fifo_is_written_not_replaced(cli):
+    os.mkfifo(cli.folder / "fifo")
+    with cli.start("equalize", cli.save(PICTURE), "-o", "fifo") as process:
+        received = subprocess.check_output(["cat", cli.folder / "fifo"], timeout=60)
+    assert (process.returncode, received) == (0, expected(cli))
+    assert (cli.folder / "fifo").is_fifo()
+
+
+def test_dev_stdout_appends_where_the_shell_appends(cli):
+    log = cli.folder / cli.save(b"before\n", "log")
+    with log.open("ab") as appended:
+        cli.output("count", cli.save(noise(1)), "--distinct", "-o", "/dev/stdout", stdout=appended)
+    assert log.read_text() == "before\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [("nowhere/out.png", "No such file or directory"), (".", "Is a directory")],
+)
+def test_an_impossible_output_is_named(cli, output, cause):
+    message = cli.error("equalize", cli.save(PICTURE), "-o", output)
+    assert message == f"{output}: cannot write: {cause}"
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write to any file")
+def test_a_read_only_output_is_not_replaced(cli):
+    (cli.folder / cli.save(OLD, "out.png")).chmod(0o444)
+    assert "Permission denied" in cli.error("equalize", cli.save(PICTURE), "-o", "out.png")
+
+
+def test_an_image_is_not_poured_into_the_terminal(cli):
+    status, shown = cli.on_terminal("equalize", cli.save(PICTURE), "-o", "-")
+    assert status == 2
+    assert "terminal" in shown
