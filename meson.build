@@ -20,6 +20,12 @@ add_project_arguments(
 have_cuda = add_languages('cuda', required: get_option('cuda'), native: false)
 if have_cuda
   cuda_compiler = meson.get_compiler('cuda')
+  if cuda_compiler.version().version_compare('<12.0')
+    too_old = 'the CUDA back end needs nvcc 12.0 or later, not ' + cuda_compiler.version()
+    assert(not get_option('cuda').enabled(), too_old)
+    message(too_old)
+    have_cuda = false
+  endif
 endif
 
 subdir('core')

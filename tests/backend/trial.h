@@ -1,0 +1,17 @@
+/* A trial is one random image, counted and equalized with random options. Its number is its seed.
+ */
+#ifndef TESTS_BACKEND_TRIAL_H
+#define TESTS_BACKEND_TRIAL_H
+
+#include "check.h"
+
+/* With fewer than `most_pixels`, from none up, and with everything else left to chance. */
+bool run_small_trial(struct runners runners, uint64_t number, uint32_t most_pixels);
+
+/* The kinds of image that the tuned paths are for. */
+size_t large_trial_count(void);
+
+/* At least `pixels` of one of those kinds. */
+bool run_large_trial(struct runners runners, uint64_t number, uint32_t pixels);
+
+#endif
