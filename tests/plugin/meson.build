@@ -1,0 +1,21 @@
+cmocka_dep = dependency('cmocka', required: false)
+if not (gegl_dep.found() and cmocka_dep.found())
+  subdir_done()
+endif
+
+test(
+  'rendering',
+  executable(
+    'test-rendering',
+    files('graph.c', 'test_rendering.c'),
+    dependencies: [cmocka_dep, gegl_dep, sparsehist_static_dep],
+  ),
+  suite: 'plugin',
+  depends: gegl_module,
+  timeout: 120,
+  env: {
+    'GEGL_PATH': gegl_dep.get_variable('pluginsdir') + ':' + fs.parent(gegl_module.full_path()),
+    'GEGL_SWAP': 'RAM',
+    'GEGL_MIPMAP_RENDERING': '1',
+  },
+)
