@@ -1,6 +1,6 @@
 #include "card.h"
 
-#include "extract.h"
+#include "count.h"
 #include "failure.h"
 
 #include <unistd.h>

@@ -16,6 +16,9 @@ void count_by_sort(Workspace &work, const KeySource &source, const Survey &surve
 void count_as_published(Workspace &work, const KeySource &source, const Survey &survey,
                         struct tally &tally);
 
+/* Fails if the current card cannot run this module's code. */
+cudaError_t load_a_kernel();
+
 /* Makes room in an empty tally for `rows` calls of add_row(). */
 void reserve_rows(struct tally &tally, size_t rows);
 

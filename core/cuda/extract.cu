@@ -117,9 +117,3 @@ Offset *extract_keys(Workspace &work, const KeySource &source, uint32_t count,
 
 template uint32_t *extract_keys(Workspace &, const KeySource &, uint32_t, const KeyRange &);
 template uint64_t *extract_keys(Workspace &, const KeySource &, uint32_t, const KeyRange &);
-
-cudaError_t load_a_kernel()
-{
-    cudaFuncAttributes attributes{};
-    return cudaFuncGetAttributes(&attributes, summarize<AnyKeyReader>);
-}

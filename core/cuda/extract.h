@@ -48,7 +48,4 @@ template <typename Offset>
 Offset *extract_keys(Workspace &work, const KeySource &source, uint32_t count,
                      const KeyRange &range);
 
-/* Fails if the current card cannot run this module's code. */
-cudaError_t load_a_kernel();
-
 #endif

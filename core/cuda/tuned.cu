@@ -125,3 +125,12 @@ void count_by_sort(Workspace &work, const KeySource &source, const Survey &surve
     else
         sort_and_encode<uint64_t>(work, source, survey, tally);
 }
+
+/* CUB loads an empty kernel to learn its target, and remembers the outcome for good, a failure on
+ * a full card too. So it is left to remember only once that is known to work. */
+cudaError_t load_a_kernel()
+{
+    int version = 0;
+    cudaError_t result = cub::PtxVersionUncached(version);
+    return result == cudaSuccess ? cub::PtxVersion(version) : result;
+}
