@@ -188,6 +188,7 @@ static sparsehist_status apply_part(job *base, sparsehist_context *context,
         gegl_buffer_set(self->destination, &strip.box, base->source->level, base->source->format,
                         strip.view.data, GEGL_AUTO_ROWSTRIDE);
     }
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): clang 14 does not see that g_auto frees the strip
     log_device("mapped", part, context);
     return SPARSEHIST_OK;
 }

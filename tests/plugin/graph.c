@@ -55,7 +55,7 @@ void stop_gegl(void)
 GeglBuffer *noise_new(const GeglRectangle *box, const Babl *format)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autofree float *pixels = g_new(float, (size_t)box->width * box->height * 4);
+    float *pixels = g_new(float, (size_t)box->width * box->height * 4);
     float *sample = pixels;
     for (int y = 0; y < box->height; y++) {
         const double low = 0.2 + 0.3 * y / box->height;
@@ -68,6 +68,7 @@ GeglBuffer *noise_new(const GeglRectangle *box, const Babl *format)
 
     GeglBuffer *buffer = gegl_buffer_new(box, format);
     gegl_buffer_set(buffer, box, 0, babl_format("R'G'B'A float"), pixels, GEGL_AUTO_ROWSTRIDE);
+    g_free(pixels);
     return buffer;
 }
 

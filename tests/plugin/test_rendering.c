@@ -88,14 +88,19 @@ static void *render_tiles_backwards(GeglNode *node, const Babl *format, int side
     return pixels;
 }
 
+static void assert_tiles_are_equalized(GeglNode *node, GeglNode *input)
+{
+    g_autofree void *tiled = render_tiles_backwards(node, RGBA8, 97);
+    g_autofree void *whole = equalized(input, RGBA8, SPARSEHIST_COLOR_AUTO);
+    assert_true(memcmp(tiled, whole, (size_t)large.width * large.height * 4) == 0);
+}
+
 TEST(tiles_share_the_curve_of_the_whole_image_which_is_counted_once)
 {
     g_auto(graph) g = graph_new(noise_new(&large, RGBA8));
     graph_insert_upstream(&g);
 
-    g_autofree void *tiled = render_tiles_backwards(g.equalize, RGBA8, 97);
-    g_autofree void *whole = equalized(g.upstream, RGBA8, SPARSEHIST_COLOR_AUTO);
-    assert_true(memcmp(tiled, whole, (size_t)large.width * large.height * 4) == 0);
+    assert_tiles_are_equalized(g.equalize, g.upstream);
     assert_int_equal(logged.counted_pixels, large.width * large.height);
 }
 
@@ -163,7 +168,7 @@ TEST(an_edit_in_one_corner_leaves_no_stale_pixel_elsewhere)
 {
     g_auto(graph) g = rendered_graph_new();
     paint_a_corner(&g);
-    assert_is_equalized(&g, g.upstream, RGBA8);
+    assert_tiles_are_equalized(g.cache, g.upstream);
 }
 
 TEST(an_edit_while_the_node_is_bypassed_is_not_missed)
