@@ -5,6 +5,7 @@
 #     require_python FILE         makes .venv hold a requirements file; then use "$VENV/bin/..."
 #     configure [OPTION...]       sets up "$BUILD" with all parts; OPTIONs go to Meson
 #     compile [TARGET...]         builds those files of "$BUILD", or everything
+#     compile_products            builds the command, the GEGL module and the CUDA module
 
 set -euo pipefail
 
@@ -12,6 +13,7 @@ BUILD=${SPARSEHIST_BUILD:+$(realpath -m "$SPARSEHIST_BUILD")}
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD=${BUILD:-$PWD/build}
 VENV=$PWD/.venv
+BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libpng-dev libjpeg-dev libgegl-dev gegl)
 
 # The CUDA toolkit's own installer leaves nvcc off the path.
 PATH=$PATH:/usr/local/cuda/bin
@@ -38,6 +40,7 @@ is_provided() {
     libcmocka-dev) pkg-config --exists cmocka ;;
     libgegl-dev) pkg-config --exists gegl-0.4 ;;
     libjpeg-dev) pkg-config --exists libjpeg ;;
+    libjpeg-turbo-progs) have jpegtran ;;
     libpng-dev) pkg-config --exists libpng ;;
     ninja-build) have ninja ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
@@ -77,6 +80,10 @@ require_python() {
     fi
 }
 
+can_build_cuda() {
+    have nvcc && [[ $(nvcc --version) =~ release\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 12))
+}
+
 # nvcc is slow, so it compiles for one target: this machine's card, or else one whose PTX runs on
 # every supported card.
 gpu_target() {
@@ -91,18 +98,17 @@ gpu_target() {
 
 configure() {
     local options=(-Dcli=enabled -Dgegl=enabled)
-    local packages=(gcc libc6-dev meson ninja-build pkg-config libpng-dev libjpeg-dev
-        libgegl-dev gegl)
-    if have nvcc; then
+    local packages=("${BUILD_PACKAGES[@]}")
+    if can_build_cuda; then
         packages+=(g++)
         options+=(-Dcuda=enabled)
     else
-        say "There is no nvcc: building the CPU path only"
+        say "There is no nvcc of CUDA 12 or later: building the CPU path only"
         options+=(-Dcuda=disabled)
     fi
     if [[ -f $BUILD/build.ninja ]]; then
         options+=(--reconfigure)
-    elif have nvcc; then
+    elif can_build_cuda; then
         options+=("-Dgpu_targets=$(gpu_target)")
     fi
     require_packages "${packages[@]}"
@@ -115,4 +121,11 @@ configure() {
 compile() {
     say "Building ${BUILD#"$PWD"/}"
     ninja -C "$BUILD" -j "$(nproc)" "$@"
+}
+
+compile_products() {
+    local products='cli/sparsehist|plugin/sparsehist-gegl\.so|core/cuda/sparsehist-cuda\.module'
+    local targets
+    mapfile -t targets < <(ninja -C "$BUILD" -t targets all | cut -d: -f1 | grep -Ex "$products")
+    compile "${targets[@]}"
 }
