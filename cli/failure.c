@@ -47,7 +47,7 @@ bool fail_library(struct failure *failure, const char *file, const sparsehist_er
 {
     switch (error->status) {
     case SPARSEHIST_ERROR_NO_DEVICE:
-        fail(failure, NULL, "%s", error->message);
+        fail(failure, NULL, "the device is not available: %s", error->message);
         failure->status = STATUS_NO_DEVICE;
         return false;
     case SPARSEHIST_ERROR_NEGATIVE:

@@ -22,7 +22,10 @@ struct png_reading {
 static void on_error(png_structp png, png_const_charp message)
 {
     struct input *input = png_get_error_ptr(png);
-    fail(input->failure, input->name, "corrupt PNG: %s", message);
+    if (strstr(message, "memory"))
+        fail_memory(input->failure, input->name);
+    else
+        fail(input->failure, input->name, "corrupt PNG: %s", message);
     png_longjmp(png, 1);
 }
 

@@ -49,10 +49,15 @@ static bool accepts(const struct image *image, const char *file, struct failure 
     return true;
 }
 
-static void choose_compression(png_structp png)
+/* On photographs, Paeth and run-length coding come within a few percent of zlib's default level
+ * at about three times its speed. Deep grey is different: equalizing scatters its few
+ * levels over the range, so they repeat better than their differences do. */
+static void choose_compression(png_structp png, const struct image *image)
 {
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
-    png_set_compression_strategy(png, Z_RLE);
+    bool is_deep_gray = image->type == SPARSEHIST_U16 && image_color_channels(image) == 1;
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, is_deep_gray ? PNG_FILTER_NONE : PNG_FILTER_PAETH);
+    png_set_compression_strategy(png, is_deep_gray ? Z_DEFAULT_STRATEGY : Z_RLE);
+    png_set_compression_level(png, Z_BEST_SPEED);
     png_set_compression_buffer_size(png, CHUNK_BYTES);
 }
 
@@ -78,7 +83,7 @@ static bool open_png(struct writer *writer)
         return false;
 
     png_set_write_fn(state->png, writer->output, write_bytes, skip_flush);
-    choose_compression(state->png);
+    choose_compression(state->png, &writer->image);
     write_header(state, &writer->image);
     if (IS_LITTLE_ENDIAN)
         png_set_swap(state->png);

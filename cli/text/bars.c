@@ -19,11 +19,12 @@ bool bars_of_rows(struct bars *bars, const sparsehist_series *series, uint64_t t
     return bars->items != NULL;
 }
 
-/* Equal ranges from the lowest finite value to the highest. */
+/* Equal ranges that span the finite values. */
 struct axis {
     sparsehist_number low;
     sparsehist_number high;
     unsigned ranges;
+    unsigned shift; /* integer ranges are 2^shift wide and start at its multiples */
 };
 
 static bool is_infinite(sparsehist_number number)
@@ -31,22 +32,30 @@ static bool is_infinite(sparsehist_number number)
     return number.kind == SPARSEHIST_NUMBER_FLOAT && isinf(number.as.f);
 }
 
+static uint64_t integer_range(const struct axis *axis, sparsehist_number value)
+{
+    /* With the sign bit flipped, signed integers ascend as unsigned ones do. */
+    uint64_t sign = value.kind == SPARSEHIST_NUMBER_SIGNED ? (uint64_t)1 << 63 : 0;
+    return ((value.as.u ^ sign) >> axis->shift) - ((axis->low.as.u ^ sign) >> axis->shift);
+}
+
 static struct axis axis_of(const sparsehist_series *series, unsigned ranges)
 {
     uint64_t last = series->distinct - 1;
     uint64_t first = is_infinite(sparsehist_series_value(series, 0, 0)) ? 1 : 0;
     last -= is_infinite(sparsehist_series_value(series, last, 0)) ? 1 : 0;
-    return (struct axis){sparsehist_series_value(series, first, 0),
-                         sparsehist_series_value(series, last, 0), ranges};
+    struct axis axis = {sparsehist_series_value(series, first, 0),
+                        sparsehist_series_value(series, last, 0), ranges, 0};
+    while (axis.high.kind != SPARSEHIST_NUMBER_FLOAT && integer_range(&axis, axis.high) >= ranges)
+        axis.shift++;
+    return axis;
 }
 
 /* -inf is in range -1, and inf in the one after the last. */
 static int range_of(const struct axis *axis, sparsehist_number value)
 {
-    if (value.kind != SPARSEHIST_NUMBER_FLOAT) {
-        uint64_t width = (axis->high.as.u - axis->low.as.u) / axis->ranges + 1;
-        return (int)((value.as.u - axis->low.as.u) / width);
-    }
+    if (value.kind != SPARSEHIST_NUMBER_FLOAT)
+        return (int)integer_range(axis, value);
     if (is_infinite(value))
         return value.as.f < 0 ? -1 : (int)axis->ranges;
     double scale = isinf(axis->high.as.f - axis->low.as.f) ? 0.5 : 1;

@@ -22,7 +22,8 @@ struct bars {
 /* A bar for each row that rows_select() gives. */
 bool bars_of_rows(struct bars *bars, const sparsehist_series *series, uint64_t top);
 
-/* A bar for each of at most `ranges` equal ranges of values, and for each infinity. */
+/* A bar for each of at most `ranges` equal ranges of values, and for each infinity.
+ * The series has more rows than that. */
 bool bars_of_ranges(struct bars *bars, const sparsehist_series *series, unsigned ranges);
 
 #endif

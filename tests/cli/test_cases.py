@@ -1,5 +1,7 @@
 """Small inputs that other tools get wrong, on every device."""
 
+import resource
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -54,6 +56,17 @@ def test_nodata_is_kept_and_no_valid_sample_becomes_it(each_device):
 def test_counts_are_the_known_answer(each_device, case):
     content, histograms = COUNTED[case]
     assert each_device.count(content) == histograms
+
+
+def test_a_wide_range_needs_no_table_as_wide(cli):
+    if b"__asan_init" in cli.path.read_bytes():
+        pytest.skip("AddressSanitizer cannot start in a small address space")
+
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
+
+    name = cli.save(np.uint32([0, 4294967295]))
+    assert cli.text("count", name, "--distinct", preexec_fn=limit_memory) == "2\n"
 
 
 def test_colours_are_counted_whole(each_device):
