@@ -1,0 +1,58 @@
+"""Seeded images with the statistics of real ones. Each is made when first asked for."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from library import Array
+
+
+def scene(rng: np.random.Generator, height: int, width: int) -> Array:
+    """Detail at every scale, as in a photograph, with mean 0 and deviation 1."""
+    field = np.zeros((height, width), np.float32)
+    for octave in range(2, max(height, width).bit_length() - 1):
+        coarse = rng.standard_normal((2**octave, 2**octave), np.float32)
+        field += cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC) * 0.68**octave
+    return np.asarray((field - field.mean()) / field.std())
+
+
+@cache
+def photograph() -> Array:
+    """24 megapixels of low-contrast colour in [0, 1], with sensor noise."""
+    rng, size = np.random.default_rng(1), (4000, 6000)
+    light = 0.42 + 0.12 * scene(rng, *size)
+    channels = [light + 0.04 * scene(rng, *size) for _ in range(3)]
+    noise = 0.006 * rng.standard_normal((*size, 3), np.float32)
+    return np.asarray(np.clip(np.stack(channels, axis=-1) + noise, 0, 1))
+
+
+@cache
+def rgb8() -> Array:
+    return (photograph() * 255).round().astype(np.uint8)
+
+
+def grey8() -> Array:
+    return np.ascontiguousarray(rgb8()[..., 1])
+
+
+def rgb16() -> Array:
+    return (photograph()[:3000, :4000] * 65535).astype(np.uint16)
+
+
+@cache
+def f32() -> Array:
+    """16 megapixels of a positive signal."""
+    return np.exp(0.5 * scene(np.random.default_rng(2), 4096, 4096)).astype(np.float32)
+
+
+@cache
+def grey16() -> Array:
+    """That signal through a 12-bit sensor, with shot noise."""
+    photons = np.random.default_rng(3).poisson(400 * f32())
+    return np.asarray(np.minimum(100 + photons, 4095), np.uint16)
+
+
+def i32(keys: int, *, spread: bool) -> Array:
+    """Random draws from keys / 4 values: neighbours around 0, or spread over all 32 bits."""
+    values = np.random.default_rng(4).integers(-keys // 8, keys // 8, (1, keys), np.int32)
+    return values * np.int32(0x2545F491) if spread else values

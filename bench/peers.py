@@ -1,0 +1,151 @@
+"""Each job in OpenCV, Pillow and NumPy, written the fastest way that we know.
+
+Whatever a user would have ready, such as a Pillow image or an output array, is made beforehand.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from library import Array, Series
+from PIL import Image, ImageOps
+
+
+@dataclass
+class Peer:
+    name: str
+    run: Callable[[], Any]
+    # Puts the result in our form, untimed: a list of series, or an image.
+    convert: Callable[[Any], Any] = lambda result: result
+    # Levels by which its own formula or rounding may differ from the exact result.
+    tolerance: int = 0
+
+
+def planes(image: Array) -> list[Array]:
+    return [image] if image.ndim == 2 else [image[..., c] for c in range(image.shape[2])]
+
+
+def used_bins(bins: Any) -> Series:
+    counts = np.ravel(bins)
+    values = np.flatnonzero(counts)
+    return values, counts[values]
+
+
+def each_used_bins(tables: Any) -> list[Series]:
+    return [used_bins(bins) for bins in tables]
+
+
+def opencv_bins(image: Array, channel: int = 0) -> Array:
+    size = 256**image.itemsize
+    return cv2.calcHist([image], [channel], None, [size], [0, size])
+
+
+def count_channels(image: Array) -> Iterator[Peer]:
+    channels = range(len(planes(image)))
+    yield Peer("OpenCV", lambda: [opencv_bins(image, c) for c in channels], each_used_bins)
+    yield Peer("NumPy", lambda: [np.bincount(p.ravel()) for p in planes(image)], each_used_bins)
+    if image.dtype == np.uint8:
+        picture = Image.fromarray(image)
+        yield Peer("Pillow", picture.histogram, lambda h: each_used_bins(np.reshape(h, (-1, 256))))
+
+
+def pack(rgb: Array) -> Array:
+    """Red highest. OpenCV's conversion is several times faster than shifting in NumPy."""
+    padded = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA)
+    keys = padded.view(f"<u{4 * rgb.itemsize}").ravel()
+    keys &= 256 ** (3 * rgb.itemsize) - 1
+    return keys
+
+
+def count_colors(rgb: Array) -> Iterator[Peer]:
+    bits = 8 * rgb.itemsize
+
+    def unpack(series: Series) -> list[Series]:
+        keys, counts = series
+        return [(np.stack([keys >> (c * bits) & (2**bits - 1) for c in (2, 1, 0)], -1), counts)]
+
+    def sort_colors(colors: list[tuple[int, tuple[int, ...]]]) -> list[Series]:
+        rows = np.array(sorted((*color, count) for count, color in colors))
+        return [(rows[:, :3], rows[:, 3])]
+
+    def opencv_cube() -> Series:
+        return used_bins(cv2.calcHist([rgb], [0, 1, 2], None, [256] * 3, [0, 256] * 3))
+
+    yield Peer("NumPy", lambda: np.unique(pack(rgb), return_counts=True), unpack)
+    if rgb.dtype == np.uint8:
+        picture = Image.fromarray(rgb)
+        yield Peer("NumPy", lambda: used_bins(np.bincount(pack(rgb))), unpack)
+        yield Peer("OpenCV", opencv_cube, unpack)
+        yield Peer("Pillow", lambda: picture.getcolors(1 << 21), sort_colors)
+
+
+def count_wide(image: Array) -> Iterator[Peer]:
+    def bins_from_lowest() -> list[Series]:
+        lowest = image.min()
+        values, counts = used_bins(np.bincount(np.subtract(image.ravel(), lowest, dtype=np.intp)))
+        return [(values + lowest, counts)]
+
+    yield Peer("NumPy", lambda: [np.unique(image, return_counts=True)])
+    if image.dtype.kind == "i" and int(image.max()) - int(image.min()) < image.size:
+        yield Peer("NumPy", bins_from_lowest)
+
+
+def equalizing_table(bins: Array, dtype: np.dtype[Any]) -> Array:
+    counts = bins.ravel().astype(np.int64)
+    above = np.maximum(np.cumsum(counts) - counts[np.flatnonzero(counts)[0]], 0)
+    return np.asarray((2 * above * np.iinfo(dtype).max + above[-1]) // (2 * above[-1]), dtype)
+
+
+def equalize_integers(image: Array) -> Iterator[Peer]:
+    out = np.empty_like(image)
+
+    def with_numpy() -> Array:
+        for plane, target in zip(planes(image), planes(out), strict=True):
+            table = equalizing_table(np.bincount(plane.ravel()), image.dtype)
+            np.take(table, plane, out=target, mode="clip")
+        return out
+
+    def with_opencv_table() -> Array:
+        channels = range(len(planes(image)))
+        tables = [equalizing_table(opencv_bins(image, c), image.dtype) for c in channels]
+        return cv2.LUT(image, np.dstack(tables), out)
+
+    def with_opencv_equalize() -> Array:
+        if image.ndim == 2:
+            return cv2.equalizeHist(image, out)
+        return cv2.merge([cv2.equalizeHist(plane) for plane in cv2.split(image)], out)
+
+    yield Peer("NumPy", with_numpy)
+    yield Peer("OpenCV", with_opencv_table)
+    if image.dtype == np.uint8:
+        picture = Image.fromarray(image)
+        yield Peer("OpenCV", with_opencv_equalize, tolerance=1)
+        # Pillow's curve counts the values below each one, and ours those up to it.
+        largest_step = 2 + 256 * max(picture.histogram()) // planes(image)[0].size
+        yield Peer("Pillow", lambda: ImageOps.equalize(picture), np.asarray, largest_step)
+
+
+def equalize_floats(image: Array) -> Iterator[Peer]:
+    def levels(counts: Array) -> Array:
+        above = np.cumsum(counts) - counts[0]
+        return np.asarray(above / above[-1], image.dtype)
+
+    def with_unique() -> Array:
+        _, inverse, counts = np.unique(image, return_inverse=True, return_counts=True)
+        return levels(counts)[inverse]
+
+    def with_packed_sort() -> Array:
+        """Sorts each positive float's bits with its place attached, which beats argsort."""
+        pairs = image.ravel().view(np.uint32).astype(np.uint64) << np.uint64(32)
+        pairs |= np.arange(image.size, dtype=np.uint64)
+        pairs.sort()
+        places, bits = pairs.view(np.uint32).reshape(-1, 2).T
+        counts = np.diff(np.flatnonzero(np.r_[True, bits[1:] != bits[:-1], True]))
+        out = np.empty_like(image)
+        out.ravel()[places] = np.repeat(levels(counts), counts)
+        return out
+
+    yield Peer("NumPy", with_unique)
+    yield Peer("NumPy", with_packed_sort)

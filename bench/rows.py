@@ -1,0 +1,43 @@
+"""What is measured."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import inputs
+import peers
+from library import Array
+
+
+@dataclass
+class Row:
+    name: str
+    image: Callable[[], Array]
+    peers: Callable[[Array], Iterator[peers.Peer]]
+    target: float | None  # the ratio that the project aims for
+    key: str | None = None  # to count; None to equalize
+
+
+ROWS = [
+    Row("count u8, 24 MP", inputs.grey8, peers.count_channels, 2, "channels"),
+    Row("count RGB8 channels, 24 MP", inputs.rgb8, peers.count_channels, 1.3, "channels"),
+    Row("count u16, 16 MP", inputs.grey16, peers.count_channels, 1.1, "channels"),
+    Row("count 24-bit colours, 24 MP", inputs.rgb8, peers.count_colors, 3.5, "color"),
+    Row("count 48-bit colours, 12 MP", inputs.rgb16, peers.count_colors, 2, "color"),
+    Row("count f32, 16 MP", inputs.f32, peers.count_wide, 2.2, "channels"),
+    *(
+        Row(
+            f"count i32 {'spread' if spread else 'dense'}, 2^{bits}",
+            partial(inputs.i32, 2**bits, spread=spread),
+            peers.count_wide,
+            2.5,
+            "channels",
+        )
+        for spread in (False, True)
+        for bits in range(16, 27, 2)
+    ),
+    Row("equalize u8, 24 MP", inputs.grey8, peers.equalize_integers, 2.5),
+    Row("equalize RGB8 channels, 24 MP", inputs.rgb8, peers.equalize_integers, None),
+    Row("equalize u16, 16 MP", inputs.grey16, peers.equalize_integers, 1.2),
+    Row("equalize f32, 16 MP", inputs.f32, peers.equalize_floats, 4),
+]
