@@ -32,10 +32,16 @@ uint64_t ptx_heap_room(int device)
     return used < ptx_settings.memory ? ptx_settings.memory - used : 0;
 }
 
+/* The total of all cards usually settles it, without a walk over every allocation ever made. */
+static bool fits(size_t size, int device)
+{
+    return ptx_counters.bytes + size <= ptx_settings.memory || size <= ptx_heap_room(device);
+}
+
 uint64_t ptx_heap_allocate(size_t size, int device)
 {
     bool counted = device != ANY_DEVICE;
-    if (size > SPAN - START_IN_SPAN || (counted && size > ptx_heap_room(device)))
+    if (size > SPAN - START_IN_SPAN || (counted && !fits(size, device)))
         return 0;
     uint8_t *bytes = calloc(2, size);
     if (!bytes)

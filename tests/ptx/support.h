@@ -18,10 +18,10 @@ void *ptx_allocate(size_t count, size_t size);
 /* Makes room for one more item in an array that has grown only through this function. */
 void *ptx_grow(void *items, size_t count, size_t size);
 
-#define APPEND(items, count, ...)                               \
-    do {                                                        \
-        (items) = ptx_grow((items), (count), sizeof *(items));  \
-        (items)[(count)++] = (__VA_ARGS__);                     \
+#define APPEND(items, count, ...)                              \
+    do {                                                       \
+        (items) = ptx_grow((items), (count), sizeof *(items)); \
+        (items)[(count)++] = (__VA_ARGS__);                    \
     } while (0)
 
 /* The program under test did wrong. Every later runtime call fails, as after a fault on a card. */

@@ -8,7 +8,12 @@ static lane_mask party_of(const struct warp *warp, const struct instruction *in,
     return lanes & (lane_mask)input(warp, in, in->input_count - 1)->lane[lane];
 }
 
-enum shuffle { UP, DOWN, BUTTERFLY, INDEX };
+enum shuffle {
+    UP,
+    DOWN,
+    BUTTERFLY,
+    INDEX
+};
 
 /* False if the source lies outside the lane's segment of the warp. */
 static bool find_source(enum shuffle shuffle, int lane, int step, unsigned control, int *source)
@@ -87,15 +92,15 @@ static void run_verdict(struct warp *warp, const struct instruction *in, lane_ma
     }
 }
 
-#define VERDICT(name, expression)                                                              \
+#define VERDICT(name, expression)                                                               \
     static uint64_t name##_verdict(struct type type, const struct row *values, lane_mask party) \
-    {                                                                                          \
-        (void)type;                                                                            \
-        return (expression);                                                                   \
-    }                                                                                          \
-    static void name(struct warp *warp, const struct instruction *in, lane_mask lanes)         \
-    {                                                                                          \
-        run_verdict(warp, in, lanes, name##_verdict);                                          \
+    {                                                                                           \
+        (void)type;                                                                             \
+        return (expression);                                                                    \
+    }                                                                                           \
+    static void name(struct warp *warp, const struct instruction *in, lane_mask lanes)          \
+    {                                                                                           \
+        run_verdict(warp, in, lanes, name##_verdict);                                           \
     }
 
 static lane_mask lanes_holding(struct type type, const struct row *values, unsigned model)

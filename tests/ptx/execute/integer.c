@@ -56,8 +56,16 @@ LANEWISE(less_or_equal, !is_less(type, b, a))
 LANEWISE(greater, is_less(type, b, a))
 LANEWISE(greater_or_equal, !is_less(type, a, b))
 
-enum chain { SUM, DIFFERENCE, LOW_PRODUCT, HIGH_PRODUCT };
-enum { CARRY_IN = 1, CARRY_OUT = 2 };
+enum chain {
+    SUM,
+    DIFFERENCE,
+    LOW_PRODUCT,
+    HIGH_PRODUCT
+};
+enum {
+    CARRY_IN = 1,
+    CARRY_OUT = 2
+};
 
 /* The result, with the carry in the bit above it. Subtraction adds the complement, so its carry
  * means "no borrow": nvcc's 128-bit division reads it so, with an addc after a subc. */

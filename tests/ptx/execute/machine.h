@@ -44,10 +44,10 @@ struct block {
     unsigned warp_count;
 
     struct storage shared;
-    struct storage local;     /* of all threads, one after another */
-    struct history *history;  /* for each word of shared memory */
-    uint32_t clock;           /* counts barriers of both kinds */
-    uint32_t all_met;         /* the clock at the last block barrier */
+    struct storage local;      /* of all threads, one after another */
+    struct history *history;   /* for each word of shared memory */
+    uint32_t clock;            /* counts barriers of both kinds */
+    uint32_t all_met;          /* the clock at the last block barrier */
     unsigned voters, in_favor; /* at that barrier */
 
     const struct instruction *current;
@@ -94,8 +94,10 @@ static inline bool take_lane(lane_mask *lanes, unsigned *lane)
     return true;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `lane` is a name being declared. */
 #define FOR_LANES(lane, lanes) \
-    for (unsigned lane = 0, left_##lane = (lanes); take_lane(&left_##lane, &(lane));)
+    for (unsigned lane = 0, left_##lane = (lanes); take_lane(&left_##lane, &lane);)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint64_t low_bits(unsigned count)
 {
@@ -164,20 +166,22 @@ static inline void assign_lane(struct warp *warp, operand output, unsigned lane,
 
 /* Defines the handler `name`, whose result is an expression of `in`, its `type` and the inputs
  * `a` to `d`. Idle lanes are computed too, so that the loop vectorizes: it must never trap. */
-#define LANEWISE(name, expression)                                                      \
-    static void name(struct warp *warp, const struct instruction *in, lane_mask lanes)  \
-    {                                                                                   \
-        const struct row *rows[] = {input(warp, in, 0), input(warp, in, 1),             \
-                                    input(warp, in, 2), input(warp, in, 3)};            \
-        __attribute__((unused)) const struct type type = in->type;                      \
-        struct row result;                                                              \
-        for (unsigned lane = 0; lane < WARP_SIZE; lane++) {                             \
-            __attribute__((unused)) const uint64_t a = rows[0]->lane[lane],             \
-                b = rows[1]->lane[lane], c = rows[2]->lane[lane], d = rows[3]->lane[lane]; \
-            result.lane[lane] = (expression);                                           \
-        }                                                                               \
-        result.undefined = undefined_inputs(warp, in);                                  \
-        assign(warp, in->outputs[0], lanes, &result);                                   \
+#define LANEWISE(name, expression)                                                              \
+    static void name(struct warp *warp, const struct instruction *in, lane_mask lanes)          \
+    {                                                                                           \
+        const struct row *rows[] = {input(warp, in, 0), input(warp, in, 1), input(warp, in, 2), \
+                                    input(warp, in, 3)};                                        \
+        __attribute__((unused)) const struct type type = in->type;                              \
+        struct row result;                                                                      \
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) {                                     \
+            __attribute__((unused)) const uint64_t a = rows[0]->lane[lane],                     \
+                                                   b = rows[1]->lane[lane],                     \
+                                                   c = rows[2]->lane[lane],                     \
+                                                   d = rows[3]->lane[lane];                     \
+            result.lane[lane] = (expression);                                                   \
+        }                                                                                       \
+        result.undefined = undefined_inputs(warp, in);                                          \
+        assign(warp, in->outputs[0], lanes, &result);                                           \
     }
 
 #endif

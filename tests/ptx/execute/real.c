@@ -49,7 +49,12 @@ LANEWISE(copy_sign, (a & sign_bit(type)) | (b & ~sign_bit(type)))
 LANEWISE(minimum, extreme(type, a, b, true))
 LANEWISE(maximum, extreme(type, a, b, false))
 
-enum order { BELOW = 1, SAME = 2, ABOVE = 4, UNORDERED = 8 };
+enum order {
+    BELOW = 1,
+    SAME = 2,
+    ABOVE = 4,
+    UNORDERED = 8
+};
 
 static enum order order_of(double x, double y)
 {

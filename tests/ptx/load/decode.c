@@ -153,7 +153,7 @@ static struct kernel *new_kernel(const struct module *module, const char *name)
     kernel->from_library = strstr(name, "_ZN3cub") == name || strstr(name, "_ZN6thrust") == name;
     kernel->files = module->files;
     kernel->register_count = FIXED_REGISTERS;
-    APPEND(kernel->constants, kernel->constant_count, (struct row){0});    /* CONSTANT_ZERO */
+    APPEND(kernel->constants, kernel->constant_count, (struct row){0}); /* CONSTANT_ZERO */
     APPEND(kernel->shared.variables, kernel->shared.count, (struct variable){0}); /* dynamic */
     return kernel;
 }

@@ -39,7 +39,7 @@ static const char *const orderings[] = {
 
 /* Scopes and cache hints change nothing here; the operands show the length of a vector. */
 static const char *const ignored[] = {
-    ".cta", ".gpu", ".sys", ".gl", ".nc", ".ca",   ".cg",  ".cs",      ".cv",   ".lu",
+    ".cta", ".gpu", ".sys", ".gl", ".nc",  ".ca",   ".cg",   ".cs",      ".cv", ".lu",
     ".wb",  ".wt",  ".v2",  ".v4", ".uni", ".sync", ".weak", ".aligned", NULL,
 };
 

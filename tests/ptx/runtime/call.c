@@ -54,7 +54,10 @@ cudaError_t cudaGetLastError(void)
     return error;
 }
 
-#define DESCRIBED(code, text) {code, #code, text}
+#define DESCRIBED(code, text) \
+    {                         \
+        code, #code, text     \
+    }
 
 static const struct description {
     cudaError_t code;

@@ -15,7 +15,8 @@ bool ptx_enter(void);
 cudaError_t ptx_leave(cudaError_t result);
 
 #define CALL(work) ptx_leave(ptx_enter() ? (work) : cudaSuccess)
-/* For calls that release or wait. They do so even when they fail, so that a leak is the caller's. */
+/* For calls that release or wait. They do so even when they fail, so that a leak is the caller's.
+ */
 #define CLEANUP_CALL(work) ptx_leave((ptx_enter(), (work)))
 
 /* Reports a fault. On a card these are mere error codes, which are easy to drop. */

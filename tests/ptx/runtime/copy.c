@@ -40,7 +40,7 @@ static bool find_side(struct side *side, const char *role, const void *pointer, 
     }
     size_t extent = (height - 1) * side->pitch + width;
     const char *objection = ptx_heap_objection(allocation, address, extent);
-    if (objection) {
+    if (!allocation || objection) {
         ptx_fault("%s: %s", role, objection);
         return false;
     }

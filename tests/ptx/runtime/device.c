@@ -146,6 +146,7 @@ static cudaError_t find_entry_point(const char *symbol, void **function,
     return cudaSuccess;
 }
 
+#if CUDART_VERSION >= 12050
 cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr,
                                              unsigned cudaVersion, unsigned long long flags,
                                              enum cudaDriverEntryPointQueryResult *driverStatus)
@@ -153,3 +154,11 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr,
     (void)cudaVersion, (void)flags;
     return CALL(find_entry_point(symbol, funcPtr, driverStatus));
 }
+#else
+cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **funcPtr, unsigned long long flags,
+                                    enum cudaDriverEntryPointQueryResult *driverStatus)
+{
+    (void)flags;
+    return CALL(find_entry_point(symbol, funcPtr, driverStatus));
+}
+#endif

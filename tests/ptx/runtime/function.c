@@ -1,4 +1,5 @@
-/* Asking about a kernel. Registers never limit anything here: PTX does not say how many it takes. */
+/* Asking about a kernel. Registers never limit anything here: PTX does not say how many it takes.
+ */
 #include "call.h"
 #include "card.h"
 #include "registry.h"

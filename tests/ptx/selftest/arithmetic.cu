@@ -134,20 +134,20 @@ template <typename Operation> static bool agrees()
 }
 
 /* Two expressions of a, b and c: for the device, and for the host. */
-#define EQUALS(name, device, ...)                                  \
-    struct name##_operation {                                      \
-        static __device__ u64 on_device(u64 a, u64 b, u64 c)       \
-        {                                                          \
-            return (void)a, (void)b, (void)c, u64(device);         \
-        }                                                          \
-        static u64 on_host(u64 a, u64 b, u64 c)                    \
-        {                                                          \
-            return (void)a, (void)b, (void)c, u64(__VA_ARGS__);    \
-        }                                                          \
-    };                                                             \
-    TEST(name)                                                     \
-    {                                                              \
-        CHECK(agrees<name##_operation>());                         \
+#define EQUALS(name, device, ...)                               \
+    struct name##_operation {                                   \
+        static __device__ u64 on_device(u64 a, u64 b, u64 c)    \
+        {                                                       \
+            return (void)a, (void)b, (void)c, u64(device);      \
+        }                                                       \
+        static u64 on_host(u64 a, u64 b, u64 c)                 \
+        {                                                       \
+            return (void)a, (void)b, (void)c, u64(__VA_ARGS__); \
+        }                                                       \
+    };                                                          \
+    TEST(name)                                                  \
+    {                                                           \
+        CHECK(agrees<name##_operation>());                      \
     }
 #define SAME(name, ...) EQUALS(name, (__VA_ARGS__), __VA_ARGS__)
 
@@ -211,7 +211,8 @@ static u64 bit_fields_by_bits(u32 a, u32 b, int start, int length)
 {
     auto inside = [&](int i) { return i >= start && i < start + length; };
     return by_bits(32, [&](int i) { return inside(i) ? a >> (i - start) : b >> i; }) << 32 |
-           (by_bits(32, [&](int i) { return i < length && start + i < 32 ? a >> (start + i) : 0; }) ^
+           (by_bits(32,
+                    [&](int i) { return i < length && start + i < 32 ? a >> (start + i) : 0; }) ^
             by_bits(32, inside));
 }
 
@@ -248,11 +249,24 @@ __global__ void round_each_way(double one, float nan, double *out)
 TEST(rounding_modes_and_saturation_are_honoured)
 {
     std::vector<double> expected = {
-        1 + 0x1p-52,     1,               -1 - 0x1p-52, 1 - 0x1p-53,
-        0x1.555554p-2,   0x1.555556p-2,   1 + 0x1p-23,  0x1.fffffep127,
-        0x1p63 + 0x1p11, 0x1p63 - 0x1p39, 2,            -1,
-        1,               2147483647,      0,            0,
-        1,               2,
+        1 + 0x1p-52,
+        1,
+        -1 - 0x1p-52,
+        1 - 0x1p-53,
+        0x1.555554p-2,
+        0x1.555556p-2,
+        1 + 0x1p-23,
+        0x1.fffffep127,
+        0x1p63 + 0x1p11,
+        0x1p63 - 0x1p39,
+        2,
+        -1,
+        1,
+        2147483647,
+        0,
+        0,
+        1,
+        2,
     };
     Buffer<double> out(expected.size());
     round_each_way<<<1, 1>>>(1, NAN, out);

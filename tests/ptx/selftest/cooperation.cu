@@ -77,16 +77,16 @@ TEST(each_atomic_does_its_own_update)
 }
 
 /* Thread i writes an expression of i, which the host works out in another way. */
-#define GIVES(name, device, ...)                                \
-    __global__ void name##_kernel(unsigned *out)                \
-    {                                                           \
-        unsigned i = threadIdx.x;                               \
-        out[i] = (device);                                      \
-    }                                                           \
-    TEST(name)                                                  \
-    {                                                           \
-        Buffer<unsigned> out(64);                               \
-        name##_kernel<<<1, 64>>>(out);                          \
+#define GIVES(name, device, ...)                                            \
+    __global__ void name##_kernel(unsigned *out)                            \
+    {                                                                       \
+        unsigned i = threadIdx.x;                                           \
+        out[i] = (device);                                                  \
+    }                                                                       \
+    TEST(name)                                                              \
+    {                                                                       \
+        Buffer<unsigned> out(64);                                           \
+        name##_kernel<<<1, 64>>>(out);                                      \
         CHECK(holds(out, [](unsigned i) { return (void)i, __VA_ARGS__; })); \
     }
 

@@ -51,19 +51,19 @@ TEST(bad_global_pointers_are_caught)
 
 /* A kernel of 64 threads with 64 ints each of zeros, unwritten memory and dynamic shared memory.
  * `one` is 1, which the compiler cannot know. */
-#define CATCHES(name, words, ...)                                            \
-    __global__ void name##_kernel(int *cells, int *unwritten, int one)       \
-    {                                                                        \
-        [[maybe_unused]] extern __shared__ int shared[];                     \
-        [[maybe_unused]] int i = threadIdx.x;                                \
-        (void)cells, (void)unwritten, (void)one;                             \
-        __VA_ARGS__;                                                         \
-    }                                                                        \
-    TEST(name)                                                               \
-    {                                                                        \
-        Buffer<int> cells(zeros(64));                                        \
-        name##_kernel<<<1, 64, 64 * sizeof(int)>>>(cells, Buffer<int>(64), 1); \
-        cells.read();                                                        \
+#define CATCHES(name, words, ...)                                                 \
+    __global__ void name##_kernel(int *cells, int *unwritten, int one)            \
+    {                                                                             \
+        [[maybe_unused]] extern __shared__ int shared[];                          \
+        [[maybe_unused]] int i = threadIdx.x;                                     \
+        (void)cells, (void)unwritten, (void)one;                                  \
+        __VA_ARGS__;                                                              \
+    }                                                                             \
+    TEST(name)                                                                    \
+    {                                                                             \
+        Buffer<int> cells(zeros(64));                                             \
+        name##_kernel<<<1, 64, 64 * sizeof(int)>>>(cells, Buffer<int>(64), 1);    \
+        cells.read();                                                             \
         CHECK(*(words) ? caught(words) : cudaDeviceSynchronize() == cudaSuccess); \
     }
 #define ALLOWS(name, ...) CATCHES(name, "", __VA_ARGS__)

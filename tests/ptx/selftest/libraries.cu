@@ -29,11 +29,11 @@ static Keys random_keys(int count, uint32_t mask = 0xffffffff)
 }
 
 /* Asks a CUB call for the size of its workspace, then makes it. */
-#define RUN_CUB(function, ...)                                   \
-    do {                                                         \
-        size_t bytes = 0;                                        \
-        CHECK_CUDA(function(nullptr, bytes, __VA_ARGS__));       \
-        Buffer<char> workspace(bytes);                           \
+#define RUN_CUB(function, ...)                                    \
+    do {                                                          \
+        size_t bytes = 0;                                         \
+        CHECK_CUDA(function(nullptr, bytes, __VA_ARGS__));        \
+        Buffer<char> workspace(bytes);                            \
         CHECK_CUDA(function(workspace.data, bytes, __VA_ARGS__)); \
     } while (false)
 

@@ -16,3 +16,15 @@ endforeach
 
 test('refusals', executable('ptx-refusals', 'refusals.c', include_directories: '..',
                             dependencies: ptx_runtime_dep), suite: 'ptx')
+
+test('environment', executable('ptx-environment', 'environment.c', dependencies: ptx_runtime_dep),
+     suite: 'ptx',
+     env: {
+       'SPARSEHIST_PTX_DEVICES': '3',
+       'SPARSEHIST_PTX_MEMORY': '5000000000',
+       'SPARSEHIST_PTX_MULTIPROCESSORS': '7',
+       'SPARSEHIST_PTX_FAIL_CALL': '11',
+       'SPARSEHIST_PTX_LAP_LIMIT': '13',
+       'SPARSEHIST_PTX_REVERSE': '1',
+       'SPARSEHIST_PTX_REPORT': '1',
+     })
