@@ -1,0 +1,162 @@
+#!/usr/bin/env python3
+"""Plants one bug at a time in a copy of core/cuda, and says which test notices it.
+
+Each bug costs a run of nvcc, so this is no part of CI. Exits 1 if any goes unnoticed.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+
+
+class Bug(NamedTuple):
+    file: str
+    name: str
+    right: str
+    wrong: str
+
+
+# Grouped by file, so that each is compiled back to its right form only once.
+BUGS = [
+    Bug("backend.cpp", "buffers kept after a failure", "work.release();", ""),
+    Bug("backend.cpp", "a stale error is left", "(void)cudaGetLastError();", "(void)0;"),
+    Bug("backend.cpp", "closing in a child", "state == nullptr || is_forked()", "state == nullptr"),
+    Bug("card.cpp", "the caller's card is lost", "(void)set_context(previous);", ""),
+    Bug("card.cpp", "a fork goes unnoticed", "driver_process = getpid();", ""),
+    Bug("count.cpp", "NaN is not reported", "tally.saw_nan = survey.saw_nan;", ""),
+    Bug(
+        "curves.cpp", "a stale curve", "work.curves_serial != mapping.serial", "!work.curves_serial"
+    ),
+    Bug("curves.cpp", "the last bucket is lost", "(curve.bucket_count + 1)", "curve.bucket_count"),
+    Bug("pixels.cpp", "reversed axes join", "axis.stride == static", "labs(axis.stride) == static"),
+    Bug("pixels.cpp", "a split run restarts", "run_offset + run_done", "run_offset"),
+    Bug("stream.cpp", "a chunk is refilled in flight", "wait(); /* for the", "/* for the"),
+    Bug("stream.cpp", "one chunk serves as both", "turn ^= 1;", ""),
+    Bug("workspace.cpp", "a grown buffer leaks", "    discard(allocation);\n    void", "    void"),
+    Bug("workspace.cpp", "a freed curve is trusted", "curves_serial.reset();", ""),
+    Bug("extract.cu", "a lane is left out", "distance > 0;", "distance > 1;"),
+    Bug(
+        "extract.cu", "the last warp's maximum wins", "atomicMax(&highest,", "atomicExch(&highest,"
+    ),
+    Bug("extract.cu", "a varying bit is dropped", "zeros |= other.zeros;", "zeros = other.zeros;"),
+    Bug("extract.cu", "one invalid key stays", "count < source", "count + 1 < source"),
+    Bug("map.cu", "one curve for all channels", "&mapping.curves[c]", "&mapping.curves[0]"),
+    Bug("map.cu", "BGR is stored as RGB", "store(mapping.rgb[c], rgb[c])", "store(c, rgb[c])"),
+    Bug("map.cu", "alpha -0 is opaque", "sample_is_zero(input(), alpha)", "alpha == 0"),
+    Bug("map.cu", "the output type is ignored", "mapping.input == mapping.output ?", "true ?"),
+    Bug("tuned.cu", "counting before the clearing", "= 0;\n    __syncthreads();", "= 0;"),
+    Bug("tuned.cu", "merging before the counting", "});\n\n    __syncthreads();", "});"),
+    Bug(
+        "tuned.cu",
+        "a plain sum in shared memory",
+        "atomicAdd(&shared_table[entry], run)",
+        "shared_table[entry] += run",
+    ),
+    Bug("tuned.cu", "the top bit is not sorted", "count, 0, bits,", "count, 0, bits - (bits > 1),"),
+    Bug("tuned.cu", "33 bits are cut to 32", "range.bits() <= 32", "range.bits() <= 33"),
+    Bug("paper.cu", "a read past the last key", "i == n - 1 || sorted", "sorted"),
+    Bug("paper.cu", "an inclusive scan", "thrust::exclusive_scan", "thrust::inclusive_scan"),
+    Bug("paper.cu", "the first count is one short", "previous = -1", "previous = 0"),
+    Bug(
+        "extract.cuh",
+        "only odd mask bytes count",
+        "source.mask[pixel] == 0",
+        "source.mask[pixel] % 2 == 0",
+    ),
+]
+
+TARGETS = [
+    "tests/cuda/sparsehist-cuda-interpreted.module",
+    "tests/cuda/large-images",
+    "tests/cuda/test-failures",
+    "tests/cuda/test-process",
+    "tests/cuda/test-workspace",
+    "tests/backend/backend-suite",
+]
+
+# Meson's names, the quickest first.
+TESTS = [
+    "process",
+    "workspace",
+    "large-images-forward",
+    "large-images-reversed",
+    "failures",
+    "cuda agrees with the oracle, interpreted",
+    "paper agrees with the oracle, interpreted",
+]
+
+
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def must_run(*command: str | Path) -> None:
+    result = run(*command)
+    if result.returncode != 0:
+        sys.exit(f"{command[0]} failed:\n{result.stdout}{result.stderr}")
+
+
+def configure_copy(copy: Path) -> None:
+    for folder in ("core", "tests/backend", "tests/cuda", "tests/ptx"):
+        shutil.copytree(REPOSITORY / folder, copy / folder)
+    for file in ("meson.build", "meson_options.txt", "tests/meson.build"):
+        shutil.copy(REPOSITORY / file, copy / file)
+    for folder in ("bench", "cli", "plugin", "tests/cli", "tests/core", "tests/plugin"):
+        (copy / folder).mkdir()
+        (copy / folder / "meson.build").touch()
+    must_run("meson", "setup", copy / "build", copy, "-Dcuda=enabled")
+
+
+def first_failing_test(copy: Path) -> str | None:
+    must_run("ninja", "-C", copy / "build", "-j1", *TARGETS)
+    for test in TESTS:
+        if run("meson", "test", "-C", copy / "build", "--no-rebuild", test).returncode != 0:
+            return test
+    return None
+
+
+def source_with(bug: Bug, root: Path) -> str:
+    source = (root / "core/cuda" / bug.file).read_text()
+    if source.count(bug.right) != 1:
+        sys.exit(f"{bug.file} must hold exactly one {bug.right!r}; update the bug '{bug.name}'")
+    return source.replace(bug.right, bug.wrong)
+
+
+def is_noticed(bug: Bug, copy: Path) -> bool:
+    path = copy / "core/cuda" / bug.file
+    original = path.read_text()
+    path.write_text(source_with(bug, copy))
+    test = first_failing_test(copy)
+    path.write_text(original)
+    print(f"{bug.file}: {bug.name}: {f'caught by {test}' if test else 'MISSED'}", flush=True)
+    return test is not None
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the bugs whose file or name has one")
+    words = parser.parse_args().words or [""]
+    bugs = [bug for bug in BUGS if any(word in f"{bug.file} {bug.name}" for word in words)]
+    if not bugs:
+        parser.error("no bug matches")
+    for bug in bugs:
+        source_with(bug, REPOSITORY)  # A stale one stops the run now, not in ten minutes.
+
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder)
+        configure_copy(copy)
+        if test := first_failing_test(copy):
+            sys.exit(f"'{test}' fails without any bug")
+        caught = sum(is_noticed(bug, copy) for bug in bugs)
+    print(f"{caught} of {len(bugs)} planted bugs were caught")
+    return 0 if caught == len(bugs) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
