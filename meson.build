@@ -29,11 +29,8 @@ if have_cuda
 endif
 
 subdir('core')
-foreach part : ['cli', 'plugin']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('cli')
+subdir('plugin')
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
 endif

@@ -93,6 +93,6 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lsparsehist'],
 )
 
-if have_cuda and fs.exists('cuda/meson.build')
+if have_cuda
   subdir('cuda')
 endif

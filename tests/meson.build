@@ -1,10 +1,14 @@
-foreach part : ['ptx', 'cuda']
-  if have_cuda and fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
-foreach part : ['core', 'backend', 'cli', 'plugin']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+# Optional, so that the back-end suite builds on a machine with nothing but compilers.
+cmocka = dependency('cmocka', required: false)
+if not cmocka.found()
+  message('There is no cmocka, so the unit tests are left out')
+endif
+
+if have_cuda
+  subdir('ptx')
+  subdir('cuda')
+endif
+subdir('core')
+subdir('backend')
+subdir('cli')
+subdir('plugin')

@@ -18,24 +18,21 @@ static const struct kernels *avx2_if_supported(void)
     return NULL;
 }
 
-/* Slowest first. */
-static const struct level {
-    const char *name;
-    const struct kernels *(*find)(void);
-} levels[] = {
+const struct kernel_level kernel_levels[] = {
     {"portable", portable},
     {"avx2", avx2_if_supported},
+    {NULL, NULL},
 };
 
 sparsehist_status kernels_choose(const struct kernels **kernels, sparsehist_error *error)
 {
     const char *cap = getenv("SPARSEHIST_CPU");
     bool capped = cap && *cap;
-    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
-        const struct kernels *found = levels[i].find();
+    for (const struct kernel_level *level = kernel_levels; level->name; level++) {
+        const struct kernels *found = level->find();
         if (found)
             *kernels = found;
-        if (capped && strcmp(cap, levels[i].name) == 0)
+        if (capped && strcmp(cap, level->name) == 0)
             return SPARSEHIST_OK;
     }
     if (capped)

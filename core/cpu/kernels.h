@@ -10,6 +10,14 @@
 
 #define GAIN_BITS 20
 
+/* after / before, rounded up; black is taken for 1. Times a channel it errs by under 2^-12, and an
+ * exact result is never nearer than 1/510 below a rounding point, so every result is exact. */
+static inline uint32_t gain_between(uint32_t before, uint32_t after)
+{
+    before += before == 0;
+    return ((after << GAIN_BITS) + before - 1) / before;
+}
+
 struct key_range {
     uint64_t low;
     uint64_t high;
@@ -47,6 +55,12 @@ struct kernels {
 
 extern const struct kernels portable_kernels;
 extern const struct kernels avx2_kernels; /* only on x86-64 */
+
+/* The instruction sets, from the portable one up, and then one without a name. */
+extern const struct kernel_level {
+    const char *name;
+    const struct kernels *(*find)(void); /* NULL if this processor lacks it */
+} kernel_levels[];
 
 /* The fastest that this processor runs and the variable SPARSEHIST_CPU allows. */
 sparsehist_status kernels_choose(const struct kernels **kernels, sparsehist_error *error);

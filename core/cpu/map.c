@@ -43,15 +43,6 @@ static enum shortcut find_shortcut(const struct mapping *mapping, const struct b
     return SHORTCUT_NONE;
 }
 
-/* after / before, rounded up. Times a channel that errs by under 2^-12, and an exact result is
- * never nearer than 1/510 below a rounding point, so every result is the exact one. */
-static void compute_gains(const uint8_t after[256], uint32_t gains[256])
-{
-    gains[0] = (uint32_t)after[0] << GAIN_BITS;
-    for (uint32_t before = 1; before < 256; before++)
-        gains[before] = (((uint32_t)after[before] << GAIN_BITS) + before - 1) / before;
-}
-
 SPECIALISED void look_up_strided(unsigned in_bytes, unsigned out_bytes, const void *table,
                                  const struct span *span, uint32_t channel)
 {
@@ -154,7 +145,8 @@ void map_block(const struct cpu *cpu, const struct mapping *mapping, const struc
         .worker_count = workers_for(cpu->threads, bytes, LEAST_BYTES_A_WORKER),
         .shortcut = find_shortcut(mapping, block),
     };
-    if (mapper.shortcut == SHORTCUT_GAINS)
-        compute_gains(mapping->curves->table, mapper.gains);
+    const uint8_t *levels = mapping->curves->table;
+    for (uint32_t value = 0; mapper.shortcut == SHORTCUT_GAINS && value < 256; value++)
+        mapper.gains[value] = gain_between(value, levels[value]);
     run_in_parallel(mapper.worker_count, map_share, &mapper);
 }

@@ -19,8 +19,8 @@ struct key_recipe {
     uint32_t parts;                   /* samples that make a key */
     uint32_t color_parts;             /* how many of them, from the first, are not alpha */
     uint32_t channels[KEY_MAX_PARTS]; /* the channel of each part */
-    bool skips_transparent;           /* pixels whose `alpha_channel` is zero do not count */
     uint32_t alpha_channel;
+    bool skips_transparent; /* pixels whose `alpha_channel` is zero do not count */
     bool clamps; /* float LUMA and VALUE for a curve: see sparsehist_counter_new_for_curve */
     struct nodata nodata; /* absent if `color_parts` is 0 */
 };

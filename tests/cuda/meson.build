@@ -28,9 +28,12 @@ foreach order, reverse : {'forward': '0', 'reversed': '1'}
        timeout: 600)
 endforeach
 
-cmocka = dependency('cmocka', required: false)
+# scripts/gpu-check builds this with nvcc, before there is a build folder.
+test('probe-card',
+     executable('probe-card', 'probe_card.c', c_args: toolkit_args, dependencies: ptx_runtime_dep),
+     suite: 'cuda')
+
 if not cmocka.found()
-  message('There is no cmocka, so the failure and workspace tests of CUDA are left out')
   subdir_done()
 endif
 

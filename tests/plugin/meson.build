@@ -1,5 +1,4 @@
-cmocka_dep = dependency('cmocka', required: false)
-if not (gegl_dep.found() and cmocka_dep.found())
+if not (gegl_dep.found() and cmocka.found())
   subdir_done()
 endif
 
@@ -8,7 +7,7 @@ test(
   executable(
     'test-rendering',
     files('graph.c', 'test_rendering.c'),
-    dependencies: [cmocka_dep, gegl_dep, sparsehist_static_dep],
+    dependencies: [cmocka, gegl_dep, sparsehist_static_dep],
   ),
   suite: 'plugin',
   depends: gegl_module,

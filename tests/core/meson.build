@@ -1,0 +1,12 @@
+if not cmocka.found()
+  subdir_done()
+endif
+
+expect = static_library('expect', 'expect.c', include_directories: public_include,
+                        dependencies: cmocka)
+foreach name : ['arguments', 'context', 'counter', 'curve', 'kernels']
+  program = executable('test-' + name, 'test_@0@.c'.format(name), link_with: expect,
+                       include_directories: core_include,
+                       dependencies: [sparsehist_static_dep, cmocka])
+  test(name, program, suite: 'core', timeout: 120)
+endforeach

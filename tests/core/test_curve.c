@@ -1,0 +1,158 @@
+/* Curves apart from the image that they came from. */
+#include "expect.h"
+
+#include <math.h>
+
+/* Frees the histogram, which the curve must not need. */
+static sparsehist_curve *must_build(sparsehist_histogram *histogram, sparsehist_view format,
+                                    const sparsehist_curve_options *options)
+{
+    sparsehist_curve *curve;
+    assert_ok(sparsehist_curve_equalize(histogram, &format, options, &curve, &error));
+    sparsehist_histogram_free(histogram);
+    return curve;
+}
+
+static void apply_and_free(sparsehist_curve *curve, sparsehist_view from, sparsehist_view to)
+{
+    assert_ok(sparsehist_apply(NULL, curve, &from, &to, &error));
+    sparsehist_curve_free(curve);
+}
+
+static void an_unseen_value_takes_the_level_of_the_one_below_in_a_table(void **state)
+{
+    (void)state;
+    int16_t seen[] = {-10, 0, 10, 20};
+    int16_t other[] = {INT16_MIN, -1, 9, 19, 21, INT16_MAX};
+    const int16_t expected[] = {INT16_MIN, INT16_MIN, -10923, 10922, INT16_MAX, INT16_MAX};
+    sparsehist_view view = ROW(I16, other, 1);
+    sparsehist_histogram *histogram = must_count(ROW(I16, seen, 1), SPARSEHIST_KEY_CHANNELS);
+    apply_and_free(must_build(histogram, view, NULL), view, view);
+    assert_memory_equal(other, expected, sizeof expected);
+}
+
+static void an_unseen_value_takes_the_level_of_the_one_below_in_a_search(void **state)
+{
+    (void)state;
+    double seen[] = {-1e300, 1, 2, 3, 1e7};
+    double other[] = {-INFINITY, -0.0, 0x1.fffffffffffffp0, 2, 9999, 1e8, INFINITY};
+    const double expected[] = {0, 0, 0.25, 0.5, 0.75, 1, 1};
+    sparsehist_view view = ROW(F64, other, 1);
+    sparsehist_histogram *histogram = must_count(ROW(F64, seen, 1), SPARSEHIST_KEY_CHANNELS);
+    apply_and_free(must_build(histogram, view, NULL), view, view);
+    assert_memory_equal(other, expected, sizeof expected);
+}
+
+static void a_histogram_brings_its_colour_mode(void **state)
+{
+    (void)state;
+    uint8_t rgb[] = {40, 20, 10, 80, 40, 20};
+    sparsehist_view view = ROW(U8, rgb, 3);
+    const sparsehist_key keys[] = {SPARSEHIST_KEY_CHANNELS, SPARSEHIST_KEY_LUMA,
+                                   SPARSEHIST_KEY_VALUE};
+    const sparsehist_color modes[] = {SPARSEHIST_COLOR_CHANNELS, SPARSEHIST_COLOR_LUMA,
+                                      SPARSEHIST_COLOR_VALUE};
+    for (size_t i = 0; i < LENGTH(keys); i++) {
+        sparsehist_curve *curve = must_build(must_count(view, keys[i]), view, NULL);
+        assert_int_equal(sparsehist_curve_color(curve), modes[i]);
+        sparsehist_curve_free(curve);
+    }
+
+    sparsehist_counter *counter;
+    view.type = SPARSEHIST_I8;
+    assert_ok(sparsehist_counter_new_for_curve(NULL, &view, NULL, &counter, &error));
+    sparsehist_curve *curve = must_build(must_finish(counter), view, NULL);
+    assert_int_equal(sparsehist_curve_color(curve), SPARSEHIST_COLOR_LINKED);
+    sparsehist_curve_free(curve);
+    sparsehist_counter_free(counter);
+}
+
+static void a_plain_value_histogram_gives_the_pixels_of_equalize(void **state)
+{
+    (void)state;
+    float rgb[] = {-2, -1, -3, 0, 0, 0, 0.5F, -1, 0.25F, 4, 2, 1, INFINITY, 1, 1, NAN, 9, 9};
+    float direct[LENGTH(rgb)];
+    float staged[LENGTH(rgb)];
+    sparsehist_view view = ROW(F32, rgb, 3);
+    assert_ok(sparsehist_equalize(NULL, &view, &ROW(F32, direct, 3), NULL, &error));
+    sparsehist_curve *curve = must_build(must_count(view, SPARSEHIST_KEY_VALUE), view, NULL);
+    apply_and_free(curve, view, ROW(F32, staged, 3));
+    assert_memory_equal(staged, direct, sizeof direct);
+    assert_true(direct[6] == (float)(1.0 / 3));
+}
+
+static void a_histogram_that_does_not_suit_the_image_is_refused(void **state)
+{
+    (void)state;
+    uint8_t samples[12] = {1};
+    sparsehist_view rgb = ROW(U8, samples, 3);
+    sparsehist_histogram *histogram = must_count(rgb, SPARSEHIST_KEY_CHANNELS);
+    const sparsehist_curve_options *by_value = OPTIONS(curve, .color = SPARSEHIST_COLOR_VALUE);
+    sparsehist_curve *curve;
+    assert_fails(sparsehist_curve_equalize(histogram, &rgb, by_value, &curve, &error), MISMATCH,
+                 "the key value, not channels");
+    assert_fails(sparsehist_curve_equalize(histogram, &ROW(I8, samples, 3), NULL, &curve, &error),
+                 MISMATCH, "of u8 samples");
+    assert_fails(sparsehist_curve_equalize(histogram, &ROW(U8, samples, 4), NULL, &curve, &error),
+                 MISMATCH, "no channel 3");
+    assert_null(curve);
+    sparsehist_histogram_free(histogram);
+}
+
+static void a_curve_refuses_views_of_another_format(void **state)
+{
+    (void)state;
+    uint8_t samples[] = {1, 2, 3};
+    sparsehist_view grey = ROW(U8, samples, 1);
+    sparsehist_view rgb = ROW(U8, samples, 3);
+    sparsehist_curve *curve = must_build(must_count(grey, SPARSEHIST_KEY_CHANNELS), grey, NULL);
+    assert_fails(sparsehist_apply(NULL, curve, &rgb, &rgb, &error), MISMATCH, "channels");
+    assert_fails(sparsehist_apply(NULL, curve, &grey, &ROW(I8, samples, 1), &error), MISMATCH,
+                 "the curve gives u8");
+    sparsehist_curve_free(curve);
+}
+
+static void the_output_declares_what_stands_for_nodata_and_nan(void **state)
+{
+    (void)state;
+    float samples[] = {1, 2, NAN};
+    sparsehist_view view = ROW(F32, samples, 1);
+    const struct {
+        uint64_t width;
+        double nodata; /* NaN for none, here and below */
+        sparsehist_type output;
+        double declared;
+    } cases[] = {
+        {2, NAN, SPARSEHIST_I16, NAN},   {3, NAN, SPARSEHIST_I16, -32768},
+        {3, NAN, SPARSEHIST_F64, NAN},   {2, -9999, SPARSEHIST_I16, -9999},
+        {2, -9999, SPARSEHIST_I8, -128}, {2, -1e30, SPARSEHIST_F16, -65504},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        view.width = cases[i].width;
+        view.nodata = (sparsehist_number){SPARSEHIST_NUMBER_FLOAT, .as.f = cases[i].nodata};
+        sparsehist_curve *curve = must_build(must_count(view, SPARSEHIST_KEY_CHANNELS), view,
+                                             OPTIONS(curve, .output_type = cases[i].output));
+        sparsehist_number found = sparsehist_curve_nodata(curve);
+        if (isnan(cases[i].declared))
+            assert_int_equal(found.kind, SPARSEHIST_NUMBER_NONE);
+        else if (found.kind == SPARSEHIST_NUMBER_FLOAT)
+            assert_true(found.as.f == cases[i].declared);
+        else
+            assert_int_equal(found.as.i, (int64_t)cases[i].declared);
+        sparsehist_curve_free(curve);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_unseen_value_takes_the_level_of_the_one_below_in_a_table),
+        cmocka_unit_test(an_unseen_value_takes_the_level_of_the_one_below_in_a_search),
+        cmocka_unit_test(a_histogram_brings_its_colour_mode),
+        cmocka_unit_test(a_plain_value_histogram_gives_the_pixels_of_equalize),
+        cmocka_unit_test(a_histogram_that_does_not_suit_the_image_is_refused),
+        cmocka_unit_test(a_curve_refuses_views_of_another_format),
+        cmocka_unit_test(the_output_declares_what_stands_for_nodata_and_nan),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

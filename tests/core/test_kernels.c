@@ -1,0 +1,217 @@
+/* Every vector kernel against its portable twin, at every length around its vector sizes. Arrays
+ * end at a page that cannot be touched, so a kernel that goes beyond them crashes. */
+#include "../backend/random.h"
+#include "cpu/kernels.h"
+#include "expect.h"
+
+#include <sys/mman.h>
+
+#define MOST_ITEMS 140
+#define ROOM ((size_t)1 << 18) /* a multiple of any page size */
+
+enum area {
+    INPUT,
+    TABLE,
+    EXPECTED,
+    FOUND,
+    AREAS
+};
+
+static uint8_t *area_ends[AREAS];
+static uint64_t seed;
+
+static int map_areas(void **state)
+{
+    (void)state;
+    for (unsigned area = 0; area < AREAS; area++) {
+        uint8_t *start = mmap(NULL, 2 * ROOM, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (start == MAP_FAILED || mprotect(start, ROOM, PROT_READ | PROT_WRITE) != 0)
+            return 1;
+        area_ends[area] = start + ROOM;
+    }
+    return 0;
+}
+
+/* The last bytes of an area: random, with many at the ends and in the middle of their range. */
+static void *noise(enum area area, size_t bytes)
+{
+    static const uint8_t edges[] = {0, 0, 0, 0x7f, 0x80, 0xff};
+    uint8_t *start = area_ends[area] - bytes;
+    for (size_t i = 0; i < bytes; i++)
+        start[i] = one_in(&seed, 2) ? edges[random_below(&seed, 6)] : (uint8_t)random_bits(&seed);
+    return start;
+}
+
+static void compare_u8_keys(const struct kernels *kernels, size_t count)
+{
+    static const struct key_recipe recipes[] = {
+        {SPARSEHIST_U8, KEY_LUMA, 3, .channels = {0, 1, 2}},
+        {SPARSEHIST_U8, KEY_LUMA, 3, .channels = {2, 1, 0}},
+        {SPARSEHIST_U8, KEY_VALUE, 3, .channels = {0, 1, 2}},
+        {SPARSEHIST_U8, KEY_PACKED, 2, .channels = {0, 2}},
+        {SPARSEHIST_U8, KEY_PACKED, 3, .channels = {0, 1, 2}},
+        {SPARSEHIST_U8, KEY_PACKED, 3, .channels = {1, 2, 3}},
+        {SPARSEHIST_U8, KEY_PACKED, 4, .channels = {0, 1, 2, 3}},
+    };
+    for (const struct key_recipe *recipe = recipes; recipe < recipes + LENGTH(recipes); recipe++) {
+        unsigned fewest = recipe->channels[recipe->parts - 1] == 3 ? 4 : 3;
+        for (unsigned channels = fewest; channels <= 4; channels++) {
+            const uint8_t *pixels = noise(INPUT, count * channels);
+            uint32_t *expected = noise(EXPECTED, count * 4);
+            uint32_t *found = noise(FOUND, count * 4);
+            portable_kernels.keys_of_u8_pixels(recipe, pixels, channels, count, expected);
+            kernels->keys_of_u8_pixels(recipe, pixels, channels, count, found);
+            assert_memory_equal(found, expected, count * 4);
+        }
+    }
+}
+
+static void compare_u16_keys(const struct kernels *kernels, size_t count)
+{
+    const uint8_t *pixels = noise(INPUT, count * 6);
+    uint64_t *expected = noise(EXPECTED, count * 8);
+    uint64_t *found = noise(FOUND, count * 8);
+    portable_kernels.keys_of_u16_triples(pixels, count, expected);
+    kernels->keys_of_u16_triples(pixels, count, found);
+    assert_memory_equal(found, expected, count * 8);
+}
+
+static void compare_32_bit_keys(const struct kernels *kernels, size_t count)
+{
+    static const sparsehist_type types[] = {SPARSEHIST_U32, SPARSEHIST_I32, SPARSEHIST_F32};
+    static const uint32_t special[] = {0, 0x80000000, 0x7f800000, 0xff800000, 0x7f800001, ~0U};
+    for (size_t trial = 0; trial < 2 * LENGTH(types) * LENGTH(special); trial++) {
+        sparsehist_type type = types[trial / 2 % LENGTH(types)];
+        uint32_t planted = special[trial / 2 / LENGTH(types)];
+        uint32_t *samples = noise(INPUT, count * 4);
+        for (size_t i = 0; i < count; i++)
+            samples[i] = (samples[i] & ~(1U << 23)) | 2; /* finite, and none of the above */
+        if (count > 0)
+            samples[random_below(&seed, count)] = planted;
+        struct nodata nodata = {trial % 2, key_of_sample(type, 0)};
+        uint32_t *expected = noise(EXPECTED, count * 4);
+        uint32_t *found = noise(FOUND, count * 4);
+        const uint8_t *bytes = (const uint8_t *)samples;
+        assert_int_equal(
+            kernels->keys_of_32_bit_samples(type, nodata, bytes, count, found),
+            portable_kernels.keys_of_32_bit_samples(type, nodata, bytes, count, expected));
+        assert_memory_equal(found, expected, count * 4);
+    }
+}
+
+static void compare_ranges(const struct kernels *kernels, size_t count)
+{
+    for (unsigned key_bytes = 4; count > 0 && key_bytes <= 8; key_bytes += 4) {
+        const void *keys = noise(INPUT, count * key_bytes);
+        struct key_range expected = portable_kernels.key_range(key_bytes, keys, count);
+        struct key_range found = kernels->key_range(key_bytes, keys, count);
+        assert_memory_equal(&found, &expected, sizeof found);
+    }
+}
+
+static void compare_drains(const struct kernels *kernels, size_t count)
+{
+    for (uint32_t sparseness = 1; sparseness <= 32; sparseness *= 2) {
+        uint32_t *table = noise(TABLE, count * 4);
+        for (size_t i = 0; i < count; i++)
+            table[i] *= one_in(&seed, sparseness);
+        uint32_t *twin = memcpy(noise(INPUT, count * 4), table, count * 4);
+        uint64_t rows[2][MOST_ITEMS + 1 + DRAIN_SLACK] = {0};
+        size_t room = (count + 1 + DRAIN_SLACK) * 8;
+        struct tally expected = {rows[0], rows[1], .distinct = 1};
+        struct tally found = {noise(EXPECTED, room), noise(FOUND, room), .distinct = 1};
+        portable_kernels.drain_table(twin, count, UINT64_MAX - count, &expected);
+        kernels->drain_table(table, count, UINT64_MAX - count, &found);
+        assert_int_equal(found.distinct, expected.distinct);
+        assert_memory_equal(found.keys + 1, expected.keys + 1, (found.distinct - 1) * 8);
+        assert_memory_equal(found.counts + 1, expected.counts + 1, (found.distinct - 1) * 8);
+        assert_memory_equal(table, twin, count * 4);
+    }
+}
+
+static void compare_look_ups(const struct kernels *kernels, size_t count)
+{
+    const void *table = noise(TABLE, 256 + CURVE_TABLE_PADDING);
+    uint8_t *in_place = noise(FOUND, count);
+    uint8_t *expected = noise(EXPECTED, count * 2);
+    portable_kernels.look_up_8(table, in_place, count, expected);
+    kernels->look_up_8(table, in_place, count, in_place);
+    assert_memory_equal(in_place, expected, count);
+
+    table = noise(TABLE, 2 * 65536 + CURVE_TABLE_PADDING);
+    in_place = noise(FOUND, count * 2);
+    portable_kernels.look_up_16(table, in_place, count, expected);
+    kernels->look_up_16(table, in_place, count, in_place);
+    assert_memory_equal(in_place, expected, count * 2);
+}
+
+static void compare_scaling(const struct kernels *kernels, size_t count)
+{
+    uint32_t gains[256];
+    for (uint32_t before = 0; before < 256; before++)
+        gains[before] = gain_between(before, random_below(&seed, 256));
+    for (unsigned channels = 3; channels <= 4; channels++) {
+        uint8_t *in_place = noise(FOUND, count * channels);
+        uint8_t *expected = noise(EXPECTED, count * channels);
+        portable_kernels.scale_u8_pixels(gains, in_place, channels, count, expected);
+        kernels->scale_u8_pixels(gains, in_place, channels, count, in_place);
+        assert_memory_equal(in_place, expected, count * channels);
+    }
+}
+
+static void at_every_length(void **state)
+{
+    void (*const *compare)(const struct kernels *, size_t) = *state;
+    size_t levels_run = 0;
+    for (size_t level = 1; kernel_levels[level].name; level++) {
+        const struct kernels *kernels = kernel_levels[level].find();
+        for (size_t count = 0; kernels && count <= MOST_ITEMS; count++)
+            (*compare)(kernels, count);
+        levels_run += kernels != NULL;
+    }
+    if (levels_run == 0) {
+        print_message("This processor runs only the portable kernels\n");
+        skip();
+    }
+}
+
+static void a_gain_rounds_every_channel_as_exact_division_would(void **state)
+{
+    (void)state;
+    uint8_t pixels[256][3];
+    uint32_t gains[256];
+    for (uint32_t before = 1; before < 256; before++) {
+        for (uint32_t after = 0; after < 256; after++) {
+            for (uint32_t channel = 0; channel <= before; channel++)
+                memcpy(pixels[channel], (uint8_t[]){channel, before, 0}, 3);
+            gains[before] = gain_between(before, after);
+            portable_kernels.scale_u8_pixels(gains, (uint8_t *)pixels, 3, before + 1,
+                                             (uint8_t *)pixels);
+            for (uint32_t channel = 0; channel <= before; channel++)
+                assert_int_equal(pixels[channel][0], (2 * channel * after + before) / (2 * before));
+        }
+    }
+}
+
+#define COMPARISON(function)                                                                \
+    {                                                                                       \
+#function, at_every_length, NULL, NULL, &(void (*)(const struct kernels *, size_t)) \
+        {                                                                                   \
+            function                                                                        \
+        }                                                                                   \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        COMPARISON(compare_u8_keys),
+        COMPARISON(compare_u16_keys),
+        COMPARISON(compare_32_bit_keys),
+        COMPARISON(compare_ranges),
+        COMPARISON(compare_drains),
+        COMPARISON(compare_look_ups),
+        COMPARISON(compare_scaling),
+        cmocka_unit_test(a_gain_rounds_every_channel_as_exact_division_would),
+    };
+    return cmocka_run_group_tests(tests, map_areas, NULL);
+}
