@@ -64,11 +64,11 @@ class Report(c.Structure):
     _fields_ = (*fields(c.c_char_p, "device algorithm cpu_kernels"),)
 
 
-def sized(struct: type[c.Structure], **values: int) -> Any:
+def sized(struct: type[c.Structure], **values: int) -> object:
     return c.byref(struct(size=c.sizeof(struct), **values))
 
 
-def view(image: Array) -> Any:
+def view(image: Array) -> object:
     if not image.flags.c_contiguous:
         raise ValueError("the benchmark's images must be packed")
     return sized(
@@ -112,7 +112,7 @@ class Library:
         options = sized(ContextOptions, device=DEVICE_CPU, threads=threads)
         self.call("context_new", options, c.byref(self.context))
 
-    def call(self, name: str, *arguments: Any) -> None:
+    def call(self, name: str, *arguments: object) -> None:
         error = Error()
         if getattr(self.api, f"sparsehist_{name}")(*arguments, c.byref(error)):
             raise RuntimeError(error.message.decode())

@@ -3,7 +3,7 @@
 Whatever a user would have ready, such as a Pillow image or an output array, is made beforehand.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,13 +27,13 @@ def planes(image: Array) -> list[Array]:
     return [image] if image.ndim == 2 else [image[..., c] for c in range(image.shape[2])]
 
 
-def used_bins(bins: Any) -> Series:
+def used_bins(bins: Array) -> Series:
     counts = np.ravel(bins)
     values = np.flatnonzero(counts)
     return values, counts[values]
 
 
-def each_used_bins(tables: Any) -> list[Series]:
+def each_used_bins(tables: Iterable[Array]) -> list[Series]:
     return [used_bins(bins) for bins in tables]
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import cv2
 import numpy as np
 import PIL
-from library import Library
+from library import Array, Library, Series
 from peers import Peer
 from rows import ROWS, Row
 
@@ -24,12 +24,13 @@ ROUNDS = range(5, 200)
 SECONDS_A_ROW = 2
 
 
-def agrees(ours: Any, peer: Peer) -> bool:
+def agrees(ours: Array | list[Series], peer: Peer) -> bool:
     theirs = peer.convert(peer.run())
     if isinstance(ours, np.ndarray):
         return bool(np.abs(np.subtract(ours, theirs, dtype=np.float32)).max() <= peer.tolerance)
     return all(
-        np.array_equal(values.ravel(), their_values.ravel()) and np.array_equal(counts, their_counts)
+        np.array_equal(values.ravel(), their_values.ravel())
+        and np.array_equal(counts, their_counts)
         for (values, counts), (their_values, their_counts) in zip(ours, theirs, strict=True)
     )
 
@@ -53,11 +54,13 @@ def measure(row: Row, library: Library) -> tuple[float, dict[str, float]]:
     """Our time, and that of each library's fastest way."""
     image = row.image()
     ours: Callable[[], Any]
+    result: Array | list[Series]
     if row.key:
         ours = partial(library.count, image, row.key)
+        result = ours().series()
     else:
         ours = partial(library.equalize, image, np.empty_like(image))
-    result = ours().series() if row.key else ours()
+        result = ours()
     peers = list(row.peers(image))
     for peer in peers:
         if not agrees(result, peer):

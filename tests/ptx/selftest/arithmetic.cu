@@ -279,7 +279,7 @@ struct Mixed {
     u16 few[3];
 };
 
-BOTH __noinline__ Mixed stir(Mixed mixed, const u32 *table, u32 at)
+BOTH __attribute__((noinline)) Mixed stir(Mixed mixed, const u32 *table, u32 at)
 {
     mixed.few[at % 3] += table[at % 8];
     if (at & 1)
@@ -288,7 +288,7 @@ BOTH __noinline__ Mixed stir(Mixed mixed, const u32 *table, u32 at)
     return mixed;
 }
 
-BOTH __noinline__ u64 stir_twice(Mixed mixed, const u32 *table, u32 at)
+BOTH __attribute__((noinline)) u64 stir_twice(Mixed mixed, const u32 *table, u32 at)
 {
     mixed = stir(stir(mixed, table, at), table, at >> 3);
     return u64(mixed.real) + mixed.small + mixed.few[0] * 3 + mixed.few[1] * 5 + mixed.few[2];

@@ -176,9 +176,9 @@ TEST(threads_keep_their_own_device_and_error)
     ptx_settings settings = ptx_get_settings();
     settings.devices = 4;
     ptx_set_settings(settings);
-    std::vector<std::thread> threads;
+    std::vector<std::thread> threads(4);
     for (int device = 0; device < 4; device++)
-        threads.emplace_back(work_on_device, device);
+        threads[device] = std::thread(work_on_device, device);
     for (std::thread &thread : threads)
         thread.join();
 }
