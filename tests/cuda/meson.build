@@ -30,7 +30,8 @@ endforeach
 
 # scripts/gpu-check builds this with nvcc, before there is a build folder.
 test('probe-card',
-     executable('probe-card', 'probe_card.c', c_args: toolkit_args, dependencies: ptx_runtime_dep),
+     executable('probe-card', 'probe_card.c', c_args: toolkit_args, link_whole: ptx_runtime,
+                dependencies: ptx_runtime_dep),
      suite: 'cuda')
 
 if not cmocka.found()
