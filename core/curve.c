@@ -110,11 +110,17 @@ static sparsehist_status shape_channel(const struct builder *builder, const stru
     if (tally->distinct < 2)
         return SPARSEHIST_OK;
     const struct mapping *mapping = &builder->curve->mapping;
-    struct step *steps = array_new(tally->distinct, sizeof *steps);
-    if (!steps)
+    struct steps steps = {.key_bytes = type_bytes(mapping->input),
+                          .level_bytes = type_bytes(mapping->output)};
+    steps.keys = array_new(tally->distinct, steps.key_bytes);
+    steps.levels = array_new(tally->distinct, steps.level_bytes);
+    if (!steps.keys || !steps.levels) {
+        free(steps.keys);
+        free(steps.levels);
         return FAIL_MEMORY(error);
-    uint64_t step_count = builder->shape(tally, mapping, steps);
-    return lookup_build(&builder->curve->channels[channel], mapping, steps, step_count, error);
+    }
+    builder->shape(tally, mapping, &steps);
+    return lookup_build(&builder->curve->channels[channel], mapping, steps, error);
 }
 
 static sparsehist_status shape_from_light(const struct builder *builder, const struct tally *light,

@@ -5,6 +5,7 @@
 
 #include "format.h"
 #include "histogram.h"
+#include "steps.h"
 
 struct sparsehist_curve {
     struct format format;
@@ -13,10 +14,9 @@ struct sparsehist_curve {
     struct channel_curve channels[];
 };
 
-/* Writes the steps for a tally of at least two keys, no more steps than keys, and returns how
- * many. */
-typedef uint64_t (*curve_shape)(const struct tally *tally, const struct mapping *mapping,
-                                struct step *steps);
+/* Adds the steps for a tally of at least two keys, no more steps than keys. */
+typedef void (*curve_shape)(const struct tally *tally, const struct mapping *mapping,
+                            struct steps *steps);
 
 sparsehist_status curve_new(curve_shape shape, const sparsehist_histogram *histogram,
                             const sparsehist_view *format, const sparsehist_curve_options *options,

@@ -4,8 +4,8 @@
 #include "view.h"
 
 /* t = (C(v) - C(min)) / (N - C(min)) */
-static uint64_t equalize_steps(const struct tally *tally, const struct mapping *mapping,
-                               struct step *steps)
+static void equalize_steps(const struct tally *tally, const struct mapping *mapping,
+                           struct steps *steps)
 {
     const uint64_t *counts = tally->counts;
     uint64_t last = tally->distinct - 1;
@@ -15,15 +15,10 @@ static uint64_t equalize_steps(const struct tally *tally, const struct mapping *
         whole -= counts[last] - counts[last - 1];
 
     sparsehist_type output = mapping->output;
-    uint64_t step_count = 0;
     uint64_t above_min = 0;
-    for (uint64_t row = 0; row <= last; row++) {
-        uint64_t level = level_of_ratio(output, row < last ? above_min : whole, whole);
-        if (row == 0 || level != steps[step_count - 1].level)
-            steps[step_count++] = (struct step){tally->keys[row], level};
-        above_min += row < last ? counts[row + 1] : 0;
-    }
-    return step_count;
+    for (uint64_t row = 0; row < last; above_min += counts[++row])
+        steps_add(steps, tally->keys[row], level_of_ratio(output, above_min, whole));
+    steps_add(steps, tally->keys[last], level_of_ratio(output, whole, whole));
 }
 
 sparsehist_status sparsehist_curve_equalize(const sparsehist_histogram *histogram,

@@ -3,10 +3,11 @@
 #define SPARSEHIST_LOOKUP_H
 
 #include "rules/map.h"
+#include "steps.h"
 
-/* Takes over `steps`, of which there is at least one, after a failure too. */
+/* Takes over the arrays of at least one step, after a failure too. Free the curve either way. */
 sparsehist_status lookup_build(struct channel_curve *curve, const struct mapping *mapping,
-                               struct step *steps, uint64_t step_count, sparsehist_error *error);
+                               struct steps steps, sparsehist_error *error);
 
 void lookup_free(struct channel_curve *curve);
 

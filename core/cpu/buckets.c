@@ -1,6 +1,7 @@
 #include "buckets.h"
 
 #include "array.h"
+#include "radix.h"
 #include "raw.h"
 
 #define PAGE_BYTES ((size_t)4096)
@@ -43,10 +44,17 @@ void boundaries_fit(struct boundaries *boundaries, uint32_t bucket_count,
     }
 }
 
+/* Buckets fill at the same pace. If all began at the start of a page, their open lines would
+ * compete for the same few places in the cache. */
+static size_t unused_head(uint32_t bucket)
+{
+    return (size_t)bucket * CACHE_LINE % PAGE_BYTES;
+}
+
 bool buckets_start(struct buckets *buckets, uint32_t bucket_count, unsigned key_bytes,
                    size_t most_keys)
 {
-    size_t pages = most_keys * key_bytes / PAGE_BYTES + bucket_count;
+    size_t pages = most_keys * key_bytes / PAGE_BYTES + (size_t)2 * bucket_count;
     buckets->key_bytes = key_bytes;
     buckets->memory = array_new(pages + 1, PAGE_BYTES);
     buckets->earlier_page = array_new(pages, sizeof *buckets->earlier_page);
@@ -56,7 +64,7 @@ bool buckets_start(struct buckets *buckets, uint32_t bucket_count, unsigned key_
     buckets->pages = (uint8_t *)buckets->memory + -(uintptr_t)buckets->memory % PAGE_BYTES;
     buckets->pages_used = bucket_count;
     for (uint32_t bucket = 0; bucket < bucket_count; bucket++) {
-        buckets->cursors[bucket] = buckets->pages + bucket * PAGE_BYTES;
+        buckets->cursors[bucket] = buckets->pages + bucket * PAGE_BYTES + unused_head(bucket);
         buckets->full_pages[bucket] = 0;
     }
     return true;
@@ -81,50 +89,67 @@ static uint8_t *turn_page(struct buckets *buckets, size_t bucket)
     return buckets->pages + page * PAGE_BYTES;
 }
 
-SPECIALISED void add_sized(unsigned key_bytes, struct buckets *buckets,
+/* Places are chosen first and written after: see SCATTER_BATCH. */
+SPECIALISED void add_batch(unsigned key_bytes, struct buckets *buckets,
                            const struct boundaries *boundaries, const void *keys, size_t count)
 {
     const uint64_t low = boundaries->low;
     const uint64_t high = boundaries->high;
     const unsigned shift = boundaries->shift;
-#pragma GCC unroll 2
+    uint16_t chosen[SCATTER_BATCH];
+    uint8_t *places[SCATTER_BATCH];
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint64_t key = raw_get(key_bytes, keys, i);
-        size_t bucket = boundaries->bucket_of_slot[slot_of(key, low, high, shift)];
-        uint8_t *cursor = buckets->cursors[bucket];
-        raw_store(key_bytes, cursor, key);
-        /* No hardware prefetcher follows this many streams. */
-        prefetch_ahead(cursor, CACHE_LINE);
+        size_t slot = slot_of(raw_get(key_bytes, keys, i), low, high, shift);
+        chosen[i] = boundaries->bucket_of_slot[slot];
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        size_t bucket = chosen[i];
+        uint8_t *cursor = places[i] = buckets->cursors[bucket];
         cursor += key_bytes;
         if (__builtin_expect((uintptr_t)cursor % PAGE_BYTES == 0, 0))
             cursor = turn_page(buckets, bucket);
         buckets->cursors[bucket] = cursor;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *place = places[i];
+        raw_store(key_bytes, place, raw_get(key_bytes, keys, i));
+        /* No hardware prefetcher follows this many streams. */
+        prefetch_ahead(place, CACHE_LINE);
     }
 }
 
 void buckets_add(struct buckets *buckets, const struct boundaries *boundaries, const void *keys,
                  size_t count)
 {
-    if (buckets->key_bytes == 4)
-        add_sized(4, buckets, boundaries, keys, count);
-    else
-        add_sized(8, buckets, boundaries, keys, count);
+    for (size_t done = 0; done < count; done += SCATTER_BATCH) {
+        size_t batch = count - done < SCATTER_BATCH ? count - done : SCATTER_BATCH;
+        if (buckets->key_bytes == 4)
+            add_batch(4, buckets, boundaries, (const uint32_t *)keys + done, batch);
+        else
+            add_batch(8, buckets, boundaries, (const uint64_t *)keys + done, batch);
+    }
 }
 
 size_t buckets_size(const struct buckets *buckets, uint32_t bucket)
 {
     size_t in_open_page = (uintptr_t)buckets->cursors[bucket] % PAGE_BYTES;
-    return (buckets->full_pages[bucket] * PAGE_BYTES + in_open_page) / buckets->key_bytes;
+    size_t bytes = buckets->full_pages[bucket] * PAGE_BYTES + in_open_page - unused_head(bucket);
+    return bytes / buckets->key_bytes;
 }
 
 size_t buckets_copy(const struct buckets *buckets, uint32_t bucket, uint8_t *keys)
 {
     uint32_t page = page_of(buckets, buckets->cursors[bucket]);
-    size_t bytes = (uintptr_t)buckets->cursors[bucket] % PAGE_BYTES;
-    memcpy(keys, buckets->pages + page * PAGE_BYTES, bytes);
-    for (uint32_t i = 0; i < buckets->full_pages[bucket]; i++, bytes += PAGE_BYTES) {
-        page = buckets->earlier_page[page];
-        memcpy(keys + bytes, buckets->pages + page * PAGE_BYTES, PAGE_BYTES);
+    size_t end = (uintptr_t)buckets->cursors[bucket] % PAGE_BYTES;
+    size_t copied = 0;
+    for (; page != bucket; page = buckets->earlier_page[page], end = PAGE_BYTES) {
+        memcpy(keys + copied, buckets->pages + page * PAGE_BYTES, end);
+        copied += end;
     }
-    return bytes / buckets->key_bytes;
+    size_t head = unused_head(bucket);
+    memcpy(keys + copied, buckets->pages + page * PAGE_BYTES + head, end - head);
+    return (copied + end - head) / buckets->key_bytes;
 }

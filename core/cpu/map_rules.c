@@ -1,28 +1,27 @@
 #include "map_rules.h"
 
 #include "each_type.h"
-
-/* A look-up in a long curve misses the cache twice, for the bucket and for the step. Asking for
- * those of a batch of pixels together lets the misses overlap. */
-#define BATCH 128
+#include "levels.h"
 
 /* Copies of what the loops read: the compiler must assume that a store changes the originals. */
 struct pass {
     struct mapping mapping;
-    struct channel_curve curve;
+    const struct channel_curve *curve;
     struct raster source;
     struct raster destination;
     const uint8_t *visible;
     int64_t pixels;
     uint32_t channel;
+    bool is_kept; /* the curve changes nothing */
 };
 
 static struct pass pass_of(const struct mapping *mapping, const struct span *span, uint32_t channel,
                            const uint8_t *visible)
 {
+    const struct channel_curve *curve = &mapping->curves[channel];
     return (struct pass){
-        *mapping, mapping->curves[channel], span->source, span->destination, visible, span->pixels,
-        channel};
+        *mapping, curve,        span->source, span->destination,
+        visible,  span->pixels, channel,      .is_kept = curve->form == CURVE_KEEP};
 }
 
 SPECIALISED uint64_t load_sample(sparsehist_type type, const struct raster *raster, int64_t x,
@@ -37,63 +36,70 @@ SPECIALISED void store_sample(sparsehist_type type, const struct raster *raster,
     raw_store(type_bytes(type), raster_channel(raster, channel) + x * raster->x_stride, sample);
 }
 
-/* Nearly the key that the rules will look up, which is enough for a hint. */
-SPECIALISED uint64_t likely_key(sparsehist_type input, enum map_mode mode, const struct pass *pass,
-                                int64_t x)
+SPECIALISED void load_rgb(sparsehist_type input, const struct pass *pass, int64_t x,
+                          uint64_t rgb[3])
 {
-    if (mode == MAP_EACH)
-        return key_of_sample(input, load_sample(input, &pass->source, x, pass->channel));
-    uint64_t rgb[3];
     for (unsigned c = 0; c < 3; c++)
         rgb[c] = load_sample(input, &pass->source, x, pass->mapping.rgb[c]);
-    return brightness_key(input, mode == MAP_LUMA ? KEY_LUMA : KEY_VALUE, rgb);
 }
 
-SPECIALISED void prefetch_steps(sparsehist_type input, enum map_mode mode, const struct pass *pass,
-                                int64_t start, int64_t end)
+/* The sample that the curve is asked about. */
+SPECIALISED uint64_t load_before(sparsehist_type input, enum map_mode mode, const struct pass *pass,
+                                 int64_t x)
 {
-    const struct channel_curve *curve = &pass->curve;
-    if (type_bits(input) <= 16 || curve->step_count < (1 << 14))
-        return;
-    const uint32_t *buckets[BATCH];
-    for (int64_t x = start; x < end; x++) {
-        buckets[x - start] =
-            curve->buckets + bucket_of_key(curve, likely_key(input, mode, pass, x));
-        __builtin_prefetch(buckets[x - start]);
-    }
-    for (int64_t x = start; x < end; x++) {
-        __builtin_prefetch(curve->steps + buckets[x - start][0]);
-        __builtin_prefetch(curve->steps + buckets[x - start][1]);
-    }
+    if (mode == MAP_EACH)
+        return load_sample(input, &pass->source, x, pass->channel);
+    uint64_t rgb[3];
+    load_rgb(input, pass, x, rgb);
+    return brightness_of_rgb(input, mode, rgb);
 }
 
-SPECIALISED void map_pixel(sparsehist_type input, sparsehist_type output, enum map_mode mode,
-                           const struct pass *pass, int64_t x)
+SPECIALISED void store_pixel(sparsehist_type input, sparsehist_type output, enum map_mode mode,
+                             const struct pass *pass, int64_t x, uint64_t before, uint64_t after)
 {
     const struct mapping *mapping = &pass->mapping;
     bool transparent = pass->visible && !pass->visible[x];
     if (mode == MAP_EACH) {
-        uint64_t sample = load_sample(input, &pass->source, x, pass->channel);
-        sample = map_sample(input, output, mapping, &pass->curve, sample, transparent);
-        store_sample(output, &pass->destination, x, pass->channel, sample);
+        bool kept = transparent || pass->is_kept;
+        store_sample(output, &pass->destination, x, pass->channel,
+                     sample_at_level(input, output, mapping, before, after, kept));
         return;
     }
     uint64_t rgb[3];
-    for (unsigned c = 0; c < 3; c++)
-        rgb[c] = load_sample(input, &pass->source, x, mapping->rgb[c]);
-    map_rgb(input, output, mode, mapping, &pass->curve, rgb, transparent);
+    load_rgb(input, pass, x, rgb);
+    rgb_at_level(input, output, mode, mapping, rgb, before, after, transparent);
     for (unsigned c = 0; c < 3; c++)
         store_sample(output, &pass->destination, x, mapping->rgb[c], rgb[c]);
+}
+
+SPECIALISED void map_batch(sparsehist_type input, sparsehist_type output, enum map_mode mode,
+                           const struct pass *pass, int64_t start, int64_t count)
+{
+    uint64_t before[LEVELS_BATCH];
+    uint64_t keys[LEVELS_BATCH];
+    uint64_t after[LEVELS_BATCH];
+    for (int64_t i = 0; i < count; i++) {
+        before[i] = load_before(input, mode, pass, start + i);
+        keys[i] = key_of_sample(input, before[i]);
+    }
+    if (pass->is_kept) {
+        memset(after, 0, sizeof after);
+    } else if (type_bits(input) <= 16) {
+        for (int64_t i = 0; i < count; i++)
+            after[i] = curve_level(input, output, pass->curve, before[i]);
+    } else {
+        find_levels(input, output, pass->curve, keys, (size_t)count, after);
+    }
+    for (int64_t i = 0; i < count; i++)
+        store_pixel(input, output, mode, pass, start + i, before[i], after[i]);
 }
 
 SPECIALISED void map_pass(sparsehist_type input, sparsehist_type output, enum map_mode mode,
                           const struct pass *pass)
 {
-    for (int64_t start = 0; start < pass->pixels; start += BATCH) {
-        int64_t end = start + BATCH < pass->pixels ? start + BATCH : pass->pixels;
-        prefetch_steps(input, mode, pass, start, end);
-        for (int64_t x = start; x < end; x++)
-            map_pixel(input, output, mode, pass, x);
+    for (int64_t start = 0; start < pass->pixels; start += LEVELS_BATCH) {
+        int64_t left = pass->pixels - start;
+        map_batch(input, output, mode, pass, start, left < LEVELS_BATCH ? left : LEVELS_BATCH);
     }
 }
 

@@ -36,10 +36,15 @@ static void counts_to_starts(uint32_t *counts, size_t size)
 SPECIALISED void scatter(unsigned key_bytes, const void *from, void *to, size_t count,
                          struct digit digit, uint32_t *starts)
 {
+    uint32_t places[SCATTER_BATCH];
+    for (size_t done = 0; done < count; done += SCATTER_BATCH) {
+        size_t batch = count - done < SCATTER_BATCH ? count - done : SCATTER_BATCH;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        uint64_t key = raw_get(key_bytes, from, i);
-        raw_set(key_bytes, to, starts[digit_of(digit, key)]++, key);
+        for (size_t i = 0; i < batch; i++)
+            places[i] = starts[digit_of(digit, raw_get(key_bytes, from, done + i))]++;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < batch; i++)
+            raw_set(key_bytes, to, places[i], raw_get(key_bytes, from, done + i));
     }
 }
 

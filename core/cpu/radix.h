@@ -7,6 +7,10 @@
 /* As many as fit a core's own cache twice over. */
 #define RADIX_MOST_KEYS ((size_t)1 << 16)
 
+/* A scatter chooses the places of this many keys, and then writes them. Done in one loop, each
+ * cursor's load would wait to learn where the last key went, which takes twice as long. */
+#define SCATTER_BATCH 256
+
 /* Sorts in place. `spare` has room for as many keys. */
 void radix_sort(unsigned key_bytes, void *keys, void *spare, size_t count, struct key_range range);
 

@@ -41,25 +41,27 @@ SPECIALISED void fill_table(unsigned key_bytes, const void *keys, size_t count, 
         table[raw_get(key_bytes, keys, i) - low]++;
 }
 
-/* Every key writes its row, and only a new key moves on: there is no branch to mispredict. */
-SPECIALISED void measure_runs(unsigned key_bytes, const void *sorted, size_t count,
+/* Keeps the boundaries and takes their differences. `ends` has room for `count`. */
+SPECIALISED void measure_runs(unsigned key_bytes, const void *sorted, size_t count, uint32_t *ends,
                               struct tally *tally)
 {
-    uint64_t *keys = tally->keys;
-    uint64_t *counts = tally->counts;
-    uint64_t row = tally->distinct;
-    uint64_t previous = raw_get(key_bytes, sorted, 0);
-    uint64_t run = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t key = raw_get(key_bytes, sorted, i);
-        uint64_t is_new = key != previous;
-        row += is_new;
-        run = (run & (is_new - 1)) + 1;
-        keys[row] = key;
-        counts[row] = run;
-        previous = key;
+    /* Every key writes an end, and only a true one moves on: there is no branch to mispredict. */
+    size_t runs = 0;
+#pragma GCC unroll 4
+    for (size_t i = 1; i < count; i++) {
+        ends[runs] = (uint32_t)i;
+        runs += raw_get(key_bytes, sorted, i - 1) != raw_get(key_bytes, sorted, i);
     }
-    tally->distinct = row + 1;
+    ends[runs++] = (uint32_t)count;
+
+    uint64_t *keys = tally->keys + tally->distinct;
+    uint64_t *counts = tally->counts + tally->distinct;
+    for (size_t run = 0; run < runs; run++)
+        keys[run] = raw_get(key_bytes, sorted, ends[run] - 1);
+    counts[0] = ends[0];
+    for (size_t run = 1; run < runs; run++)
+        counts[run] = ends[run] - ends[run - 1];
+    tally->distinct += runs;
 }
 
 static void count_keys(const struct sorter *sorter, uint8_t *keys, uint8_t *spare, size_t count,
@@ -90,7 +92,7 @@ SPECIALISED void count_sized(unsigned key_bytes, const struct sorter *sorter, ui
         sorter->kernels->drain_table(sorter->table, width + 1, range.low, tally);
     } else if (count <= RADIX_MOST_KEYS) {
         radix_sort(key_bytes, keys, spare, count, range);
-        measure_runs(key_bytes, keys, count, tally);
+        measure_runs(key_bytes, keys, count, (uint32_t *)spare, tally);
     } else {
         split_and_count(key_bytes, sorter, keys, spare, count, range, tally);
     }

@@ -32,7 +32,7 @@ class Placement
     }
 
   private:
-    static constexpr size_t ALIGNMENT = sizeof(struct step);
+    static constexpr size_t ALIGNMENT = sizeof(uint64_t);
 
     struct Place {
         size_t offset;
@@ -48,8 +48,11 @@ void place_arrays(const struct mapping &mapping, const channel_curve &curve, Pla
     if (curve.form == CURVE_TABLE) {
         placement.add(curve.table, size_t{type_bytes(mapping.output)} << type_bits(mapping.input));
     } else if (curve.form == CURVE_STEPS) {
-        placement.add(curve.steps, curve.step_count * sizeof *curve.steps);
-        placement.add(curve.buckets, (curve.bucket_count + 1) * sizeof *curve.buckets);
+        const struct search &search = curve.search;
+        placement.add(curve.levels, curve.step_count * type_bytes(mapping.output));
+        placement.add(search.keys, curve.step_count * type_bytes(mapping.input));
+        placement.add(search.zones, (search.zoning.last + 1) * sizeof *search.zones);
+        placement.add(search.index, search.index_size * sizeof *search.index);
     }
 }
 
@@ -58,8 +61,10 @@ void point_to_card(channel_curve &curve, const Placement &placement, const uint8
     if (curve.form == CURVE_TABLE) {
         curve.table = placement.find(buffer, curve.table);
     } else if (curve.form == CURVE_STEPS) {
-        curve.steps = placement.find(buffer, curve.steps);
-        curve.buckets = placement.find(buffer, curve.buckets);
+        curve.levels = placement.find(buffer, curve.levels);
+        curve.search.keys = placement.find(buffer, curve.search.keys);
+        curve.search.zones = placement.find(buffer, curve.search.zones);
+        curve.search.index = placement.find(buffer, curve.search.index);
     }
 }
 

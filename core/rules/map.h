@@ -68,15 +68,24 @@ RULE uint64_t keep_sample(sparsehist_type input, sparsehist_type output,
     return avoid_nodata(output, mapping, rescale_sample(input, mapping->white, output, sample));
 }
 
+/* The output for a sample whose curve gives `level`, unless it is `kept` or invalid. */
+RULE uint64_t sample_at_level(sparsehist_type input, sparsehist_type output,
+                              const struct mapping *mapping, uint64_t sample, uint64_t level,
+                              bool kept)
+{
+    if (kept || sample_is_nan(input, sample) || sample_is_nodata(input, mapping->nodata, sample))
+        return keep_sample(input, output, mapping, sample);
+    return avoid_nodata(output, mapping, level);
+}
+
 /* `transparent`: the mapping skips transparent pixels, and this pixel's alpha is zero. */
 RULE uint64_t map_sample(sparsehist_type input, sparsehist_type output,
                          const struct mapping *mapping, const struct channel_curve *curve,
                          uint64_t sample, bool transparent)
 {
-    if (transparent || curve->form == CURVE_KEEP || sample_is_nan(input, sample) ||
-        sample_is_nodata(input, mapping->nodata, sample))
-        return keep_sample(input, output, mapping, sample);
-    return avoid_nodata(output, mapping, curve_level(input, output, curve, sample));
+    bool kept = transparent || curve->form == CURVE_KEEP;
+    uint64_t level = kept ? 0 : curve_level(input, output, curve, sample);
+    return sample_at_level(input, output, mapping, sample, level, kept);
 }
 
 /* An unsigned or float sample as a number. */
@@ -126,34 +135,49 @@ RULE uint64_t shift_by_luma(sparsehist_type input, sparsehist_type output,
     return sample_of_key(output, level);
 }
 
-/* Replaces red, green and blue by their outputs. `mode` and `curve` repeat the mapping's. */
-RULE void map_rgb(sparsehist_type input, sparsehist_type output, enum map_mode mode,
-                  const struct mapping *mapping, const struct channel_curve *curve, uint64_t rgb[3],
-                  bool transparent)
+RULE uint64_t light_of_channel(sparsehist_type input, uint64_t sample)
+{
+    return type_is_float(input) ? float_clamp_to_light(input, sample) : sample;
+}
+
+/* The pixel's luma or value, as a sample; of no meaning if a channel is NaN. */
+RULE uint64_t brightness_of_rgb(sparsehist_type input, enum map_mode mode, const uint64_t rgb[3])
+{
+    const uint64_t light[3] = {light_of_channel(input, rgb[0]), light_of_channel(input, rgb[1]),
+                               light_of_channel(input, rgb[2])};
+    enum key_kind kind = mode == MAP_LUMA ? KEY_LUMA : KEY_VALUE;
+    return sample_of_key(input, brightness_key(input, kind, light));
+}
+
+/* Replaces red, green and blue by their outputs, if the curve takes their brightness from `before`
+ * to `after`. `mode` repeats the mapping's. */
+RULE void rgb_at_level(sparsehist_type input, sparsehist_type output, enum map_mode mode,
+                       const struct mapping *mapping, uint64_t rgb[3], uint64_t before,
+                       uint64_t after, bool transparent)
 {
     bool kept = transparent;
-    uint64_t light[3];
-    for (unsigned c = 0; c < 3; c++) {
+    for (unsigned c = 0; c < 3; c++)
         kept |= sample_is_nan(input, rgb[c]);
-        light[c] = type_is_float(input) ? float_clamp_to_light(input, rgb[c]) : rgb[c];
-    }
-    uint64_t before = 0;
-    uint64_t after = 0;
-    if (!kept) {
-        enum key_kind kind = mode == MAP_LUMA ? KEY_LUMA : KEY_VALUE;
-        before = sample_of_key(input, brightness_key(input, kind, light));
-        after = curve_level(input, output, curve, before);
-    }
     for (unsigned c = 0; c < 3; c++) {
         if (kept || sample_is_nodata(input, mapping->nodata, rgb[c])) {
             rgb[c] = keep_sample(input, output, mapping, rgb[c]);
             continue;
         }
+        uint64_t light = light_of_channel(input, rgb[c]);
         uint64_t level = mode == MAP_LUMA
-                             ? shift_by_luma(input, output, mapping, light[c], before, after)
-                             : scale_by_value(input, output, light[c], before, after);
+                             ? shift_by_luma(input, output, mapping, light, before, after)
+                             : scale_by_value(input, output, light, before, after);
         rgb[c] = avoid_nodata(output, mapping, level);
     }
+}
+
+RULE void map_rgb(sparsehist_type input, sparsehist_type output, enum map_mode mode,
+                  const struct mapping *mapping, const struct channel_curve *curve, uint64_t rgb[3],
+                  bool transparent)
+{
+    uint64_t before = brightness_of_rgb(input, mode, rgb);
+    uint64_t after = curve_level(input, output, curve, before);
+    rgb_at_level(input, output, mode, mapping, rgb, before, after, transparent);
 }
 
 #endif

@@ -33,7 +33,7 @@ BUGS = [
     Bug(
         "curves.cpp", "a stale curve", "work.curves_serial != mapping.serial", "!work.curves_serial"
     ),
-    Bug("curves.cpp", "the last bucket is lost", "(curve.bucket_count + 1)", "curve.bucket_count"),
+    Bug("curves.cpp", "the last zone is lost", "(search.zoning.last + 1)", "search.zoning.last"),
     Bug("pixels.cpp", "reversed axes join", "axis.stride == static", "labs(axis.stride) == static"),
     Bug("pixels.cpp", "a split run restarts", "run_offset + run_done", "run_offset"),
     Bug("stream.cpp", "a chunk is refilled in flight", "wait(); /* for the", "/* for the"),
