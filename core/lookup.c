@@ -39,10 +39,9 @@ static bool build_table(struct channel_curve *curve, const struct mapping *mappi
 {
     sparsehist_type input = mapping->input;
     size_t bytes = (type_last_key(input) + 1) * type_bytes(mapping->output);
-    uint8_t *table = malloc(bytes + CURVE_TABLE_PADDING);
+    uint8_t *table = malloc(bytes);
     if (!table)
         return false;
-    memset(table + bytes, 0, CURVE_TABLE_PADDING);
     fill_levels(table, mapping, steps);
     if (mapping->mode == MAP_EACH) {
         keep_if_invalid(table, mapping, sample_of_key(input, mapping->nodata.key));

@@ -43,6 +43,7 @@ core = static_library(
   'cpu/buckets.c',
   'cpu/count_sort.c',
   'cpu/count_table.c',
+  'cpu/count_window.c',
   'cpu/cpu.c',
   'cpu/extract.c',
   'cpu/kernels.c',

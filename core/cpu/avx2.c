@@ -129,6 +129,26 @@ static struct key_range key_range(unsigned key_bytes, const void *keys, size_t c
     return range_of_32(keys, count);
 }
 
+static void slots_of_keys(struct key_range range, unsigned shift, unsigned key_bytes,
+                          const void *keys, size_t count, uint16_t *slots)
+{
+    const __m256i low = _mm256_set1_epi32((int)range.low);
+    const __m256i high = _mm256_set1_epi32((int)range.high);
+    const uint8_t *bytes = keys;
+    size_t i = 0;
+    for (; key_bytes == 4 && i + 16 <= count; i += 16) {
+        __m256i halves[2] = {load(bytes + 4 * i), load(bytes + 4 * i + 32)};
+        for (size_t half = 0; half < 2; half++) {
+            __m256i clamped = _mm256_min_epu32(_mm256_max_epu32(halves[half], low), high);
+            halves[half] = _mm256_srli_epi32(_mm256_sub_epi32(clamped, low), (int)shift);
+        }
+        store(slots + i, _mm256_permute4x64_epi64(_mm256_packus_epi32(halves[0], halves[1]),
+                                                  _MM_SHUFFLE(3, 1, 2, 0)));
+    }
+    portable_kernels.slots_of_keys(range, shift, key_bytes, bytes + i * key_bytes, count - i,
+                                   slots + i);
+}
+
 /* Skips empty stretches, and moves four counters at a time to the front of a vector. */
 static void drain_table(uint32_t *table, size_t size, uint64_t first_key, struct tally *tally)
 {
@@ -191,20 +211,6 @@ static void look_up_8(const uint8_t *table, const uint8_t *in, size_t count, uin
     portable_kernels.look_up_8(table, in + i, count - i, out + i);
 }
 
-static void look_up_16(const uint16_t *table, const uint8_t *in, size_t count, uint8_t *out)
-{
-    size_t i = 0;
-    for (; i + 16 <= count; i += 16) {
-        __m256i samples = load(in + i * 2);
-        __m256i even = _mm256_and_si256(samples, _mm256_set1_epi32(0xffff));
-        __m256i odd = _mm256_srli_epi32(samples, 16);
-        even = _mm256_i32gather_epi32((const void *)table, even, 2);
-        odd = _mm256_i32gather_epi32((const void *)table, odd, 2);
-        store(out + i * 2, _mm256_blend_epi16(even, _mm256_slli_epi32(odd, 16), 0xaa));
-    }
-    portable_kernels.look_up_16(table, in + i * 2, count - i, out + i * 2);
-}
-
 static __m256i scale_byte(__m256i lanes, int shift, __m256i gain)
 {
     __m256i channel = _mm256_and_si256(_mm256_srli_epi32(lanes, shift), _mm256_set1_epi32(0xff));
@@ -252,8 +258,8 @@ const struct kernels avx2_kernels = {
     .keys_of_u16_triples = keys_of_u16_triples,
     .keys_of_32_bit_samples = keys_of_32_bit_samples,
     .key_range = key_range,
+    .slots_of_keys = slots_of_keys,
     .drain_table = drain_table,
     .look_up_8 = look_up_8,
-    .look_up_16 = look_up_16,
     .scale_u8_pixels = scale_u8_pixels,
 };

@@ -7,13 +7,6 @@
 #define PAGE_BYTES ((size_t)4096)
 #define CACHE_LINE 64
 
-SPECIALISED size_t slot_of(uint64_t key, uint64_t low, uint64_t high, unsigned shift)
-{
-    key = key < low ? low : key;
-    key = key > high ? high : key;
-    return (key - low) >> shift;
-}
-
 static uint64_t key_at_rank(const struct tally *tally, uint64_t rank)
 {
     uint64_t row = 0;
@@ -30,16 +23,19 @@ void boundaries_fit(struct boundaries *boundaries, uint32_t bucket_count,
         return;
     /* Half a bucket at each end stays outside, so that a stray value cannot stretch the slots. */
     uint64_t outside = sample->total / bucket_count / 2;
-    uint64_t low = boundaries->low = key_at_rank(sample, outside);
-    uint64_t high = boundaries->high = key_at_rank(sample, sample->total - 1 - outside);
-    unsigned bits = bit_length(high - low);
+    struct key_range range = {key_at_rank(sample, outside),
+                              key_at_rank(sample, sample->total - 1 - outside)};
+    boundaries->range = range;
+    unsigned bits = bit_length(range.high - range.low);
     unsigned shift = boundaries->shift = bits > SLOT_BITS ? bits - SLOT_BITS : 0;
 
     uint64_t below = 0;
     size_t slot = 0;
     for (uint64_t row = 0; row < sample->distinct; below += sample->counts[row++]) {
         uint16_t bucket = (uint16_t)(below * bucket_count / sample->total);
-        for (size_t last = slot_of(sample->keys[row], low, high, shift); slot <= last; slot++)
+        uint16_t last;
+        portable_kernels.slots_of_keys(range, shift, 8, &sample->keys[row], 1, &last);
+        for (; slot <= last; slot++)
             boundaries->bucket_of_slot[slot] = bucket;
     }
 }
@@ -51,10 +47,11 @@ static size_t unused_head(uint32_t bucket)
     return (size_t)bucket * CACHE_LINE % PAGE_BYTES;
 }
 
-bool buckets_start(struct buckets *buckets, uint32_t bucket_count, unsigned key_bytes,
-                   size_t most_keys)
+bool buckets_start(struct buckets *buckets, const struct kernels *kernels, uint32_t bucket_count,
+                   unsigned key_bytes, size_t most_keys)
 {
     size_t pages = most_keys * key_bytes / PAGE_BYTES + (size_t)2 * bucket_count;
+    buckets->kernels = kernels;
     buckets->key_bytes = key_bytes;
     buckets->memory = array_new(pages + 1, PAGE_BYTES);
     buckets->earlier_page = array_new(pages, sizeof *buckets->earlier_page);
@@ -93,19 +90,13 @@ static uint8_t *turn_page(struct buckets *buckets, size_t bucket)
 SPECIALISED void add_batch(unsigned key_bytes, struct buckets *buckets,
                            const struct boundaries *boundaries, const void *keys, size_t count)
 {
-    const uint64_t low = boundaries->low;
-    const uint64_t high = boundaries->high;
-    const unsigned shift = boundaries->shift;
-    uint16_t chosen[SCATTER_BATCH];
+    uint16_t slots[SCATTER_BATCH];
     uint8_t *places[SCATTER_BATCH];
+    buckets->kernels->slots_of_keys(boundaries->range, boundaries->shift, key_bytes, keys, count,
+                                    slots);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        size_t slot = slot_of(raw_get(key_bytes, keys, i), low, high, shift);
-        chosen[i] = boundaries->bucket_of_slot[slot];
-    }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        size_t bucket = chosen[i];
+        size_t bucket = boundaries->bucket_of_slot[slots[i]];
         uint8_t *cursor = places[i] = buckets->cursors[bucket];
         cursor += key_bytes;
         if (__builtin_expect((uintptr_t)cursor % PAGE_BYTES == 0, 0))

@@ -2,19 +2,18 @@
 #ifndef SPARSEHIST_CPU_BUCKETS_H
 #define SPARSEHIST_CPU_BUCKETS_H
 
-#include "backend.h"
+#include "kernels.h"
 
 /* Beyond this the buckets' open cache lines crowd each other out. */
 #define MOST_BUCKETS 1024
 
 #define SLOT_BITS 14
 
-/* Which bucket takes a key. The keys from `low` on are cut into equal slots, far more than there
+/* Which bucket takes a key. The keys of `range` are cut into equal slots, far more than there
  * are buckets; keys outside them belong to the first or the last. */
 struct boundaries {
     uint32_t bucket_count;
-    uint64_t low;
-    uint64_t high;
+    struct key_range range;
     unsigned shift;
     uint16_t bucket_of_slot[1 << SLOT_BITS];
 };
@@ -25,6 +24,7 @@ void boundaries_fit(struct boundaries *boundaries, uint32_t bucket_count,
 
 /* One thread's keys. A bucket is a chain of pages from one pool. */
 struct buckets {
+    const struct kernels *kernels;
     unsigned key_bytes;
     void *memory;
     uint8_t *pages;
@@ -35,8 +35,8 @@ struct buckets {
 };
 
 /* False if memory is short. Free the buckets either way. */
-bool buckets_start(struct buckets *buckets, uint32_t bucket_count, unsigned key_bytes,
-                   size_t most_keys);
+bool buckets_start(struct buckets *buckets, const struct kernels *kernels, uint32_t bucket_count,
+                   unsigned key_bytes, size_t most_keys);
 void buckets_add(struct buckets *buckets, const struct boundaries *boundaries, const void *keys,
                  size_t count);
 size_t buckets_size(const struct buckets *buckets, uint32_t bucket);

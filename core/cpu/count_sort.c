@@ -93,8 +93,9 @@ static void deal_share(void *shared, uint32_t index)
     struct sorting *sorting = shared;
     struct worker *worker = &sorting->workers[index];
     struct share share = share_of_block(sorting->block, index, sorting->worker_count);
-    worker->failed = !buckets_start(&worker->buckets, sorting->boundaries.bucket_count,
-                                    key_bytes_of(sorting->recipe), share.pixels);
+    worker->failed =
+        !buckets_start(&worker->buckets, sorting->kernels, sorting->boundaries.bucket_count,
+                       key_bytes_of(sorting->recipe), share.pixels);
     uint64_t keys[SPAN_PIXELS];
     bool saw_nan = false;
     for (struct span span; !worker->failed && share_next(&share, &span);) {

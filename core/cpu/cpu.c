@@ -2,6 +2,7 @@
 
 #include "error.h"
 #include "parallel.h"
+#include "radix.h"
 #include "span.h"
 
 sparsehist_status cpu_start(struct cpu *cpu, uint32_t threads, sparsehist_error *error)
@@ -12,22 +13,41 @@ sparsehist_status cpu_start(struct cpu *cpu, uint32_t threads, sparsehist_error 
     return kernels_choose(&cpu->kernels, error);
 }
 
+static bool count_narrow(const struct cpu *cpu, const struct count_job *job,
+                         const struct block *block, struct tally *tallies)
+{
+    for (uint32_t i = 0; i < job->recipe_count; i += TABLES_AT_ONCE) {
+        uint32_t left = job->recipe_count - i;
+        if (!count_in_tables(cpu, &job->recipes[i], left < TABLES_AT_ONCE ? left : TABLES_AT_ONCE,
+                             block, &tallies[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool count_wide(const struct cpu *cpu, const struct count_job *job,
+                       const struct block *block, struct tally *tallies, enum method *method)
+{
+    /* A block that is sorted in one piece finds close keys by itself. */
+    bool tries_window =
+        job->algorithm == SPARSEHIST_ALGORITHM_AUTO && block_pixels(block) > RADIX_MOST_KEYS;
+    for (uint32_t i = 0; i < job->recipe_count; i++) {
+        if (tries_window && count_in_window(cpu, &job->recipes[i], block, &tallies[i]))
+            *method = i == 0 ? METHOD_TABLE : *method;
+        else if (!count_by_sorting(cpu, &job->recipes[i], block, &tallies[i]))
+            return false;
+    }
+    return true;
+}
+
 static sparsehist_status cpu_count(void *state, const struct count_job *job,
                                    const struct block *block, struct tally *tallies,
                                    enum method *method, sparsehist_error *error)
 {
     *method = plan_method(job->algorithm, key_bits(job->recipes), block_pixels(block));
-    uint32_t at_once = *method == METHOD_TABLE ? TABLES_AT_ONCE : 1;
-    for (uint32_t i = 0; i < job->recipe_count; i += at_once) {
-        uint32_t left = job->recipe_count - i;
-        bool counted = *method == METHOD_TABLE
-                           ? count_in_tables(state, &job->recipes[i],
-                                             left < at_once ? left : at_once, block, &tallies[i])
-                           : count_by_sorting(state, &job->recipes[i], block, &tallies[i]);
-        if (!counted)
-            return FAIL_MEMORY(error);
-    }
-    return SPARSEHIST_OK;
+    bool counted = *method == METHOD_TABLE ? count_narrow(state, job, block, tallies)
+                                           : count_wide(state, job, block, tallies, method);
+    return counted ? SPARSEHIST_OK : FAIL_MEMORY(error);
 }
 
 static sparsehist_status cpu_map(void *state, const struct mapping *mapping,

@@ -25,6 +25,11 @@ bool count_in_tables(const struct cpu *cpu, const struct key_recipe *recipes, ui
 bool count_by_sorting(const struct cpu *cpu, const struct key_recipe *recipe,
                       const struct block *block, struct tally *tally);
 
+/* A third, for wide keys that prove to lie close together. False, with `tally` empty, if they do
+ * not or memory is short. */
+bool count_in_window(const struct cpu *cpu, const struct key_recipe *recipe,
+                     const struct block *block, struct tally *tally);
+
 void map_block(const struct cpu *cpu, const struct mapping *mapping, const struct block *block);
 
 #endif

@@ -40,12 +40,15 @@ struct kernels {
     /* Of one key or more, each of 4 or 8 bytes. */
     struct key_range (*key_range)(unsigned key_bytes, const void *keys, size_t count);
 
+    /* slots[i] = (keys[i], clamped to the range, - range.low) >> shift, which must fit. */
+    void (*slots_of_keys)(struct key_range range, unsigned shift, unsigned key_bytes,
+                          const void *keys, size_t count, uint16_t *slots);
+
     /* Appends the keys `first_key + i` whose table[i] is not zero, and zeroes the table. */
     void (*drain_table)(uint32_t *table, size_t size, uint64_t first_key, struct tally *tally);
 
-    /* out[i] = table[in[i]]. `out` may be `in`. The table has CURVE_TABLE_PADDING. */
+    /* out[i] = table[in[i]]. `out` may be `in`. */
     void (*look_up_8)(const uint8_t *table, const uint8_t *in, size_t count, uint8_t *out);
-    void (*look_up_16)(const uint16_t *table, const uint8_t *in, size_t count, uint8_t *out);
 
     /* Multiplies the first three of 3 or 4 u8 channels by gains[their maximum] / 2^GAIN_BITS,
      * rounding half up, and copies a fourth. Black is taken for 1, 1, 1. `out` may be `in`. */

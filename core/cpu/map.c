@@ -4,6 +4,7 @@
 #include "parallel.h"
 
 #define LEAST_BYTES_A_WORKER ((uint64_t)1 << 19)
+#define READ_AHEAD 2048
 
 enum shortcut {
     SHORTCUT_NONE,
@@ -71,13 +72,30 @@ SPECIALISED void look_up_from(unsigned in_bytes, unsigned out_bytes, const void 
         look_up_strided(in_bytes, 8, table, span, channel);
 }
 
+/* Two samples a load and a store, which is faster than AVX2's gather. */
+static void look_up_16(const uint16_t *table, const uint8_t *in, size_t count, uint8_t *out)
+{
+    size_t done = 0;
+    for (; done + 32 <= count; done += 32) {
+        prefetch_ahead(in, 2 * done + READ_AHEAD);
+        prefetch_ahead(out, 2 * done + READ_AHEAD);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < 16; i++) {
+            uint64_t two = raw_get(4, in + 2 * done, i);
+            raw_set(4, out + 2 * done, i, table[two & 0xffff] | (uint32_t)table[two >> 16] << 16);
+        }
+    }
+    for (; done < count; done++)
+        raw_set(2, out, done, table[raw_get(2, in, done)]);
+}
+
 static void look_up_packed(const struct mapper *mapper, const void *table, const uint8_t *in,
                            size_t count, uint8_t *out)
 {
     if (type_bytes(mapper->mapping->input) == 1)
         mapper->kernels->look_up_8(table, in, count, out);
     else
-        mapper->kernels->look_up_16(table, in, count, out);
+        look_up_16(table, in, count, out);
 }
 
 static void map_channel(const struct mapper *mapper, const struct span *span, uint32_t channel,

@@ -7,6 +7,9 @@
 #define PAIR_VALUES ((size_t)1 << 16)
 #define READ_AHEAD 2048
 
+/* Whether the low half of a number comes first or second in memory. */
+#define LOW_PLACE (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0U : 1U)
+
 /* The pairs of a row cycle through this many combinations of channels. Each has its table. */
 static unsigned table_count(unsigned channels)
 {
@@ -38,9 +41,12 @@ SPECIALISED void add_pixels(unsigned channels, uint32_t *pairs, const uint8_t *b
                 pairs[i * PAIR_VALUES + raw_get(2, bytes, i)] += size / 2 / tables;
             continue;
         }
-#pragma GCC unroll 64
-        for (size_t i = 0; i < size / 2; i++)
-            pairs[i % tables * PAIR_VALUES + raw_get(2, bytes, i)]++;
+#pragma GCC unroll 32
+        for (size_t i = 0; i < size / 2; i += 2) {
+            uint64_t two = raw_load(4, bytes + 2 * i);
+            pairs[(i + LOW_PLACE) % tables * PAIR_VALUES + (two & 0xffff)]++;
+            pairs[(i + 1 - LOW_PLACE) % tables * PAIR_VALUES + (two >> 16)]++;
+        }
     }
 }
 
@@ -74,10 +80,9 @@ static void fold_high_bytes(const uint32_t *restrict table, uint32_t *restrict c
 
 void pairs_fold(const uint32_t *pairs, unsigned channels, unsigned channel, uint32_t *counters)
 {
-    const unsigned low_place = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : 1;
     for (unsigned byte = channel; byte < 2 * table_count(channels); byte += channels) {
         const uint32_t *table = pairs + byte / 2 * PAIR_VALUES;
-        if (byte % 2 == low_place)
+        if (byte % 2 == LOW_PLACE)
             fold_low_bytes(table, counters);
         else
             fold_high_bytes(table, counters);

@@ -73,6 +73,26 @@ static struct key_range key_range(unsigned key_bytes, const void *keys, size_t c
     return key_bytes == 4 ? sized_range(4, keys, count) : sized_range(8, keys, count);
 }
 
+SPECIALISED void sized_slots(struct key_range range, unsigned shift, unsigned key_bytes,
+                             const void *keys, size_t count, uint16_t *restrict slots)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = raw_get(key_bytes, keys, i);
+        key = key < range.low ? range.low : key;
+        key = key > range.high ? range.high : key;
+        slots[i] = (uint16_t)((key - range.low) >> shift);
+    }
+}
+
+static void slots_of_keys(struct key_range range, unsigned shift, unsigned key_bytes,
+                          const void *keys, size_t count, uint16_t *slots)
+{
+    if (key_bytes == 4)
+        sized_slots(range, shift, 4, keys, count, slots);
+    else
+        sized_slots(range, shift, 8, keys, count, slots);
+}
+
 static void drain_table(uint32_t *table, size_t size, uint64_t first_key, struct tally *tally)
 {
     uint64_t *keys = tally->keys;
@@ -92,13 +112,6 @@ static void look_up_8(const uint8_t *table, const uint8_t *in, size_t count, uin
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
         out[i] = table[in[i]];
-}
-
-static void look_up_16(const uint16_t *table, const uint8_t *in, size_t count, uint8_t *out)
-{
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++)
-        raw_set(2, out, i, table[raw_get(2, in, i)]);
 }
 
 static void scale_u8_pixels(const uint32_t gains[256], const uint8_t *in, unsigned channels,
@@ -121,8 +134,8 @@ const struct kernels portable_kernels = {
     .keys_of_u16_triples = keys_of_u16_triples,
     .keys_of_32_bit_samples = keys_of_32_bit_samples,
     .key_range = key_range,
+    .slots_of_keys = slots_of_keys,
     .drain_table = drain_table,
     .look_up_8 = look_up_8,
-    .look_up_16 = look_up_16,
     .scale_u8_pixels = scale_u8_pixels,
 };

@@ -41,6 +41,15 @@ SPECIALISED void fill_table(unsigned key_bytes, const void *keys, size_t count, 
         table[raw_get(key_bytes, keys, i) - low]++;
 }
 
+void count_keys_from(uint64_t low, unsigned key_bytes, const void *keys, size_t count,
+                     uint32_t *table)
+{
+    if (key_bytes == 4)
+        fill_table(4, keys, count, low, table);
+    else
+        fill_table(8, keys, count, low, table);
+}
+
 /* Keeps the boundaries and takes their differences. `ends` has room for `count`. */
 SPECIALISED void measure_runs(unsigned key_bytes, const void *sorted, size_t count, uint32_t *ends,
                               struct tally *tally)

@@ -23,4 +23,8 @@ void sorter_count(const struct sorter *sorter, size_t count, struct tally *tally
 
 void sorter_free(struct sorter *sorter);
 
+/* table[key - low]++ for each key. */
+void count_keys_from(uint64_t low, unsigned key_bytes, const void *keys, size_t count,
+                     uint32_t *table);
+
 #endif

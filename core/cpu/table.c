@@ -41,9 +41,13 @@ static void add_packed_16(uint32_t *counters, const uint8_t *samples, size_t cou
             counters[raw_load(2, samples)] += RUN;
             continue;
         }
-#pragma GCC unroll 32
-        for (size_t i = 0; i < RUN; i++)
-            counters[raw_get(2, samples, i)]++;
+        /* Loads are the limit, so each takes two samples. */
+#pragma GCC unroll 16
+        for (size_t i = 0; i < RUN / 2; i++) {
+            uint64_t two = raw_get(4, samples, i);
+            counters[two & 0xffff]++;
+            counters[two >> 16]++;
+        }
     }
     add_all(16, 2, counters, samples, 2, count);
 }

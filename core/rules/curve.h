@@ -4,9 +4,6 @@
 
 #include "search.h"
 
-/* Bytes after a table's last entry, so that a vector may gather 32 bits from any entry. */
-#define CURVE_TABLE_PADDING 4
-
 enum curve_form {
     CURVE_KEEP,  /* no curve: the samples keep their values */
     CURVE_TABLE, /* inputs of 8 and 16 bits */

@@ -4,7 +4,7 @@ endif
 
 expect = static_library('expect', 'expect.c', include_directories: public_include,
                         dependencies: cmocka)
-foreach name : ['arguments', 'context', 'counter', 'curve', 'kernels']
+foreach name : ['arguments', 'context', 'counter', 'curve', 'kernels', 'wide_keys']
   program = executable('test-' + name, 'test_@0@.c'.format(name), link_with: expect,
                        include_directories: core_include,
                        dependencies: [sparsehist_static_dep, cmocka])

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 
 #define MOST_ITEMS 140
-#define ROOM ((size_t)1 << 18) /* a multiple of any page size */
+#define ROOM ((size_t)1 << 16) /* a multiple of any page size */
 
 enum area {
     INPUT,
@@ -109,6 +109,20 @@ static void compare_ranges(const struct kernels *kernels, size_t count)
     }
 }
 
+static void compare_slots(const struct kernels *kernels, size_t count)
+{
+    for (unsigned key_bytes = 4; key_bytes <= 8; key_bytes += 4) {
+        struct key_range range = portable_kernels.key_range(key_bytes, noise(TABLE, 16), 2);
+        const void *keys = noise(INPUT, count * key_bytes);
+        uint16_t *expected = noise(EXPECTED, count * 2);
+        uint16_t *found = noise(FOUND, count * 2);
+        unsigned shift = 8 * key_bytes - 16;
+        portable_kernels.slots_of_keys(range, shift, key_bytes, keys, count, expected);
+        kernels->slots_of_keys(range, shift, key_bytes, keys, count, found);
+        assert_memory_equal(found, expected, count * 2);
+    }
+}
+
 static void compare_drains(const struct kernels *kernels, size_t count)
 {
     for (uint32_t sparseness = 1; sparseness <= 32; sparseness *= 2) {
@@ -131,18 +145,12 @@ static void compare_drains(const struct kernels *kernels, size_t count)
 
 static void compare_look_ups(const struct kernels *kernels, size_t count)
 {
-    const void *table = noise(TABLE, 256 + CURVE_TABLE_PADDING);
+    const void *table = noise(TABLE, 256);
     uint8_t *in_place = noise(FOUND, count);
-    uint8_t *expected = noise(EXPECTED, count * 2);
+    uint8_t *expected = noise(EXPECTED, count);
     portable_kernels.look_up_8(table, in_place, count, expected);
     kernels->look_up_8(table, in_place, count, in_place);
     assert_memory_equal(in_place, expected, count);
-
-    table = noise(TABLE, 2 * 65536 + CURVE_TABLE_PADDING);
-    in_place = noise(FOUND, count * 2);
-    portable_kernels.look_up_16(table, in_place, count, expected);
-    kernels->look_up_16(table, in_place, count, in_place);
-    assert_memory_equal(in_place, expected, count * 2);
 }
 
 static void compare_scaling(const struct kernels *kernels, size_t count)
@@ -208,6 +216,7 @@ int main(void)
         COMPARISON(compare_u16_keys),
         COMPARISON(compare_32_bit_keys),
         COMPARISON(compare_ranges),
+        COMPARISON(compare_slots),
         COMPARISON(compare_drains),
         COMPARISON(compare_look_ups),
         COMPARISON(compare_scaling),
