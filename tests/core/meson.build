@@ -1,3 +1,7 @@
+# test_example.py runs it.
+executable('example', meson.project_source_root() / 'samples/equalize.c',
+           dependencies: sparsehist_dep)
+
 if not cmocka.found()
   subdir_done()
 endif
