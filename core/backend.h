@@ -28,7 +28,7 @@ struct block {
     uint32_t height;
     uint32_t channels;
     struct raster source;
-    struct raster mask;        /* counting: its data is NULL if every pixel may count */
+    struct raster mask;        /* where 0, a pixel is not counted or mapped; data may be NULL */
     struct raster destination; /* mapping: the source itself, or apart from it */
 };
 

@@ -5,7 +5,9 @@
 
 #include <inttypes.h>
 
-#define KNOWN_FLAGS (SPARSEHIST_VIEW_COUNT_TRANSPARENT | SPARSEHIST_VIEW_EXACT_STRIDES)
+#define KNOWN_FLAGS                                                      \
+    (SPARSEHIST_VIEW_COUNT_TRANSPARENT | SPARSEHIST_VIEW_EXACT_STRIDES | \
+     SPARSEHIST_VIEW_KEEP_MASKED)
 
 static sparsehist_status check_fields(const sparsehist_view *view, sparsehist_error *error)
 {

@@ -52,6 +52,7 @@ sparsehist_status view_read(const sparsehist_view *given, struct view *view,
     view->samples = (struct layout){
         given->data, {given->x_stride, given->y_stride, given->page_stride}, given->channel_stride};
     if (given->mask) {
+        view->keeps_masked = given->flags & SPARSEHIST_VIEW_KEEP_MASKED;
         view->mask = (struct layout){
             .data = (uint8_t *)given->mask,
             .strides = {given->mask_x_stride, given->mask_y_stride, given->mask_page_stride}};

@@ -18,6 +18,7 @@ struct view {
     uint64_t pixels;
     struct layout samples;
     struct layout mask; /* all zero if there is none */
+    bool keeps_masked;
 };
 
 sparsehist_status view_read(const sparsehist_view *given, struct view *view,

@@ -65,7 +65,7 @@ struct walk walk_start(const struct view *source, const struct view *destination
     walk.layouts[WALK_SOURCE] = source->samples;
     if (destination)
         walk.layouts[WALK_DESTINATION] = destination->samples;
-    else
+    if (!destination || source->keeps_masked)
         walk.layouts[WALK_MASK] = source->mask;
 
     /* The order of pixels changes no result, so flipped and transposed views cost nothing. */

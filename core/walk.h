@@ -22,7 +22,7 @@ struct walk {
     uint64_t total;
 };
 
-/* With a destination the walk leaves the mask out. */
+/* With a destination the walk leaves the mask out, unless masked pixels are kept. */
 struct walk walk_start(const struct view *source, const struct view *destination,
                        uint32_t block_pixels);
 

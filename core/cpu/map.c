@@ -120,12 +120,12 @@ static void map_channel(const struct mapper *mapper, const struct span *span, ui
 static void map_span(const struct mapper *mapper, const struct span *span)
 {
     const struct mapping *mapping = mapper->mapping;
-    uint8_t buffer[SPAN_PIXELS];
-    const uint8_t *visible = NULL;
+    uint8_t buffers[2][SPAN_PIXELS];
+    const uint8_t *visible = span_unmasked(span, buffers[0]);
     if (mapping->skips_transparent)
-        visible = span_not_transparent(span, mapping->input, NULL, buffer);
+        visible = span_not_transparent(span, mapping->input, visible, buffers[1]);
 
-    if (mapper->shortcut == SHORTCUT_ONE_TABLE) {
+    if (mapper->shortcut == SHORTCUT_ONE_TABLE && !visible) {
         look_up_packed(mapper, mapping->curves->table, span->source.data,
                        (size_t)span->pixels * span->channels, span->destination.data);
         return;

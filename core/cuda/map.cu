@@ -61,11 +61,11 @@ template <sparsehist_type TYPE> struct PixelMapper {
 
 template <sparsehist_type TYPE>
 __global__ void map_pixels(const __grid_constant__ struct mapping mapping, Pixels source,
-                           Pixels destination)
+                           const uint8_t *mask, Pixels destination)
 {
     for (uint32_t pixel = thread_index(); pixel < source.count; pixel += thread_count()) {
         PixelMapper<TYPE> mapper{mapping, source, destination, pixel};
-        bool transparent = mapper.carry_alpha();
+        bool transparent = mapper.carry_alpha() || (mask != nullptr && mask[pixel] == 0);
         if (mapping.mode == MAP_EACH)
             mapper.map_each_channel(transparent);
         else
@@ -94,11 +94,12 @@ void map_block(Workspace &work, const struct mapping &mapping, const struct bloc
     struct mapping on_card = mapping;
     on_card.curves = curves_on_card(work, mapping);
     Pixels source = upload_source(work, block, mapping.input);
+    const uint8_t *mask = upload_mask(work, block);
     Pixels destination = reserve_destination(work, block, mapping.output);
 
     auto kernel = fastest_kernel(mapping);
     kernel<<<work.groups_for(source.count), THREADS_PER_GROUP, 0, work.stream>>>(on_card, source,
-                                                                                 destination);
+                                                                                 mask, destination);
     check_launch("apply the curve");
     download_destination(work, destination, block, mapping.output);
 }

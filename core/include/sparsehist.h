@@ -122,6 +122,8 @@ enum sparsehist_view_flags {
     SPARSEHIST_VIEW_COUNT_TRANSPARENT = 1 << 0,
     /* A stride of 0 repeats a sample, as in a broadcast array, and does not mean "packed". */
     SPARSEHIST_VIEW_EXACT_STRIDES = 1 << 1,
+    /* Where the mask is 0 a curve keeps the samples, as it does where alpha is 0. */
+    SPARSEHIST_VIEW_KEEP_MASKED = 1 << 2,
 };
 
 /* Samples that the caller owns.
@@ -155,7 +157,8 @@ typedef struct sparsehist_view {
     int64_t y_stride;
     int64_t page_stride;
 
-    /* NULL, or a byte a pixel: where it is 0 the pixel is not counted. Curves still apply there. */
+    /* NULL, or a byte a pixel: where it is 0 the pixel is not counted. Curves still apply there,
+     * without SPARSEHIST_VIEW_KEEP_MASKED. */
     const uint8_t *mask;
     int64_t mask_x_stride;
     int64_t mask_y_stride;

@@ -78,7 +78,7 @@ RULE uint64_t sample_at_level(sparsehist_type input, sparsehist_type output,
     return avoid_nodata(output, mapping, level);
 }
 
-/* `transparent`: the mapping skips transparent pixels, and this pixel's alpha is zero. */
+/* `transparent`: the pixel is masked, or has an alpha of zero that the mapping skips. */
 RULE uint64_t map_sample(sparsehist_type input, sparsehist_type output,
                          const struct mapping *mapping, const struct channel_curve *curve,
                          uint64_t sample, bool transparent)

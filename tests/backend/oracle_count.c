@@ -44,6 +44,7 @@ struct pixel pixel_at(const sparsehist_view *view, uint64_t index)
     pixel.transparent = view->alpha != SPARSEHIST_ALPHA_NONE &&
                         !(view->flags & SPARSEHIST_VIEW_COUNT_TRANSPARENT) &&
                         pixel.samples[view->channels - 1] == 0;
+    pixel.transparent |= view->flags & SPARSEHIST_VIEW_KEEP_MASKED && is_masked(view, index);
     return pixel;
 }
 

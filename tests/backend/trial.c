@@ -136,6 +136,8 @@ bool run_small_trial(struct runners runners, uint64_t number, uint32_t most_pixe
         choose_nodata(view, &random);
     if (one_in(&random, 4))
         image_add_mask(&trial.source, &random);
+    if (one_in(&random, 2))
+        view->flags |= SPARSEHIST_VIEW_KEEP_MASKED;
     choose_options(&trial, &random);
 
     if (!one_in(&random, 4)) {
