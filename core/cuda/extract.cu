@@ -56,7 +56,7 @@ struct Summary {
 };
 
 template <typename Reader>
-__global__ void summarize(const __grid_constant__ KeySource source, Summary *total)
+__global__ void summarize(const SHARED_PARAMETER KeySource source, Summary *total)
 {
     Summary mine{};
     bool saw_nan = Reader::for_each(source, [&](uint32_t, uint64_t key) {
@@ -71,7 +71,7 @@ __global__ void summarize(const __grid_constant__ KeySource source, Summary *tot
 
 /* Without a cursor every pixel counts, and its key can keep its place. */
 template <typename Reader, typename Offset>
-__global__ void store_keys(const __grid_constant__ KeySource source, KeyRange range,
+__global__ void store_keys(const SHARED_PARAMETER KeySource source, KeyRange range,
                            uint32_t *cursor, Offset *offsets)
 {
     Reader::for_each(source, [&](uint32_t pixel, uint64_t key) {

@@ -5,6 +5,13 @@
 #include "pixels.h"
 #include "tuning.h"
 
+/* Spares each thread a copy of a parameter whose address is taken, on cards that can. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define SHARED_PARAMETER
+#else
+#define SHARED_PARAMETER __grid_constant__
+#endif
+
 /* As a kernel's template argument: the type is read from its parameters. Common types get kernels
  * of their own, in which the rules fold down to a few instructions. */
 constexpr auto ANY_TYPE = static_cast<sparsehist_type>(0);

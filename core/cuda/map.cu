@@ -60,7 +60,7 @@ template <sparsehist_type TYPE> struct PixelMapper {
 };
 
 template <sparsehist_type TYPE>
-__global__ void map_pixels(const __grid_constant__ struct mapping mapping, Pixels source,
+__global__ void map_pixels(const SHARED_PARAMETER struct mapping mapping, Pixels source,
                            const uint8_t *mask, Pixels destination)
 {
     for (uint32_t pixel = thread_index(); pixel < source.count; pixel += thread_count()) {

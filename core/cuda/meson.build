@@ -48,7 +48,8 @@ gpu_args = ['-gencode=arch=compute_@0@,code=compute_@0@'.format(gpu_targets[-1])
 foreach target : gpu_targets
   gpu_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
 endforeach
-if cuda_compiler.version().version_compare('>=12.8')
+# Drivers before 550 cannot unpack this, and only CUDA 13 rules them out.
+if cuda_compiler.version().version_compare('>=13.0')
   gpu_args += '--compress-mode=size'
 endif
 

@@ -33,7 +33,7 @@ __device__ void for_each_run(const KeySource &source, const KeyRange &range, Add
 
 /* With `shared_entries`, each group counts in a table of its own and adds that to `table`. */
 template <typename Reader>
-__global__ void fill_table(const __grid_constant__ KeySource source, KeyRange range,
+__global__ void fill_table(const SHARED_PARAMETER KeySource source, KeyRange range,
                            uint32_t shared_entries, uint32_t *table)
 {
     extern __shared__ uint32_t shared_table[];

@@ -28,6 +28,22 @@ RULE uint64_t steps_of_fraction(double fraction, uint64_t steps)
     return (uint64_t)(((uint128)mantissa * steps + ((uint128)1 << (shift - 1))) >> shift);
 }
 
+/* steps * part / whole, exactly, for finite float samples with 0 <= part <= whole and whole > 0. */
+RULE uint64_t steps_of_share(sparsehist_type type, uint64_t part, uint64_t whole, uint64_t steps)
+{
+    uint64_t one = float_infinity(type) & -float_infinity(type); /* in the exponent's field */
+    /* Subnormal numbers have the exponent of the smallest normal one, and no leading 1. */
+    uint64_t part_exponent = part < one ? one : part & -one;
+    uint64_t whole_exponent = whole < one ? one : whole & -one;
+    uint64_t shift = (whole_exponent - part_exponent) / one;
+    uint64_t divisor = whole - whole_exponent + one;
+    uint128 doubled = (uint128)(2 * (part - part_exponent + one)) * steps;
+    uint128 dividend = (shift < 128 ? doubled >> shift : 0) + divisor;
+    if (dividend >> 64 == 0)
+        return (uint64_t)dividend / (2 * divisor);
+    return (uint64_t)(dividend / (uint128)(2 * divisor));
+}
+
 /* The sample for the level part / whole, for part <= whole. */
 RULE uint64_t level_of_ratio(sparsehist_type type, uint64_t part, uint64_t whole)
 {

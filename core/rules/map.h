@@ -100,12 +100,14 @@ RULE uint64_t scale_by_value(sparsehist_type input, sparsehist_type output, uint
 {
     if (before == 0)
         return after;
-    if (!type_is_float(input) && !type_is_float(output))
-        return sample_of_key(output, scale_rounded(channel, key_of_sample(output, after), before));
-    double share = light_of_sample(input, channel) / light_of_sample(input, before);
-    if (type_is_float(output))
+    if (type_is_float(output)) {
+        double share = light_of_sample(input, channel) / light_of_sample(input, before);
         return sample_of_double(output, share * double_of_sample(output, after));
-    return sample_of_key(output, steps_of_fraction(share, key_of_sample(output, after)));
+    }
+    uint64_t steps = key_of_sample(output, after);
+    return sample_of_key(output, type_is_float(input)
+                                     ? steps_of_share(input, channel, before, steps)
+                                     : scale_rounded(channel, steps, before));
 }
 
 /* channel + after - before, in the output's range and clamped to it. */

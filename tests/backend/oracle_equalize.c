@@ -43,6 +43,17 @@ static value steps_at(double fraction, value steps)
     return (value)((halves + 1) >> 1);
 }
 
+/* steps * part / whole, rounded half up, for floats with part <= whole. */
+static value steps_in_ratio(value part, value whole, value steps)
+{
+    int part_exponent;
+    int whole_exponent;
+    wide numerator = (wide)ldexpl(frexpl(part, &part_exponent), 53) * (wide)steps;
+    wide halves = 2 * numerator / (wide)ldexpl(frexpl(whole, &whole_exponent), 53);
+    int shift = whole_exponent - part_exponent;
+    return part == 0 || shift > 100 ? 0 : (value)(((halves >> shift) + 1) >> 1);
+}
+
 static value level(sparsehist_type output, value part, value whole)
 {
     if (is_float(output))
@@ -184,8 +195,8 @@ static value scaled(const struct job *job, value channel, value before, value af
     if (is_float(job->output))
         return rounded_to(job->output, share * (double)after);
     value steps = after - lowest(job->output);
-    return lowest(job->output) +
-           (is_float(job->input) ? steps_at(share, steps) : times_over(channel, steps, before));
+    return lowest(job->output) + (is_float(job->input) ? steps_in_ratio(channel, before, steps)
+                                                       : times_over(channel, steps, before));
 }
 
 static value shifted(const struct job *job, value channel, value before, value after, value largest)

@@ -81,6 +81,16 @@ static void a_plain_value_histogram_gives_the_pixels_of_equalize(void **state)
     assert_true(direct[6] == (float)(1.0 / 3));
 }
 
+static void a_float_channel_that_lands_on_a_half_rounds_up(void **state)
+{
+    (void)state;
+    float rgb[] = {1, 3, 6, 0, 0, 0};
+    uint8_t out[6];
+    const uint8_t expected[6] = {43, 128, 255};
+    assert_ok(sparsehist_equalize(NULL, &ROW(F32, rgb, 3), &ROW(U8, out, 3), NULL, &error));
+    assert_memory_equal(out, expected, sizeof expected);
+}
+
 static void a_histogram_that_does_not_suit_the_image_is_refused(void **state)
 {
     (void)state;
@@ -150,6 +160,7 @@ int main(void)
         cmocka_unit_test(an_unseen_value_takes_the_level_of_the_one_below_in_a_search),
         cmocka_unit_test(a_histogram_brings_its_colour_mode),
         cmocka_unit_test(a_plain_value_histogram_gives_the_pixels_of_equalize),
+        cmocka_unit_test(a_float_channel_that_lands_on_a_half_rounds_up),
         cmocka_unit_test(a_histogram_that_does_not_suit_the_image_is_refused),
         cmocka_unit_test(a_curve_refuses_views_of_another_format),
         cmocka_unit_test(the_output_declares_what_stands_for_nodata_and_nan),

@@ -35,10 +35,7 @@ static void load_controls(void)
     find(module, "ptx_reset", &ptx.reset);
     find(module, "cudaSetDevice", &ptx.cuda_set_device);
     find(module, "cudaGetDevice", &ptx.cuda_get_device);
-
-    int (*find_in_driver)(const char *, void *, unsigned, unsigned long long, void *);
-    find(module, "cudaGetDriverEntryPointByVersion", &find_in_driver);
-    assert_int_equal(find_in_driver("cuCtxGetCurrent", &ptx.cuda_get_context, 12000, 0, NULL), 0);
+    find(module, "ptx_current_context", &ptx.current_context);
 
     /* CUB counts the cards once in a process, so the second must be there from the start. */
     defaults = ptx.settings();

@@ -19,7 +19,7 @@ extern struct interpreter {
     void (*reset)(void);
     int (*cuda_set_device)(int device);
     int (*cuda_get_device)(int *device);
-    int (*cuda_get_context)(void **context);
+    uintptr_t (*current_context)(void);
 } ptx;
 
 #define PTX_SET(field, value)                         \

@@ -40,14 +40,14 @@ struct worker {
     struct trial trial;
     sparsehist_context *context;
     enum verdict verdict;
-    void *cuda_context_after;
+    uintptr_t cuda_context_after;
 };
 
 static void *work(void *argument)
 {
     struct worker *worker = argument;
     worker->verdict = trial_run(&worker->trial, worker->context, NULL);
-    ptx.cuda_get_context(&worker->cuda_context_after);
+    worker->cuda_context_after = ptx.current_context();
     return NULL;
 }
 
@@ -66,7 +66,7 @@ static void threads_work_on_two_cards_at_once_and_keep_no_cuda_context(void **st
         assert_int_equal(pthread_join(workers[i].thread, NULL), 0);
     for (size_t i = 0; i < EVERY_PATH; i++) {
         assert_int_equal(workers[i].verdict, VERDICT_RIGHT);
-        assert_null(workers[i].cuda_context_after);
+        assert_int_equal(workers[i].cuda_context_after, 0);
         sparsehist_context_free(workers[i].context);
         trial_free(&workers[i].trial);
     }

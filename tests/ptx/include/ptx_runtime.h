@@ -39,6 +39,9 @@ void ptx_set_settings(struct ptx_settings settings);
 
 struct ptx_counters ptx_get_counters(void);
 
+/* This thread's CUDA context; 0 if it has none. */
+uintptr_t ptx_current_context(void);
+
 /* The line that the first fault since ptx_reset() printed, or "". */
 const char *ptx_first_fault(void);
 

@@ -27,7 +27,7 @@ struct entry {
 static bool is_plain_ptx(const char *payload, size_t size)
 {
     static const char start[] = ".version";
-    size_t blanks = strspn(payload, " \t\n");
+    size_t blanks = strspn(payload, " \t\n/"); /* nvcc 12.9 leaves empty comments */
     return blanks + strlen(start) < size && memcmp(payload + blanks, start, strlen(start)) == 0;
 }
 

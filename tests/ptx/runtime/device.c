@@ -132,6 +132,11 @@ static CUresult set_context(CUcontext current)
     return CUDA_SUCCESS;
 }
 
+uintptr_t ptx_current_context(void)
+{
+    return context;
+}
+
 static cudaError_t find_entry_point(const char *symbol, void **function,
                                     enum cudaDriverEntryPointQueryResult *status)
 {
