@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The machine's memory, in bytes. */
-uint64_t memory_installed(void);
+/* The machine's memory, or less if the process's control group or limits allow less. */
+uint64_t memory_available(void);
 
 /* Like malloc(), but never NULL for a size of 0, and quicker to fill. Release it with free(). */
 void *buffer_allocate(size_t size);

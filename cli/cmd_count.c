@@ -1,5 +1,7 @@
+#include <string.h>
+
 #include "command.h"
-#include "pipeline.h"
+#include "strips.h"
 #include "text/listing.h"
 
 #define FORMATS "table, csv, tsv or json"
@@ -24,38 +26,94 @@ static bool check_options(const struct options *options, struct failure *failure
         return fail_usage(failure, NULL, "--distinct and --top exclude each other");
     bool mixes_channels =
         options->key == SPARSEHIST_KEY_LUMA || options->key == SPARSEHIST_KEY_VALUE;
-    if (mixes_channels && options->channel_count)
+    if ((mixes_channels || options->counts_indices) && options->channels)
         return fail_usage(failure, NULL, "--channel needs --key channels or --key color");
     return true;
 }
 
-static bool count(struct pipeline *pipeline, sparsehist_histogram **histogram)
+static bool create_counter(struct pipeline *pipeline, struct group *group)
 {
-    const struct options *options = pipeline->options;
+    static const uint32_t index_channel = 0;
+    bool counts_indices = pipeline->options->counts_indices;
     sparsehist_count_options wanted = {
         .size = sizeof wanted,
-        .key = options->key,
-        .channels = options->channels,
-        .channel_count = options->channel_count,
+        .key = pipeline->options->key,
+        .channels = counts_indices ? &index_channel : (const uint32_t *)pipeline->channels.data,
+        .channel_count = counts_indices ? 1 : pipeline->channels.size / sizeof(uint32_t),
     };
-    sparsehist_counter *counter;
+    sparsehist_view format = source_format(&pipeline->source, &group->image);
     sparsehist_error error;
-    if (sparsehist_counter_new(pipeline->context, &pipeline->format, &wanted, &counter, &error) !=
-        SPARSEHIST_OK)
-        return pipeline_fail(pipeline, &error);
-    bool done = pipeline_count(pipeline, counter, histogram);
-    sparsehist_counter_free(counter);
-    return done;
+    return sparsehist_counter_new(pipeline->context, &format, &wanted, &group->counter, &error) ==
+               SPARSEHIST_OK ||
+           pipeline_fail(pipeline, &error);
 }
 
-static bool print(struct pipeline *pipeline, const sparsehist_histogram *histogram,
-                  const struct text_format *format)
+static bool have_same_channel_names(const struct image *a, const struct image *b)
 {
-    if (!format)
-        format = text_format_named(pipeline->output.is_terminal ? "table" : "csv");
-    struct listing listing = {pipeline->options, &pipeline->image, histogram};
-    return format->print(pipeline->output.stream, &listing) ||
-           fail_memory(pipeline->failure, pipeline->input.name);
+    bool same = a->channels == b->channels;
+    for (uint32_t channel = 0; same && channel < a->channels; channel++)
+        same =
+            strcmp(image_channel_name(a, channel).text, image_channel_name(b, channel).text) == 0;
+    return same;
+}
+
+/* All histograms of a file go under one heading. */
+static bool choose_columns(const struct pipeline *pipeline, const struct text_format *format,
+                           struct listing *listing)
+{
+    const struct options *options = pipeline->options;
+    const struct source *source = &pipeline->source;
+    const struct image first = source_image(source, source_seek_page(source, 0));
+    listing->names_pages = options->scope == SCOPE_PAGE;
+    FOR_PAGES (page, source, 0, source->end) {
+        struct image image = source_image(source, page);
+        listing->names_pages |= !images_are_alike(&image, &first);
+        listing->names_channels |=
+            options->key == SPARSEHIST_KEY_CHANNELS && !options->counts_indices &&
+            (options->channels ? listing->channel_count : image.channels) > 1;
+        if (format->has_columns && options->key == SPARSEHIST_KEY_COLOR && !options->distinct &&
+            !have_same_channel_names(&image, &first))
+            return reader_fail(&source->reader,
+                               "the pages have different channels, which one heading cannot name; "
+                               "use --pages or --format json");
+    }
+    return true;
+}
+
+static bool print_group(struct pipeline *pipeline, const struct group *group,
+                        const struct text_format *format, struct listing *listing)
+{
+    struct bytes pages = {0};
+    FOR_PAGES (page, &pipeline->source, group->first_page, pipeline->end_page) {
+        struct image image = source_image(&pipeline->source, page);
+        if (listing->names_pages && images_are_alike(&image, &group->image))
+            bytes_add(&pages, &(uint64_t){page + 1}, sizeof page);
+    }
+    listing->image = &group->image;
+    listing->histogram = group->histogram;
+    listing->pages = (const uint64_t *)pages.data;
+    listing->page_count = listing->names_pages ? group->page_count : pipeline->source.page_count;
+    bool is_printed = (!pages.failed && format->print(pipeline->output.stream, listing)) ||
+                      reader_fail_memory(&pipeline->source.reader);
+    listing->follows_another = true;
+    bytes_free(&pages);
+    return is_printed;
+}
+
+static bool count(struct pipeline *pipeline, const struct text_format *format)
+{
+    struct listing listing = {pipeline->options, (const uint32_t *)pipeline->channels.data,
+                              .channel_count = pipeline->channels.size / sizeof(uint32_t)};
+    format = format ? format : text_format_named(pipeline->output.is_terminal ? "table" : "csv");
+    bool is_done = choose_columns(pipeline, format, &listing);
+    while (is_done && pipeline_next_round(pipeline)) {
+        for (size_t i = 0; is_done && i < pipeline_group_count(pipeline); i++)
+            is_done = create_counter(pipeline, pipeline_group(pipeline, i));
+        is_done = is_done && pipeline_count(pipeline);
+        for (size_t i = 0; is_done && i < pipeline_group_count(pipeline); i++)
+            is_done = print_group(pipeline, pipeline_group(pipeline, i), format, &listing);
+    }
+    return is_done;
 }
 
 static bool run(const struct options *options, struct failure *failure)
@@ -65,13 +123,11 @@ static bool run(const struct options *options, struct failure *failure)
         return false;
 
     struct pipeline pipeline;
-    sparsehist_histogram *histogram = NULL;
-    bool done = pipeline_open(&pipeline, options, failure) && pipeline_open_output(&pipeline) &&
-                count(&pipeline, &histogram) && print(&pipeline, histogram, format) &&
-                pipeline_finish(&pipeline);
-    sparsehist_histogram_free(histogram);
+    bool is_done = pipeline_open(&pipeline, options, failure) && pipeline_open_output(&pipeline) &&
+                   strips_plan(&pipeline, 0) && count(&pipeline, format) &&
+                   pipeline_finish(&pipeline);
     pipeline_close(&pipeline);
-    return done;
+    return is_done;
 }
 
 const struct command count_command = {
@@ -79,11 +135,11 @@ const struct command count_command = {
     .audience = FOR_COUNT,
     .summary = "count how often each value occurs",
     .usage = "[OPTION]... FILE",
-    .description = "Counts how often each value occurs in a PNG, JPEG or NPY file (- is standard\n"
-                   "input). Prints a chart in a terminal, and CSV with every value in a pipe.\n",
+    .description = "Counts how often each value occurs in an image (- is standard input).\n"
+                   "Prints a chart in a terminal, and CSV with every value in a pipe.\n",
     .examples = "  sparsehist count photo.jpg\n"
                 "  sparsehist count mask.png --key color --top 10\n"
                 "  sparsehist count photo.png --key color --distinct --device cuda\n"
-                "  sparsehist count heights.npy --nodata -9999 -o heights.json\n",
+                "  sparsehist count stack.tif --scope page --pages 1-10 -o pages.json\n",
     .run = run,
 };

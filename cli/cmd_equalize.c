@@ -1,127 +1,105 @@
-#include <string.h>
-
 #include "command.h"
-#include "pipeline.h"
-#include "text/number.h"
-
-#define FORMATS "png, jpeg or npy"
-
-/* Leaves `*codec` NULL if the output is to have the input's format. */
-static bool choose_codec(const struct options *options, const struct codec **codec,
-                         struct failure *failure)
-{
-    if (!options->output)
-        return fail_usage(failure, NULL, "equalize needs -o FILE, or -o - for standard output");
-    const char *name = options->format ? options->format : path_extension(options->output);
-    *codec = name ? codec_named(name) : NULL;
-    if (*codec || !name)
-        return true;
-    if (options->format)
-        return fail_usage(failure, NULL, "--format takes " FORMATS ", not '%s'", name);
-    return fail_usage(failure, options->output, "unknown extension; use --format " FORMATS);
-}
+#include "render.h"
 
 static bool check_options(const struct options *options, struct failure *failure)
 {
+    if (!options->output)
+        return fail_usage(failure, NULL, "equalize needs -o FILE, or -o - for standard output");
     bool mixes_channels =
         options->color == SPARSEHIST_COLOR_VALUE || options->color == SPARSEHIST_COLOR_LUMA;
-    if (mixes_channels && options->channel_count)
+    if (mixes_channels && options->channels)
         return fail_usage(failure, NULL, "--channel needs --color channels or --color linked");
     return true;
 }
 
-static bool open_output(struct pipeline *pipeline, const struct codec *codec)
+static sparsehist_curve_options curve_options(const struct pipeline *pipeline)
 {
-    struct failure *failure = pipeline->failure;
-    if (pipeline->options->quality && !codec->has_quality)
-        return fail_usage(failure, NULL, "--quality is for JPEG, and the output is %s",
-                          codec->title);
-    struct image result = pipeline_result(pipeline);
-    if (!codec->encoder->accepts(&result, pipeline->input.name, failure) ||
-        !pipeline_open_output(pipeline))
-        return false;
-    if (pipeline->output.is_terminal)
-        return fail_usage(failure, pipeline->output.name,
-                          "an image would garble the terminal; redirect it or use -o FILE");
-    return true;
+    return (sparsehist_curve_options){
+        .size = sizeof(sparsehist_curve_options),
+        .color = pipeline->options->color,
+        .channels = (const uint32_t *)pipeline->channels.data,
+        .channel_count = pipeline->channels.size / sizeof(uint32_t),
+        .output_type = pipeline->options->depth,
+    };
 }
 
-static bool create_counter(struct pipeline *pipeline, const sparsehist_curve_options *wanted,
+static bool create_counter(struct pipeline *pipeline, const struct image *image,
                            sparsehist_counter **counter)
 {
+    sparsehist_curve_options wanted = curve_options(pipeline);
+    sparsehist_view format = source_format(&pipeline->source, image);
     sparsehist_error error;
-    switch (sparsehist_counter_new_for_curve(pipeline->context, &pipeline->format, wanted, counter,
-                                             &error)) {
+    switch (
+        sparsehist_counter_new_for_curve(pipeline->context, &format, &wanted, counter, &error)) {
     case SPARSEHIST_OK:
         return true;
     case SPARSEHIST_ERROR_UNSUITED:
-        return fail_usage(pipeline->failure, pipeline->input.name, "%s%s", error.message,
-                          wanted->channel_count ? "" : "; use --color channels or --color linked");
+        return fail_usage(pipeline->failure, pipeline->source.input.name, "%s%s", error.message,
+                          wanted.channel_count ? "" : "; use --color channels or --color linked");
     default:
         return pipeline_fail(pipeline, &error);
     }
 }
 
-static bool build_curve(struct pipeline *pipeline, const sparsehist_curve_options *wanted,
-                        sparsehist_counter *counter, sparsehist_curve **curve)
+/* Wrong usage must show before anything is written. */
+static bool options_suit_all_pages(struct pipeline *pipeline)
 {
-    sparsehist_histogram *histogram = NULL;
-    if (!pipeline_load_and_count(pipeline, counter, &histogram))
-        return false;
+    struct image previous = {0};
+    FOR_PAGES (page, &pipeline->source, 0, pipeline->source.end) {
+        struct image image = source_image(&pipeline->source, page);
+        sparsehist_counter *counter = NULL;
+        if (!images_are_alike(&image, &previous) && !create_counter(pipeline, &image, &counter))
+            return false;
+        sparsehist_counter_free(counter);
+        previous = image;
+    }
+    return true;
+}
+
+static bool build_curve(struct pipeline *pipeline, struct group *group)
+{
+    sparsehist_curve_options wanted = curve_options(pipeline);
+    sparsehist_view format = source_format(&pipeline->source, &group->image);
     sparsehist_error error;
     sparsehist_status status =
-        sparsehist_curve_equalize(histogram, &pipeline->format, wanted, curve, &error);
-    sparsehist_histogram_free(histogram);
+        sparsehist_curve_equalize(group->histogram, &format, &wanted, &group->curve, &error);
+    sparsehist_histogram_free(group->histogram);
+    group->histogram = NULL;
+    stopwatch_lap(&pipeline->stopwatch, STAGE_CURVE);
     return status == SPARSEHIST_OK || pipeline_fail(pipeline, &error);
 }
 
-/* None of the formats can declare nodata, so the user must be told. */
-static void warn_of_new_nodata(const struct pipeline *pipeline, const sparsehist_curve *curve)
+static bool equalize_round(struct pipeline *pipeline, struct writer *writer)
 {
-    const struct options *options = pipeline->options;
-    sparsehist_number nodata = sparsehist_curve_nodata(curve);
-    bool changes_type = options->depth && options->depth != pipeline->image.type;
-    if (options->quiet || !changes_type || nodata.kind == SPARSEHIST_NUMBER_NONE)
-        return;
-    struct number_text after = number_as_text(nodata, options->depth);
-    if (options->nodata.kind == SPARSEHIST_NUMBER_NONE ||
-        strcmp(after.text, number_as_text(options->nodata, SPARSEHIST_F64).text) != 0)
-        report(pipeline->output.name, "%s stands for nodata and NaN in this file", after.text);
-}
-
-static bool equalize(struct pipeline *pipeline, const struct codec *codec)
-{
-    const struct options *options = pipeline->options;
-    sparsehist_curve_options wanted = {
-        .size = sizeof wanted,
-        .color = options->color,
-        .channels = options->channels,
-        .channel_count = options->channel_count,
-        .output_type = options->depth,
-    };
-    sparsehist_counter *counter = NULL;
-    sparsehist_curve *curve = NULL;
-    bool done = create_counter(pipeline, &wanted, &counter) && open_output(pipeline, codec) &&
-                build_curve(pipeline, &wanted, counter, &curve) &&
-                pipeline_apply(pipeline, curve, codec) && pipeline_finish(pipeline);
-    if (done)
-        warn_of_new_nodata(pipeline, curve);
-    sparsehist_curve_free(curve);
-    sparsehist_counter_free(counter);
-    return done;
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < pipeline_group_count(pipeline); i++) {
+        struct group *group = pipeline_group(pipeline, i);
+        is_done = create_counter(pipeline, &group->image, &group->counter);
+    }
+    is_done = is_done && pipeline_count(pipeline);
+    for (size_t i = 0; is_done && i < pipeline_group_count(pipeline); i++)
+        is_done = build_curve(pipeline, pipeline_group(pipeline, i));
+    return is_done && render_round(pipeline, writer);
 }
 
 static bool run(const struct options *options, struct failure *failure)
 {
     const struct codec *codec = NULL;
-    if (!choose_codec(options, &codec, failure) || !check_options(options, failure))
+    if (!check_options(options, failure) || !render_choose_codec(options, &codec, failure))
         return false;
 
     struct pipeline pipeline;
-    bool done = pipeline_open(&pipeline, options, failure) &&
-                equalize(&pipeline, codec ? codec : pipeline.reader.codec);
+    struct writer writer = {0};
+    bool is_done = pipeline_open(&pipeline, options, failure) &&
+                   options_suit_all_pages(&pipeline) &&
+                   render_open(&pipeline, codec ? codec : pipeline.source.reader.codec, &writer);
+    while (is_done && pipeline_next_round(&pipeline))
+        is_done = equalize_round(&pipeline, &writer);
+    is_done = is_done && failure->status == STATUS_DONE && writer_finish(&writer) &&
+              pipeline_finish(&pipeline);
+    writer_close(&writer);
     pipeline_close(&pipeline);
-    return done;
+    return is_done;
 }
 
 const struct command equalize_command = {
@@ -129,12 +107,12 @@ const struct command equalize_command = {
     .audience = FOR_EQUALIZE,
     .summary = "spread an image's values over the whole range",
     .usage = "[OPTION]... FILE -o OUTPUT",
-    .description =
-        "Equalizes a PNG, JPEG or NPY file (- is standard input) by its exact histogram.\n"
-        "The bit depth is kept, and so are alpha, nodata and NaN.\n",
+    .description = "Equalizes an image (- is standard input) by its exact histogram.\n"
+                   "The bit depth is kept, and so are alpha, nodata, NaN and metadata.\n",
     .examples = "  sparsehist equalize scan.png -o out.png\n"
                 "  sparsehist equalize photo.jpg -o out.jpg --color luma --quality 90\n"
-                "  sparsehist equalize heights.npy -o map.png --nodata -9999 --depth u8\n"
+                "  sparsehist equalize heights.tif -o map.png --depth u8\n"
+                "  sparsehist equalize stack.tif -o out.tif --scope page\n"
                 "  sparsehist equalize scan.png -o out.png --device cuda\n",
     .run = run,
 };

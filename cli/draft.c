@@ -133,6 +133,19 @@ bool draft_publish(struct draft *draft)
     return true;
 }
 
+bool draft_sync_name(const struct draft *draft)
+{
+    char folder[PATH_MAX];
+    int descriptor =
+        path_beside(folder, draft->target, ".") ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return false;
+    int code = fsync(descriptor) == 0 ? 0 : errno;
+    close(descriptor);
+    errno = code;
+    return code == 0 || code == EINVAL;
+}
+
 void draft_close(struct draft *draft)
 {
     if (draft->stream)

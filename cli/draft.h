@@ -19,6 +19,9 @@ struct draft {
 bool draft_open(struct draft *draft, const char *path, const struct stat *replaced);
 bool draft_publish(struct draft *draft);
 
+/* Waits until the name that it was published under is on the disk. Sets errno on failure. */
+bool draft_sync_name(const struct draft *draft);
+
 /* Removes the draft unless it was published. Accepts a zeroed one. */
 void draft_close(struct draft *draft);
 

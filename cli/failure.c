@@ -56,3 +56,18 @@ bool fail_library(struct failure *failure, const char *file, const sparsehist_er
         return fail(failure, file, "%s", error->message);
     }
 }
+
+void add_warning(struct failure *failure, const char *file, const char *format, ...)
+{
+    struct warning warning = {.file = file};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    for (unsigned i = 0; i < failure->warning_count; i++) {
+        if (strcmp(failure->warnings[i].message, warning.message) == 0)
+            return;
+    }
+    if (failure->warning_count < MOST_WARNINGS)
+        failure->warnings[failure->warning_count++] = warning;
+}

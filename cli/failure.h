@@ -14,10 +14,23 @@ enum exit_status {
     STATUS_NO_DEVICE = 3,
 };
 
+enum {
+    MOST_WARNINGS = 8
+};
+
+struct warning {
+    const char *file;
+    char message[256];
+};
+
 struct failure {
     enum exit_status status;
     const char *file; /* NULL if no file is to blame */
     char message[768];
+    bool is_truncation;
+    /* They wait here, because a job that fails is to say only why. */
+    struct warning warnings[MOST_WARNINGS];
+    unsigned warning_count;
 };
 
 /* Each returns false. The first failure stands: later ones are its consequences. */
@@ -26,5 +39,8 @@ bool fail_usage(struct failure *failure, const char *file, const char *format, .
 bool fail_errno(struct failure *failure, const char *file, const char *action, int code);
 bool fail_memory(struct failure *failure, const char *file);
 bool fail_library(struct failure *failure, const char *file, const sparsehist_error *error);
+
+/* Each different warning is given once. */
+void add_warning(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);
 
 #endif

@@ -48,7 +48,7 @@ static void print_overview(FILE *stream)
 {
     print_styled(stream, STYLE_BOLD, "Usage:");
     fputs(" sparsehist COMMAND [OPTION]... [FILE]\n\n"
-          "Exact histograms and equalization of PNG, JPEG and NPY images,\n"
+          "Exact histograms and equalization of PNG, JPEG, TIFF, PNM and NPY images,\n"
           "at any bit depth, on the CPU or with CUDA.\n",
           stream);
     print_heading(stream, "Commands");

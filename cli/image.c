@@ -8,55 +8,85 @@ uint32_t image_color_channels(const struct image *image)
     return image->channels - (image->has_alpha ? 1 : 0);
 }
 
+size_t image_pixel_bytes(const struct image *image)
+{
+    return image->channels * sparsehist_type_size(image->type);
+}
+
 uint64_t image_pixels(const struct image *image)
 {
-    return saturating_product(saturating_product(image->width, image->height), image->pages);
+    return saturating_product(image->width, image->height);
 }
 
 uint64_t image_row_bytes(const struct image *image)
 {
-    return saturating_product(image->width, image->channels * sparsehist_type_size(image->type));
+    return saturating_product(image->width, image_pixel_bytes(image));
 }
 
-uint64_t image_rows(const struct image *image)
+uint64_t image_bytes(const struct image *image)
 {
-    return image->width == 0 ? 0 : saturating_product(image->height, image->pages);
+    return saturating_product(image->height, image_row_bytes(image));
 }
 
-const char *image_channel_name(const struct image *image, uint32_t channel)
+bool images_are_alike(const struct image *a, const struct image *b)
+{
+    return a->type == b->type && a->channels == b->channels && a->model == b->model &&
+           a->has_alpha == b->has_alpha && a->is_premultiplied == b->is_premultiplied &&
+           a->is_inverted == b->is_inverted && a->white == b->white &&
+           a->nodata.kind == b->nodata.kind && a->nodata.as.u == b->nodata.as.u &&
+           a->channel_set == b->channel_set;
+}
+
+struct strip strip_part(const struct image *image, struct strip strip, uint64_t first,
+                        uint64_t rows)
+{
+    return (struct strip){strip.samples + first * image_row_bytes(image),
+                          strip.mask ? strip.mask + first * image->width : NULL,
+                          least(rows, strip.rows - first)};
+}
+
+/* NULL for bands. */
+static const char *color_name(const struct image *image, uint32_t channel)
 {
     static const char *const rgb[] = {"red", "green", "blue"};
     static const char *const cmyk[] = {"cyan", "magenta", "yellow", "black"};
-    static const char *const bands[MOST_CHANNELS] = {"c0",  "c1",  "c2",  "c3", "c4",  "c5",
-                                                     "c6",  "c7",  "c8",  "c9", "c10", "c11",
-                                                     "c12", "c13", "c14", "c15"};
     uint32_t colors = image_color_channels(image);
-    if (channel == colors)
-        return "alpha";
-    if (image->is_cmyk)
-        return cmyk[channel];
+    if (image->model == MODEL_CMYK)
+        return channel < 4 ? cmyk[channel] : NULL;
     if (colors == 1)
-        return "gray";
-    return colors == 3 ? rgb[channel] : bands[channel];
+        return image->model == MODEL_INDEX ? "index" : "gray";
+    return colors == 3 && image->model == MODEL_PLAIN ? rgb[channel] : NULL;
 }
 
-struct image_summary image_summarize(const struct image *image)
+struct channel_name image_channel_name(const struct image *image, uint32_t channel)
 {
-    char pages[32] = "";
-    if (image->pages != 1)
-        snprintf(pages, sizeof pages, ", %" PRIu64 " pages", image->pages);
+    const char *word =
+        channel == image_color_channels(image) ? "alpha" : color_name(image, channel);
+    struct channel_name name;
+    if (word)
+        snprintf(name.text, sizeof name.text, "%s", word);
+    else
+        snprintf(name.text, sizeof name.text, "c%u", channel);
+    return name;
+}
+
+struct image_summary image_summarize(const struct image *image, uint64_t pages)
+{
+    char page_count[32] = "";
+    if (pages != 1)
+        snprintf(page_count, sizeof page_count, ", %" PRIu64 " pages", pages);
 
     uint32_t colors = image_color_channels(image);
     char bands[24];
     snprintf(bands, sizeof bands, "%u channels", colors);
-    const char *model = image->is_cmyk ? "CMYK"
-                        : colors == 1  ? "gray"
-                        : colors == 3  ? "RGB"
-                                       : bands;
+    const char *model = image->model == MODEL_CMYK && colors == 4    ? "CMYK"
+                        : colors == 1                                ? color_name(image, 0)
+                        : colors == 3 && image->model == MODEL_PLAIN ? "RGB"
+                                                                     : bands;
 
     struct image_summary summary;
     snprintf(summary.text, sizeof summary.text, "%" PRIu64 " x %" PRIu64 "%s, %s%s, %s",
-             image->width, image->height, pages, model, image->has_alpha ? " and alpha" : "",
+             image->width, image->height, page_count, model, image->has_alpha ? " and alpha" : "",
              sparsehist_type_name(image->type));
     return summary;
 }

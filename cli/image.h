@@ -1,5 +1,4 @@
-/* What a file says about its pixels. The pixels themselves travel in strips: whole rows, packed,
- * channels interleaved, in the machine's byte order. The rows of all pages follow one another. */
+/* What a file says about one page. The pixels themselves travel in strips. */
 #ifndef CLI_IMAGE_H
 #define CLI_IMAGE_H
 
@@ -7,51 +6,79 @@
 #include <stdbool.h>
 
 enum {
-    MOST_CHANNELS = 16
+    MOST_CHANNELS = 65535
 };
 
-/* How the input was stored, for an output of the same format to follow. Zero if it was another. */
-struct storage {
-    struct {
-        bool is_array;
-        unsigned axes;
-    } npy;
-    struct {
-        uint8_t sampling[4][2]; /* each component's, across and down */
-        bool is_ycck;
-        bool has_adobe_marker; /* readers take it to mean that CMYK is inverted */
-    } jpeg;
+enum color_model {
+    MODEL_PLAIN, /* one colour channel is grey, three are RGB, any other number are bands */
+    MODEL_BANDS,
+    MODEL_CMYK,
+    MODEL_INDEX, /* a palette's, left unexpanded */
 };
 
 struct image {
     sparsehist_type type;
     uint64_t width;
     uint64_t height;
-    uint64_t pages;
     uint32_t channels; /* alpha included */
-    bool has_alpha;    /* in the last channel */
-    bool is_cmyk;
-    uint64_t white; /* if the samples are shallower than their type; otherwise 0 */
-    struct storage storage;
+    enum color_model model;
+    bool has_alpha; /* in the last channel */
+    bool is_premultiplied;
+    bool is_inverted; /* grey whose lowest value is white, or CMYK whose lowest is full ink */
+    bool has_mask;    /* of the file's own */
+    uint64_t white;   /* if the samples are shallower than their type; otherwise 0 */
+    sparsehist_number nodata;
+    uint64_t channel_set; /* differs between pages that hold different channels of a stack */
+};
+
+/* Whole rows of one page: packed, channels interleaved, in the machine's byte order. */
+struct strip {
+    uint8_t *samples;
+    uint8_t *mask; /* a byte a pixel, 0 where it is hidden; only if the page has a mask */
+    uint64_t rows;
 };
 
 uint32_t image_color_channels(const struct image *image);
+size_t image_pixel_bytes(const struct image *image);
 
-/* These two stop at UINT64_MAX. */
+/* These stop at UINT64_MAX. */
 uint64_t image_pixels(const struct image *image);
 uint64_t image_row_bytes(const struct image *image);
+uint64_t image_bytes(const struct image *image);
 
-/* Of all pages; 0 if there are no pixels. */
-uint64_t image_rows(const struct image *image);
+/* Whether their samples mean the same, whatever their sizes. */
+bool images_are_alike(const struct image *a, const struct image *b);
+
+/* The rows of `strip` from `first` on, at most `rows` of them. */
+struct strip strip_part(const struct image *image, struct strip strip, uint64_t first,
+                        uint64_t rows);
 
 /* "red", "alpha", "c5" and so on. */
-const char *image_channel_name(const struct image *image, uint32_t channel);
+struct channel_name {
+    char text[16];
+};
+struct channel_name image_channel_name(const struct image *image, uint32_t channel);
 
-/* Such as "640 x 480, RGB, u8". */
+/* Such as "640 x 480, 3 pages, RGB, u8". */
 struct image_summary {
     char text[128];
 };
-struct image_summary image_summarize(const struct image *image);
+struct image_summary image_summarize(const struct image *image, uint64_t pages);
+
+static inline uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t greatest(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t divide_up(uint64_t a, uint64_t b)
+{
+    return a / b + (a % b != 0);
+}
 
 static inline uint64_t saturating_product(uint64_t a, uint64_t b)
 {
@@ -67,6 +94,11 @@ static inline uint64_t saturating_sum(uint64_t a, uint64_t b)
 static inline bool type_is_float(sparsehist_type type)
 {
     return type == SPARSEHIST_F16 || type == SPARSEHIST_F32 || type == SPARSEHIST_F64;
+}
+
+static inline bool type_is_signed(sparsehist_type type)
+{
+    return *sparsehist_type_name(type) == 'i';
 }
 
 #endif

@@ -1,19 +1,24 @@
-/* The bytes of an input, read once from start to end, so that a pipe serves as well as a file. */
+/* The bytes of an input. A pipe serves as well as a file: if it must be read out of order or
+ * twice, it is first copied to a scratch file. */
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
 
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "failure.h"
+#include "bytes.h"
 
 struct input {
     const char *name; /* for messages */
     FILE *stream;
     struct stat identity;
-    uint8_t head[16]; /* the first bytes, which tell the format; reads return them too */
-    size_t head_size;
+    bool is_seekable;
+    uint64_t size; /* if seekable */
     uint64_t position;
+    /* The first bytes, which tell the format; reads return them too. Of a pipe, all that was read
+     * before input_stop_recording(). */
+    struct bytes head;
+    bool is_recording;
     struct failure *failure;
 };
 
@@ -21,13 +26,31 @@ struct input {
 bool input_open(struct input *input, const char *path, struct failure *failure);
 void input_close(struct input *input);
 
+/* Possible until input_stop_recording(). */
+bool input_make_seekable(struct input *input);
+void input_stop_recording(struct input *input);
+
 /* Reads exactly `size` bytes. */
 bool input_read(struct input *input, void *bytes, size_t size);
 
 /* Reads from 1 to `capacity` bytes and returns how many, or fails and returns 0. */
 size_t input_read_some(struct input *input, void *bytes, size_t capacity);
 
+/* The next byte, or EOF, which is no failure. */
+int input_next_byte(struct input *input);
+
+/* A pipe can only go forward. */
+bool input_seek(struct input *input, uint64_t position);
+
+/* Of a seekable input. Leaves the position alone. */
+bool input_read_at(struct input *input, uint64_t offset, void *bytes, size_t size);
+
 /* Fails if fewer than `size` bytes are left. A pipe cannot tell, and passes. */
 bool input_expect(struct input *input, uint64_t size);
+
+/* Fails if the file was written to since it was opened. */
+bool input_expect_unchanged(struct input *input);
+
+bool input_fail_truncated(struct input *input);
 
 #endif

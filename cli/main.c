@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "arguments.h"
@@ -32,6 +33,9 @@ static bool run(const struct command *command, const struct options *options,
         return fail_usage(failure, NULL, "no command given");
     if (command->audience & FOR_FILES && !options->input)
         return fail_usage(failure, NULL, "%s needs a file, or - for standard input", command->name);
+    if (options->mask && options->input && strcmp(options->mask, "-") == 0 &&
+        strcmp(options->input, "-") == 0)
+        return fail_usage(failure, NULL, "the input and the mask cannot both be standard input");
     return command->run(options, failure);
 }
 
@@ -57,8 +61,11 @@ int main(int argc, char **argv)
     struct options options = {0};
     struct failure failure = {0};
     if (parse_arguments(argv + 1, &command, &options, &failure) &&
-        run(command, &options, &failure) && flush_checked(stdout, "standard output", &failure))
+        run(command, &options, &failure) && flush_checked(stdout, "standard output", &failure)) {
+        for (unsigned i = 0; !options.quiet && i < failure.warning_count; i++)
+            report(failure.warnings[i].file, "%s", failure.warnings[i].message);
         return STATUS_DONE;
+    }
     report_failure(&failure, command);
     return (int)failure.status;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "codec/tiff/compress.h"
 #include "parse.h"
 
 static const char *const key_words[] = {
@@ -11,9 +12,9 @@ static const char *const key_words[] = {
     [SPARSEHIST_KEY_COLOR] = "color",
 };
 
-const char *key_word(sparsehist_key key)
+const char *key_word(const struct options *options)
 {
-    return key_words[key];
+    return options->counts_indices ? "index" : key_words[options->key];
 }
 
 /* The index of `word`, or -1. */
@@ -30,7 +31,8 @@ static int find_word(const char *word, const char *const *words, size_t count)
 
 static bool set_key(struct options *options, const char *value)
 {
-    int found = FIND_WORD(value, key_words);
+    options->counts_indices = strcmp(value, "index") == 0;
+    int found = options->counts_indices ? SPARSEHIST_KEY_CHANNELS : FIND_WORD(value, key_words);
     options->key = found;
     return found >= 0;
 }
@@ -102,27 +104,48 @@ static bool set_depth(struct options *options, const char *value)
 
 static bool set_nodata(struct options *options, const char *value)
 {
+    options->overrides_nodata = true;
     options->nodata = (sparsehist_number){0};
     return strcmp(value, "none") == 0 || parse_number(value, &options->nodata);
 }
 
 static bool set_channels(struct options *options, const char *value)
 {
-    bool chosen[MOST_CHANNELS] = {false};
-    for (;; value++) {
-        uint64_t channel;
-        if (!parse_digits(&value, &channel) || channel >= MOST_CHANNELS)
-            return false;
-        chosen[channel] = true;
-        if (*value != ',')
-            break;
-    }
-    options->channel_count = 0;
-    for (uint32_t channel = 0; channel < MOST_CHANNELS; channel++) {
-        if (chosen[channel])
-            options->channels[options->channel_count++] = channel;
-    }
-    return *value == '\0';
+    options->channels = value;
+    return parse_list(value, 0, MOST_CHANNELS - 1);
+}
+
+static bool set_pages(struct options *options, const char *value)
+{
+    options->pages = value;
+    return parse_list(value, 1, UINT32_MAX);
+}
+
+static bool set_scope(struct options *options, const char *value)
+{
+    static const char *const words[] = {[SCOPE_FILE] = "file", [SCOPE_PAGE] = "page"};
+    int found = FIND_WORD(value, words);
+    options->scope = found;
+    return found >= 0;
+}
+
+static bool set_mask(struct options *options, const char *value)
+{
+    options->mask = value;
+    return *value != '\0';
+}
+
+static bool set_layout(struct options *options, const char *value)
+{
+    struct npy_layout layout;
+    options->layout = value;
+    return *value != '\0' && npy_parse_layout(value, &layout);
+}
+
+static bool set_compression(struct options *options, const char *value)
+{
+    options->compression = value;
+    return tiff_compression_named(value) != 0;
 }
 
 static bool set_quality(struct options *options, const char *value)
@@ -179,21 +202,24 @@ static bool set_format(struct options *options, const char *value)
 
 DEFINE_FLAG(distinct)
 DEFINE_FLAG(force)
+DEFINE_FLAG(strip)
+DEFINE_FLAG(sync)
 DEFINE_FLAG(quiet)
 DEFINE_FLAG(verbose)
 DEFINE_FLAG(help)
 DEFINE_FLAG(version)
 
 #define POSITIVE "a whole number from 1"
-#define CHANNEL_LIST "channel numbers from 0 to 15, such as 0,2"
+#define CHANNEL_LIST "channel numbers from 0, such as 0,2-4"
 
 const struct option_spec option_specs[] = {
-    {"Histogram", FOR_COUNT, 0, "key", "KEY", set_key, "channels, luma, value or color",
+    {"Histogram", FOR_COUNT, 0, "key", "KEY", set_key, "channels, luma, value, color or index",
      "what to count:\n"
      "  channels  each channel by itself (default)\n"
      "  luma      weighted brightness\n"
      "  value     the largest of red, green and blue\n"
-     "  color     whole pixels"},
+     "  color     whole pixels\n"
+     "  index     a palette's indices"},
     {"Histogram", FOR_COUNT, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
      "only these channels, from 0"},
     {"Histogram", FOR_COUNT, 0, "top", "N", set_top, POSITIVE, "only the N most common values"},
@@ -210,11 +236,19 @@ const struct option_spec option_specs[] = {
      "change only these channels, from 0"},
 
     {"Samples", FOR_FILES, 0, "nodata", "V|none", set_nodata, "a number or none",
-     "leave out samples of this value"},
+     "leave out samples of this value (default: the file's)"},
     {"Samples", FOR_FILES, 0, "transparent", "HOW", set_transparent, "skip or count",
      "skip (default) or count pixels of alpha 0"},
     {"Samples", FOR_FILES, 0, "alpha", "last|none", set_alpha, "last or none",
      "whether the last channel is alpha"},
+    {"Samples", FOR_FILES, 0, "mask", "FILE", set_mask, "a file name",
+     "count only where this image is not black"},
+    {"Samples", FOR_FILES, 0, "pages", "LIST", set_pages, "page numbers from 1, such as 1,3-5",
+     "only these pages, such as 1,3-5"},
+    {"Samples", FOR_FILES, 0, "scope", "page|file", set_scope, "page or file",
+     "what shares a histogram (default: file)"},
+    {"Samples", FOR_FILES, 0, "layout", "AXES", set_layout,
+     "the letters p, h, w and c, such as chw", "an NPY array's axes, such as chw or phw"},
 
     {"Output", FOR_COUNT, 'o', "output", "FILE", set_output, "a file name",
      "write here, not to standard output"},
@@ -223,12 +257,16 @@ const struct option_spec option_specs[] = {
     {"Output", FOR_EQUALIZE, 'o', "output", "FILE", set_output, "a file name",
      "write here; - is standard output"},
     {"Output", FOR_EQUALIZE, 0, "format", "FORMAT", set_format, NULL,
-     "png, jpeg or npy (default: by extension)"},
+     CODEC_NAMES "\n(default: by extension)"},
     {"Output", FOR_EQUALIZE, 0, "depth", "TYPE", set_depth,
      "u8, i8, u16, i16, u32, i32, u64, i64, f16, f32 or f64",
      "u8, u16, f32, ... (default: the input's type)"},
     {"Output", FOR_EQUALIZE, 0, "quality", "N", set_quality, "a whole number from 1 to 100",
-     "JPEG quality, 1 to 100 (default 95)"},
+     "JPEG quality, 1 to 100 (default: 95 or finer)"},
+    {"Output", FOR_EQUALIZE, 0, "compression", "NAME", set_compression, TIFF_COMPRESSION_NAMES,
+     "for TIFF: none, deflate, lzw, zstd, ...\n(default: the input's if lossless, else deflate)"},
+    {"Output", FOR_EQUALIZE, 0, "strip", NULL, set_strip, NULL, "drop all metadata"},
+    {"Output", FOR_FILES, 0, "sync", NULL, set_sync, NULL, "wait until the output is on the disk"},
     {"Output", FOR_FILES, 0, "force", NULL, set_force, NULL,
      "allow the output to replace the input"},
 
@@ -242,7 +280,7 @@ const struct option_spec option_specs[] = {
     {"Running", FOR_FILES, 0, "max-pixels", "N", set_max_pixels, POSITIVE,
      "refuse larger images (default 2^35)"},
     {"Running", FOR_FILES, 0, "max-memory", "SIZE", set_max_memory, "a size such as 512M or 4G",
-     "memory for pixels, such as 4G (default: all)"},
+     "memory for pixels, such as 4G"},
 
     {"Messages", FOR_ALL, 'q', "quiet", NULL, set_quiet, NULL, "print no warnings"},
     {"Messages", FOR_ALL, 'v', "verbose", NULL, set_verbose, NULL,

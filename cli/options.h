@@ -11,26 +11,39 @@ enum alpha_choice {
     ALPHA_NONE
 };
 
+enum scope {
+    SCOPE_FILE,
+    SCOPE_PAGE
+};
+
 /* Zero is each field's default. */
 struct options {
     const char *input;
     const char *output;
     const char *format;
     bool force;
+    bool sync;
 
+    bool overrides_nodata;
     sparsehist_number nodata;
     bool counts_transparent;
     enum alpha_choice alpha;
-    uint32_t channels[MOST_CHANNELS]; /* ascending */
-    uint32_t channel_count;
+    const char *mask;
+    const char *layout;
+    const char *channels; /* these two are lists: see parse_list() */
+    const char *pages;
+    enum scope scope;
 
     sparsehist_key key;
+    bool counts_indices; /* the key is then that of channels */
     bool distinct;
     uint64_t top;
 
     sparsehist_color color;
     sparsehist_type depth;
     unsigned quality;
+    const char *compression;
+    bool strip;
 
     sparsehist_device device;
     uint32_t device_index;
@@ -68,7 +81,7 @@ struct option_spec {
 /* In the order of the help; the last has no name. */
 extern const struct option_spec option_specs[];
 
-/* The word for a key in --key and in JSON. */
-const char *key_word(sparsehist_key key);
+/* The word for the key, as in --key and in JSON. */
+const char *key_word(const struct options *options);
 
 #endif

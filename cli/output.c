@@ -28,18 +28,30 @@ static FILE *open_stream(struct draft *draft, const char *path, const struct sta
     return draft_open(draft, path, existing) ? draft->stream : NULL;
 }
 
-bool output_open(struct output *output, const char *path, const struct stat *protected,
-                 struct failure *failure)
+static bool find_target(const char *path, struct stat *file)
 {
-    bool is_standard = strcmp(path, "-") == 0;
-    *output = (struct output){.name = is_standard ? "standard output" : path, .failure = failure};
+    return (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, file) : stat(path, file)) == 0;
+}
+
+const char *output_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard output" : path;
+}
+
+bool output_would_replace(const char *path, const struct stat *file)
+{
+    struct stat target;
+    return find_target(path, &target) && S_ISREG(target.st_mode) && is_same_file(&target, file);
+}
+
+bool output_open(struct output *output, const char *path, struct failure *failure)
+{
+    *output = (struct output){.name = output_name(path), .failure = failure};
 
     struct stat file;
-    bool exists = (is_standard ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0;
+    bool exists = find_target(path, &file);
     if (!exists && errno != ENOENT)
         return fail_errno(failure, output->name, "write", errno);
-    if (exists && protected && S_ISREG(file.st_mode) && is_same_file(&file, protected))
-        return fail(failure, output->name, "this is the input; use --force to replace it");
 
     output->stream = open_stream(&output->draft, path, exists ? &file : NULL);
     if (!output->stream)
@@ -54,19 +66,49 @@ bool output_write(struct output *output, const void *bytes, size_t size)
            fail_errno(output->failure, output->name, "write", errno);
 }
 
+bool output_allow_any_order(struct output *output, uint64_t size)
+{
+    return output->draft.stream || output->waiting.stream ||
+           scratch_open(&output->waiting, size, output->name, output->failure);
+}
+
+bool output_write_at(struct output *output, uint64_t offset, const void *bytes, size_t size)
+{
+    if (output->waiting.stream)
+        return scratch_write(&output->waiting, offset, bytes, size);
+    return write_fully(output->stream, offset, bytes, size) ||
+           fail_errno(output->failure, output->name, "write", errno);
+}
+
+static bool write_waiting(struct output *output)
+{
+    uint8_t buffer[1 << 16];
+    FILE *waiting = output->waiting.stream;
+    for (size_t size; (size = fread(buffer, 1, sizeof buffer, waiting)) > 0;) {
+        if (!output_write(output, buffer, size))
+            return false;
+    }
+    return !ferror(waiting) || fail_errno(output->failure, output->name, "write", errno);
+}
+
 bool flush_checked(FILE *stream, const char *name, struct failure *failure)
 {
     return (fflush(stream) == 0 && !ferror(stream)) || fail_errno(failure, name, "write", errno);
 }
 
-bool output_commit(struct output *output)
+bool output_commit(struct output *output, bool syncs)
 {
+    if (output->waiting.stream && !write_waiting(output))
+        return false;
     if (!flush_checked(output->stream, output->name, output->failure))
         return false;
+    /* EINVAL: a pipe or a terminal, which has no disk. */
+    if (syncs && fsync(fileno(output->stream)) != 0 && errno != EINVAL)
+        return fail_errno(output->failure, output->name, "write", errno);
     if (!output->draft.stream)
         return true;
     output->stream = NULL;
-    return draft_publish(&output->draft) ||
+    return (draft_publish(&output->draft) && (!syncs || draft_sync_name(&output->draft))) ||
            fail_errno(output->failure, output->name, "write", errno);
 }
 
@@ -76,6 +118,7 @@ void output_close(struct output *output)
         fclose(output->stream);
     output->stream = NULL;
     draft_close(&output->draft);
+    scratch_close(&output->waiting);
 }
 
 const char *path_extension(const char *path)

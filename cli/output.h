@@ -4,22 +4,33 @@
 #define CLI_OUTPUT_H
 
 #include "draft.h"
-#include "failure.h"
+#include "scratch.h"
 
 struct output {
     const char *name; /* for messages */
     FILE *stream;     /* text may be printed here unchecked: output_commit() finds any error */
     bool is_terminal;
     struct draft draft;
+    struct scratch waiting; /* for what is written out of order to anything but a draft */
     struct failure *failure;
 };
 
-/* The path "-" is standard output. Refuses to write over the file `protected`, which may be NULL.
- * Call output_close() whatever the result. */
-bool output_open(struct output *output, const char *path, const struct stat *protected,
-                 struct failure *failure);
+/* The path "-" is standard output. Call output_close() whatever the result. */
+bool output_open(struct output *output, const char *path, struct failure *failure);
 bool output_write(struct output *output, const void *bytes, size_t size);
-bool output_commit(struct output *output);
+
+/* Makes output_write_at() the way to write. `size` is about how much will be. */
+bool output_allow_any_order(struct output *output, uint64_t size);
+bool output_write_at(struct output *output, uint64_t offset, const void *bytes, size_t size);
+
+/* With `syncs`, a file is on the disk before it takes its name, and so is the name after. */
+bool output_commit(struct output *output, bool syncs);
+
+/* For messages. */
+const char *output_name(const char *path);
+
+/* Whether writing to `path` would replace the regular file `file`. */
+bool output_would_replace(const char *path, const struct stat *file);
 
 /* Discards a file that was not committed. Accepts a zeroed output. */
 void output_close(struct output *output);

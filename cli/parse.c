@@ -54,3 +54,43 @@ bool parse_number(const char *text, sparsehist_number *number)
     bool is_out_of_range = errno == ERANGE && (isinf(number->as.f) || number->as.f == 0);
     return end != text && *end == '\0' && !isspace((unsigned char)*text) && !is_out_of_range;
 }
+
+/* Moves `*text` to what follows the range, or past the comma there. */
+static bool next_range(const char **text, uint64_t *first, uint64_t *last)
+{
+    if (!parse_digits(text, first))
+        return false;
+    *last = *first;
+    if (**text == '-' && (++*text, !parse_digits(text, last)))
+        return false;
+    *text += **text == ',' && (*text)[1] != '\0';
+    return true;
+}
+
+bool parse_list(const char *text, uint64_t least, uint64_t most)
+{
+    uint64_t first;
+    uint64_t last;
+    do {
+        if (!next_range(&text, &first, &last) || first < least || first > last || last > most)
+            return false;
+    } while (*text);
+    return true;
+}
+
+bool list_contains(const char *list, uint64_t number)
+{
+    for (uint64_t first, last; next_range(&list, &first, &last);) {
+        if (number >= first && number <= last)
+            return true;
+    }
+    return false;
+}
+
+uint64_t list_highest(const char *list)
+{
+    uint64_t highest = 0;
+    for (uint64_t first, last; next_range(&list, &first, &last);)
+        highest = last > highest ? last : highest;
+    return highest;
+}

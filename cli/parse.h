@@ -16,4 +16,11 @@ bool parse_size(const char *text, uint64_t *bytes);
 /* An integer is held exactly if 64 bits can; anything else as a double. */
 bool parse_number(const char *text, sparsehist_number *number);
 
+/* Whether `text` is a list of numbers and ranges, such as "1,3-5", all from `least` to `most`. */
+bool parse_list(const char *text, uint64_t least, uint64_t most);
+
+/* Of a text that parse_list() accepts. */
+bool list_contains(const char *list, uint64_t number);
+uint64_t list_highest(const char *list);
+
 #endif

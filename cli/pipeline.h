@@ -1,30 +1,49 @@
 /* One file's way through the library:
  *
  *     reader --strips--> counter --> histogram --> curve --strips--> writer
- */
+ *
+ * It goes in rounds: all pages at once, or with --scope page one at a time. Within a round, pages
+ * whose samples mean the same form a group, which has one histogram. */
 #ifndef CLI_PIPELINE_H
 #define CLI_PIPELINE_H
 
-#include "codec/codec.h"
-#include "options.h"
+#include "mask.h"
 #include "report.h"
+
+struct group {
+    struct image image; /* of its first page */
+    uint64_t first_page;
+    uint64_t page_count;
+    sparsehist_counter *counter;
+    sparsehist_histogram *histogram;
+    sparsehist_curve *curve;
+};
 
 struct pipeline {
     const struct options *options;
     struct failure *failure;
     sparsehist_context *context;
     struct stopwatch stopwatch;
-
-    struct input input;
-    struct reader reader;
-    struct image image;     /* the reader's, with the user's corrections */
-    sparsehist_view format; /* the same, for the library */
-    uint8_t *pixels;        /* the whole image, or the latest strip */
+    struct source source;
+    struct mask mask;
     struct output output;
+    struct bytes channels; /* of uint32_t: those chosen, for the library */
+    uint64_t memory_limit;
+
+    /* Set these before strips_plan(). */
+    bool feeds_curve; /* so there is a second pass, and premultiplied alpha is divided out */
+    const char *divided_channels; /* out of these only; NULL for all */
+
+    bool keeps_pixels; /* of a round, so that they need not be read again */
+    uint8_t *pixels;   /* those, or else the latest strip */
+
+    /* The current round. */
+    uint64_t first_page;
+    uint64_t end_page;
+    struct bytes groups; /* of struct group */
 };
 
-/* Starts the device, reads the input's header and checks the options against it.
- * Call pipeline_close() whatever the result. */
+/* Starts the device, and reads the input's header. Call pipeline_close() whatever the result. */
 bool pipeline_open(struct pipeline *pipeline, const struct options *options,
                    struct failure *failure);
 void pipeline_close(struct pipeline *pipeline);
@@ -32,18 +51,23 @@ void pipeline_close(struct pipeline *pipeline);
 /* Call this before the work, so that a bad path costs no time. */
 bool pipeline_open_output(struct pipeline *pipeline);
 
-/* Counts the image a strip at a time. */
-bool pipeline_count(struct pipeline *pipeline, sparsehist_counter *counter,
-                    sparsehist_histogram **histogram);
+/* Forms the next round's groups. False after the last round, or with `failure` set. */
+bool pipeline_next_round(struct pipeline *pipeline);
 
-/* Counts the image and keeps it for pipeline_apply(). */
-bool pipeline_load_and_count(struct pipeline *pipeline, sparsehist_counter *counter,
-                             sparsehist_histogram **histogram);
+static inline size_t pipeline_group_count(const struct pipeline *pipeline)
+{
+    return pipeline->groups.size / sizeof(struct group);
+}
 
-/* What pipeline_apply() will write. */
-struct image pipeline_result(const struct pipeline *pipeline);
-bool pipeline_apply(struct pipeline *pipeline, const sparsehist_curve *curve,
-                    const struct codec *codec);
+static inline struct group *pipeline_group(const struct pipeline *pipeline, size_t index)
+{
+    return (struct group *)pipeline->groups.data + index;
+}
+
+struct group *pipeline_group_of(const struct pipeline *pipeline, const struct image *image);
+
+/* Counts the round's pages with their groups' counters, and gives each group its histogram. */
+bool pipeline_count(struct pipeline *pipeline);
 
 /* Commits the output and, with --verbose, says how the work went. */
 bool pipeline_finish(struct pipeline *pipeline);

@@ -13,7 +13,8 @@ BUILD=${SPARSEHIST_BUILD:+$(realpath -m "$SPARSEHIST_BUILD")}
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD=${BUILD:-$PWD/build}
 VENV=$PWD/.venv
-BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libpng-dev libjpeg-dev libgegl-dev gegl)
+BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libpng-dev libjpeg-dev libtiff-dev
+    libgegl-dev gegl)
 
 # The CUDA toolkit's own installer leaves nvcc off the path.
 PATH=$PATH:/usr/local/cuda/bin
@@ -42,8 +43,10 @@ is_provided() {
     libjpeg-dev) pkg-config --exists libjpeg ;;
     libjpeg-turbo-progs) have jpegtran ;;
     libpng-dev) pkg-config --exists libpng ;;
+    libtiff-dev) pkg-config --exists libtiff-4 ;;
     ninja-build) have ninja ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
+    time) type -P time ;;
     lib*) dpkg-query --show --showformat='${Status}' "$1" | grep -q 'ok installed' ;;
     *) have "$1" ;;
     esac >/dev/null 2>&1

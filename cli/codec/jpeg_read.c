@@ -1,12 +1,9 @@
 #include <setjmp.h>
-#include <stdio.h>
 #include <string.h>
 
-#include <jpeglib.h>
+#include "jpeg_markers.h"
 
 #include <jerror.h>
-
-#include "codec.h"
 
 /* Each scan sweeps the whole image and may take only a few bytes. Encoders write about ten. */
 enum {
@@ -52,7 +49,7 @@ static void on_error(j_common_ptr jpeg)
 }
 
 /* Stray bytes in the header harm nothing, and some cameras pad a scan with zeros. Anything else
- * left over after a scan means that the decoder lost its place in it. */
+ * left over after a scan may be padding too, or mean that the decoder lost its place. */
 static bool stray_bytes_are_harmless(const struct jpeg_reading *state)
 {
     if (state->jpeg.input_scan_number == 0)
@@ -68,12 +65,14 @@ static bool stray_bytes_are_harmless(const struct jpeg_reading *state)
 /* After most warnings libjpeg goes on with pixels that it makes up. */
 static void on_message(j_common_ptr jpeg, int level)
 {
+    const struct jpeg_reading *state = jpeg->client_data;
     int code = jpeg->err->msg_code;
-    bool is_harmless =
-        level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
-        code == JWRN_NOT_SEQUENTIAL ||
-        (code == JWRN_EXTRANEOUS_DATA && stray_bytes_are_harmless(jpeg->client_data));
-    if (!is_harmless)
+    bool is_harmless = level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+                       code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_ICC;
+    if (code == JWRN_EXTRANEOUS_DATA && !stray_bytes_are_harmless(state))
+        add_warning(state->input->failure, state->input->name,
+                    "stray bytes follow the JPEG's pixels, which may be damaged");
+    if (!is_harmless && code != JWRN_EXTRANEOUS_DATA)
         on_error(jpeg);
 }
 
@@ -138,23 +137,32 @@ static void create_decompressor(struct jpeg_reading *state)
     state->jpeg.progress = &state->progress;
 }
 
-static void describe(const struct jpeg_decompress_struct *jpeg, struct image *image)
+static struct image describe(const struct jpeg_decompress_struct *jpeg)
 {
-    *image = (struct image){
+    bool is_cmyk = jpeg->out_color_space == JCS_CMYK;
+    return (struct image){
         .type = SPARSEHIST_U8,
         .width = jpeg->image_width,
         .height = jpeg->image_height,
-        .pages = 1,
         .channels = (uint32_t)jpeg->num_components,
-        .is_cmyk = jpeg->out_color_space == JCS_CMYK,
-        .storage.jpeg.is_ycck = jpeg->jpeg_color_space == JCS_YCCK,
-        .storage.jpeg.has_adobe_marker = jpeg->saw_Adobe_marker,
+        .model = is_cmyk ? MODEL_CMYK : MODEL_PLAIN,
+        .is_inverted = is_cmyk && jpeg->saw_Adobe_marker,
     };
-    if (jpeg->jpeg_color_space != JCS_YCbCr && jpeg->jpeg_color_space != JCS_YCCK)
-        return;
-    for (int c = 0; c < (image->is_cmyk ? 4 : 3); c++) {
-        image->storage.jpeg.sampling[c][0] = (uint8_t)jpeg->comp_info[c].h_samp_factor;
-        image->storage.jpeg.sampling[c][1] = (uint8_t)jpeg->comp_info[c].v_samp_factor;
+}
+
+static void note_storage(const struct jpeg_decompress_struct *jpeg, struct storage *storage)
+{
+    storage->jpeg.is_ycck = jpeg->jpeg_color_space == JCS_YCCK;
+    bool has_chroma = storage->jpeg.is_ycck || jpeg->jpeg_color_space == JCS_YCbCr;
+    for (int c = 0; has_chroma && c < jpeg->num_components; c++) {
+        storage->jpeg.sampling[c][0] = (uint8_t)jpeg->comp_info[c].h_samp_factor;
+        storage->jpeg.sampling[c][1] = (uint8_t)jpeg->comp_info[c].v_samp_factor;
+    }
+    for (int c = 0; c < 2 && c < jpeg->num_components; c++) {
+        int table = jpeg->comp_info[c].quant_tbl_no;
+        if (table >= 0 && table < NUM_QUANT_TBLS && jpeg->quant_tbl_ptrs[table])
+            memcpy(storage->jpeg.quantization[c], jpeg->quant_tbl_ptrs[table]->quantval,
+                   sizeof storage->jpeg.quantization[c]);
     }
 }
 
@@ -175,13 +183,17 @@ static bool open_jpeg(struct reader *reader)
     if (setjmp(state->escape))
         return false;
     create_decompressor(state);
+    jpeg_request_markers(&state->jpeg);
     jpeg_read_header(&state->jpeg, TRUE);
     /* libjpeg-turbo 3 reads deeper headers, but their pixels need other calls. */
     if (state->jpeg.data_precision != BITS_IN_JSAMPLE)
         ERREXIT1(&state->jpeg, JERR_BAD_PRECISION, state->jpeg.data_precision);
-    describe(&state->jpeg, &reader->image);
+    if (!reader->is_rereading)
+        jpeg_take_markers(&state->jpeg, &reader->metadata);
+    note_storage(&state->jpeg, &reader->storage);
     reader->working_bytes = coefficient_bytes(&state->jpeg);
-    return true;
+    struct image image = describe(&state->jpeg);
+    return reader_add_page(reader, &image);
 }
 
 static void decode_strip(struct jpeg_decompress_struct *jpeg, uint8_t *strip, uint64_t rows)
@@ -197,15 +209,15 @@ static void decode_strip(struct jpeg_decompress_struct *jpeg, uint8_t *strip, ui
     }
 }
 
-static bool read_jpeg(struct reader *reader, uint8_t *strip, uint64_t rows)
+static bool read_jpeg(struct reader *reader, struct strip strip)
 {
     struct jpeg_reading *state = reader->state;
     if (setjmp(state->escape))
         return false;
     if (reader->rows_read == 0)
         jpeg_start_decompress(&state->jpeg);
-    decode_strip(&state->jpeg, strip, rows);
-    if (reader->rows_read + rows == reader->image.height)
+    decode_strip(&state->jpeg, strip.samples, strip.rows);
+    if (reader->rows_read + strip.rows == state->jpeg.image_height)
         jpeg_finish_decompress(&state->jpeg);
     return true;
 }

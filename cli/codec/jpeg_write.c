@@ -1,9 +1,6 @@
 #include <setjmp.h>
-#include <stdio.h>
 
-#include <jpeglib.h>
-
-#include "codec.h"
+#include "jpeg_markers.h"
 
 enum {
     DEFAULT_QUALITY = 95
@@ -14,6 +11,7 @@ struct jpeg_writing {
     struct jpeg_error_mgr errors;
     struct jpeg_destination_mgr destination;
     struct output *output;
+    struct bytes exif;
     jmp_buf escape;
     JOCTET buffer[1 << 16];
 };
@@ -54,18 +52,17 @@ static void write_last_buffer(j_compress_ptr jpeg)
     write_buffer(state, sizeof state->buffer - state->destination.free_in_buffer);
 }
 
-static bool accepts(const struct image *image, const char *file, struct failure *failure)
+static bool accepts(const struct writer *writer, const struct image *image)
 {
-    if (!expect_one_picture(image, "JPEG", JPEG_MAX_DIMENSION, file, failure))
+    if (!writer_expect_size(writer, image, JPEG_MAX_DIMENSION) || !writer_expect_one_page(writer))
         return false;
     if (image->has_alpha)
-        return fail(failure, file, "JPEG cannot hold alpha; write PNG or NPY");
-    if (image->channels != 1 && image->channels != 3 && !image->is_cmyk)
-        return fail(failure, file, "JPEG cannot hold %u channels that are not CMYK; write NPY",
-                    image->channels);
+        return writer_refuse(writer, "alpha; write PNG or TIFF");
+    if (image->channels != 1 && image->channels != (image->model == MODEL_CMYK ? 4 : 3))
+        return writer_refuse(writer, "%u channels that are not CMYK; write TIFF", image->channels);
     if (image->type != SPARSEHIST_U8)
-        return fail(failure, file, "JPEG cannot hold %s samples; use --depth u8",
-                    sparsehist_type_name(image->type));
+        return writer_refuse(writer, "%s samples; use --depth u8",
+                             sparsehist_type_name(image->type));
     return true;
 }
 
@@ -97,44 +94,61 @@ static void choose_sampling(struct jpeg_compress_struct *jpeg, const uint8_t sam
     }
 }
 
-static void configure(struct jpeg_compress_struct *jpeg, const struct image *image,
-                      unsigned quality)
+/* Wherever the input was quantized more finely, so is the output. */
+static void keep_finer_steps(struct jpeg_compress_struct *jpeg, const uint16_t input[2][DCTSIZE2])
 {
+    for (size_t table = 0; table < 2; table++) {
+        UINT16 *steps = jpeg->quant_tbl_ptrs[table]->quantval;
+        for (size_t i = 0; i < DCTSIZE2; i++)
+            steps[i] =
+                input[table][i] > 0 && input[table][i] < steps[i] ? input[table][i] : steps[i];
+    }
+}
+
+static void configure(struct jpeg_compress_struct *jpeg, const struct writer *writer)
+{
+    const struct image *image = &writer->image;
+    const struct storage *storage = &writer->origin->storage;
+    unsigned quality = writer->options.quality;
     jpeg->image_width = (JDIMENSION)image->width;
     jpeg->image_height = (JDIMENSION)image->height;
     jpeg->input_components = (int)image->channels;
-    jpeg->in_color_space = image->is_cmyk         ? JCS_CMYK
-                           : image->channels == 3 ? JCS_RGB
-                                                  : JCS_GRAYSCALE;
+    jpeg->in_color_space = image->model == MODEL_CMYK ? JCS_CMYK
+                           : image->channels == 3     ? JCS_RGB
+                                                      : JCS_GRAYSCALE;
     jpeg_set_defaults(jpeg);
-    if (image->is_cmyk) {
-        jpeg_set_colorspace(jpeg, image->storage.jpeg.is_ycck ? JCS_YCCK : JCS_CMYK);
-        jpeg->write_Adobe_marker = image->storage.jpeg.has_adobe_marker;
+    if (image->model == MODEL_CMYK) {
+        jpeg_set_colorspace(jpeg, storage->jpeg.is_ycck ? JCS_YCCK : JCS_CMYK);
+        jpeg->write_Adobe_marker = image->is_inverted; /* which is how readers take it */
     }
-    choose_sampling(jpeg, image->storage.jpeg.sampling);
+    choose_sampling(jpeg, storage->jpeg.sampling);
     jpeg_set_quality(jpeg, quality ? (int)quality : DEFAULT_QUALITY, TRUE);
+    if (!quality)
+        keep_finer_steps(jpeg, storage->jpeg.quantization);
+    jpeg_choose_density(jpeg, writer->metadata);
 }
 
-static bool open_jpeg(struct writer *writer)
+static bool start_page(struct writer *writer)
 {
     struct jpeg_writing *state = writer->state;
     state->output = writer->output;
     if (setjmp(state->escape))
         return false;
     create_compressor(state);
-    configure(&state->jpeg, &writer->image, writer->options.quality);
+    configure(&state->jpeg, writer);
     jpeg_start_compress(&state->jpeg, TRUE);
-    return true;
+    jpeg_put_markers(&state->jpeg, writer, &state->exif);
+    return !state->exif.failed || writer_fail_memory(writer);
 }
 
-static bool write_jpeg(struct writer *writer, const uint8_t *strip, uint64_t rows)
+static bool write_jpeg(struct writer *writer, struct strip strip)
 {
     struct jpeg_writing *state = writer->state;
     if (setjmp(state->escape))
         return false;
     size_t row_bytes = image_row_bytes(&writer->image);
-    for (size_t y = 0; y < rows; y++) {
-        JSAMPROW row = (JSAMPROW)(strip + y * row_bytes);
+    for (size_t y = 0; y < strip.rows; y++) {
+        JSAMPROW row = (JSAMPROW)(strip.samples + y * row_bytes);
         jpeg_write_scanlines(&state->jpeg, &row, 1);
     }
     return true;
@@ -153,12 +167,13 @@ static void close_jpeg(struct writer *writer)
 {
     struct jpeg_writing *state = writer->state;
     jpeg_destroy_compress(&state->jpeg);
+    bytes_free(&state->exif);
 }
 
 const struct encoder jpeg_encoder = {
     .state_size = sizeof(struct jpeg_writing),
     .accepts = accepts,
-    .open = open_jpeg,
+    .start_page = start_page,
     .write = write_jpeg,
     .finish = finish_jpeg,
     .close = close_jpeg,

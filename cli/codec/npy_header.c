@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "codec.h"
 #include "parse.h"
 
 enum {
@@ -72,7 +71,7 @@ static bool parse_type(struct parser *parser)
         return false;
 
     const char *code = word + (*word && strchr("<>|=", *word) ? 1 : 0);
-    header->is_swapped = *word == (IS_LITTLE_ENDIAN ? '>' : '<');
+    header->is_swapped = *word == (!IS_BIG_ENDIAN ? '>' : '<');
     header->is_bool = strcmp(code, "b1") == 0;
     for (sparsehist_type type = SPARSEHIST_U8; type <= SPARSEHIST_F64; type++) {
         if (strcmp(header->is_bool ? "u1" : code, type_codes[type]) == 0) {
@@ -178,9 +177,7 @@ bool npy_header_write(struct output *output, const struct npy_header *header)
         snprintf(shape + used, sizeof shape - used, "%s%" PRIu64 "%s", axis > 0 ? ", " : "",
                  header->shape[axis], header->axes == 1 ? "," : "");
     }
-    const char *order = sparsehist_type_size(header->type) == 1 ? "|"
-                        : IS_LITTLE_ENDIAN                      ? "<"
-                                                                : ">";
+    const char *order = sparsehist_type_size(header->type) == 1 ? "|" : !IS_BIG_ENDIAN ? "<" : ">";
 
     enum {
         PREFIX = NPY_MAGIC_SIZE + 4
@@ -195,4 +192,25 @@ bool npy_header_write(struct output *output, const struct npy_header *header)
     bytes[size++] = '\n';
     bytes[PREFIX - 2] = (char)(size - PREFIX); /* the length's high byte stays 0 */
     return output_write(output, bytes, size);
+}
+
+struct npy_layout npy_usual_layout(unsigned axes)
+{
+    static const char *const usual[] = {"", "w", "hw", "hwc", "phwc"};
+    struct npy_layout layout;
+    npy_parse_layout(usual[axes], &layout);
+    return layout;
+}
+
+bool npy_parse_layout(const char *letters, struct npy_layout *layout)
+{
+    static const char known[] = "phwc"; /* as in enum npy_axis */
+    *layout = (struct npy_layout){0};
+    for (; *letters; letters++) {
+        const char *found = strchr(known, *letters);
+        if (!found || strchr(letters + 1, *letters))
+            return false;
+        layout->meanings[layout->axes++] = (enum npy_axis)(found - known);
+    }
+    return true;
 }

@@ -20,11 +20,17 @@ enum npy_axis {
     NPY_MOST_AXES
 };
 
-/* What the first of so many axes means: (W,), (H, W), (H, W, C) or (P, H, W, C). */
-static inline enum npy_axis npy_first_axis(unsigned axes)
-{
-    return axes == 4 ? NPY_PAGE : axes >= 2 ? NPY_ROW : NPY_COLUMN;
-}
+/* What each axis of an array means. */
+struct npy_layout {
+    unsigned axes;
+    enum npy_axis meanings[NPY_MOST_AXES];
+};
+
+/* (W,), (H, W), (H, W, C) or (P, H, W, C). */
+struct npy_layout npy_usual_layout(unsigned axes);
+
+/* From letters such as "chw", each at most once. */
+bool npy_parse_layout(const char *letters, struct npy_layout *layout);
 
 struct npy_header {
     sparsehist_type type;

@@ -2,120 +2,145 @@
 #include <string.h>
 
 #include "codec.h"
-#include "npy_header.h"
+#include "gather.h"
+
+/* More, and the last axis is more likely the width of a stack. */
+enum {
+    MOST_GUESSED_CHANNELS = 16
+};
+
+struct npy_reading {
+    struct npy_header header;
+    struct box array; /* with the axes of enum npy_axis */
+    bool is_in_order; /* the file holds strips as they are wanted */
+    struct file_map map;
+};
 
 static bool recognizes(const uint8_t *head, size_t size)
 {
     return size >= NPY_MAGIC_SIZE && memcmp(head, NPY_MAGIC, NPY_MAGIC_SIZE) == 0;
 }
 
-static bool open_npy(struct reader *reader)
+static bool choose_layout(struct reader *reader, const struct npy_header *header,
+                          struct npy_layout *layout)
 {
-    struct npy_header *header = reader->state;
-    struct input *input = reader->input;
-    if (!npy_header_read(input, header))
-        return false;
-    uint64_t shape[NPY_MOST_AXES] = {1, 1, 1, 1};
-    memcpy(shape + npy_first_axis(header->axes), header->shape, header->axes * sizeof *shape);
-    if (shape[NPY_CHANNEL] == 0 || shape[NPY_CHANNEL] > MOST_CHANNELS)
-        return fail(input->failure, input->name,
-                    "the last axis gives %" PRIu64 " channels, but must give 1 to %d; "
-                    "shape a stack as (pages, height, width, channels)",
-                    shape[NPY_CHANNEL], MOST_CHANNELS);
-
-    struct image *image = &reader->image;
-    *image = (struct image){
-        .type = header->type,
-        .width = shape[NPY_COLUMN],
-        .height = shape[NPY_ROW],
-        .pages = shape[NPY_PAGE],
-        .channels = (uint32_t)shape[NPY_CHANNEL],
-        .white = header->is_bool ? 1 : 0,
-        .storage.npy = {.is_array = true, .axes = header->axes},
-    };
-    if (header->is_fortran && image_rows(image) > 0)
-        reader->row_multiple = image_rows(image);
-    return input_expect(input, saturating_product(image_rows(image), image_row_bytes(image)));
+    const char *letters = reader->options.layout;
+    if (reader->options.is_mask && header->axes == 3 && header->shape[2] > 4)
+        letters = "phw";
+    if (!letters) {
+        *layout = npy_usual_layout(header->axes);
+        uint64_t last = header->axes > 2 ? header->shape[header->axes - 1] : 1;
+        return (last > 0 && last <= MOST_GUESSED_CHANNELS) ||
+               reader_fail(reader,
+                           "the last axis would give %" PRIu64 " channels; say what the axes are "
+                           "with --layout, such as %s",
+                           last, header->axes == 3 ? "phw, chw or hwc" : "pchw or phwc");
+    }
+    npy_parse_layout(letters, layout);
+    return layout->axes == header->axes ||
+           reader_fail(reader, "--layout %s names %u axes, and the array has %u", letters,
+                       layout->axes, header->axes);
 }
 
-/* A copy of constant size compiles to one move. */
-static void copy_sample(uint8_t *to, const uint8_t *from, size_t size)
+static void measure(struct npy_reading *state, const struct npy_layout *layout)
 {
-    if (size == 1)
-        *to = *from;
-    else if (size == 2)
-        memcpy(to, from, 2);
-    else if (size == 4)
-        memcpy(to, from, 4);
-    else
-        memcpy(to, from, 8);
-}
-
-/* Takes the samples in the file's order, and puts each where C order has it. */
-static bool read_transposed(struct reader *reader, uint8_t *pixels, size_t size)
-{
-    const struct npy_header *header = reader->state;
-    size_t sample_size = sparsehist_type_size(header->type);
-    size_t strides[NPY_MOST_AXES] = {0};
-    for (size_t axis = header->axes, stride = sample_size; axis-- > 0;
-         stride *= header->shape[axis])
-        strides[axis] = stride;
-
-    uint64_t index[NPY_MOST_AXES] = {0};
-    size_t offset = 0;
-    uint8_t buffer[1 << 16];
-    for (size_t done = 0; done < size; done += sizeof buffer) {
-        size_t part = size - done < sizeof buffer ? size - done : sizeof buffer;
-        if (!input_read(reader->input, buffer, part))
-            return false;
-        for (size_t i = 0; i < part; i += sample_size) {
-            copy_sample(pixels + offset, buffer + i, sample_size);
-            for (unsigned axis = 0; axis < header->axes; axis++) {
-                offset += strides[axis];
-                if (++index[axis] < header->shape[axis])
-                    break;
-                offset -= index[axis] * strides[axis];
-                index[axis] = 0;
-            }
+    const struct npy_header *header = &state->header;
+    struct box *array = &state->array;
+    *array =
+        (struct box){.extents = {1, 1, 1, 1}, .sample_size = sparsehist_type_size(header->type)};
+    state->is_in_order = true;
+    uint64_t stride = array->sample_size;
+    unsigned inner = NPY_MOST_AXES;
+    for (unsigned i = 0; i < header->axes; i++) {
+        unsigned axis = header->is_fortran ? i : header->axes - 1 - i;
+        unsigned meaning = layout->meanings[axis];
+        array->extents[meaning] = header->shape[axis];
+        array->strides[meaning] = stride;
+        stride = saturating_product(stride, header->shape[axis]);
+        if (header->shape[axis] > 1) {
+            state->is_in_order &= meaning < inner;
+            inner = meaning;
         }
     }
+}
+
+static bool open_npy(struct reader *reader)
+{
+    struct npy_reading *state = reader->state;
+    struct input *input = reader->input;
+    struct npy_layout *layout = &reader->storage.npy.layout;
+    if (!npy_header_read(input, &state->header) || !choose_layout(reader, &state->header, layout))
+        return false;
+    reader->storage.npy.is_array = true;
+    measure(state, layout);
+    state->array.offset = input->position;
+    const uint64_t *extents = state->array.extents;
+    if (extents[NPY_CHANNEL] == 0 || extents[NPY_CHANNEL] > MOST_CHANNELS)
+        return reader_fail(reader, "the array has %" PRIu64 " channels, and must have 1 to %d",
+                           extents[NPY_CHANNEL], MOST_CHANNELS);
+    struct image image = {
+        .type = state->header.type,
+        .width = extents[NPY_COLUMN],
+        .height = extents[NPY_ROW],
+        .channels = (uint32_t)extents[NPY_CHANNEL],
+        .white = state->header.is_bool ? 1 : 0,
+    };
+    if (!reader_add_page(reader, &image))
+        return false;
+    reader->page_count = extents[NPY_PAGE];
+    uint64_t size = saturating_product(reader->page_count, image_bytes(&image));
+    state->is_in_order |= size == 0;
+    if (state->is_in_order)
+        return input_expect(input, size);
+    return input_make_seekable(input) && input_expect(input, size) &&
+           file_map_open(&state->map, input->stream, input->size, input->name, input->failure);
+}
+
+static bool start_page(struct reader *reader)
+{
+    const struct npy_reading *state = reader->state;
+    uint64_t page_bytes = image_bytes(reader_page(reader, 0));
+    return !state->is_in_order ||
+           input_seek(reader->input, state->array.offset + reader->page * page_bytes);
+}
+
+static void gather_strip(struct reader *reader, struct strip strip)
+{
+    struct npy_reading *state = reader->state;
+    struct box box = state->array;
+    box.offset += reader->page * box.strides[NPY_PAGE] + reader->rows_read * box.strides[NPY_ROW];
+    box.extents[NPY_PAGE] = 1;
+    box.extents[NPY_ROW] = strip.rows;
+    gather_box(&state->map, box, strip.samples);
+}
+
+static bool read_npy(struct reader *reader, struct strip strip)
+{
+    const struct npy_reading *state = reader->state;
+    size_t size = strip.rows * image_row_bytes(reader_page(reader, 0));
+    if (!state->is_in_order)
+        gather_strip(reader, strip);
+    else if (!input_read(reader->input, strip.samples, size))
+        return false;
+    if (state->header.is_swapped)
+        swap_byte_order(strip.samples, size / state->array.sample_size, state->array.sample_size);
+    /* NumPy takes any byte but 0 for True. */
+    for (size_t i = 0; state->header.is_bool && i < size; i++)
+        strip.samples[i] = strip.samples[i] != 0;
     return true;
 }
 
-static void swap_bytes(uint8_t *samples, size_t size, size_t sample_size)
+static void close_npy(struct reader *reader)
 {
-    for (uint8_t *sample = samples; sample < samples + size; sample += sample_size) {
-        for (size_t low = 0, high = sample_size - 1; low < high; low++, high--) {
-            uint8_t byte = sample[low];
-            sample[low] = sample[high];
-            sample[high] = byte;
-        }
-    }
-}
-
-/* NumPy takes any byte but 0 for True. */
-static void normalize_bools(uint8_t *samples, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        samples[i] = samples[i] != 0;
-}
-
-static bool read_npy(struct reader *reader, uint8_t *strip, uint64_t rows)
-{
-    const struct npy_header *header = reader->state;
-    size_t size = rows * image_row_bytes(&reader->image);
-    bool done = header->is_fortran ? read_transposed(reader, strip, size)
-                                   : input_read(reader->input, strip, size);
-    if (done && header->is_swapped)
-        swap_bytes(strip, size, sparsehist_type_size(header->type));
-    if (done && header->is_bool)
-        normalize_bools(strip, size);
-    return done;
+    struct npy_reading *state = reader->state;
+    file_map_close(&state->map);
 }
 
 const struct decoder npy_decoder = {
-    .state_size = sizeof(struct npy_header),
+    .state_size = sizeof(struct npy_reading),
     .recognizes = recognizes,
     .open = open_npy,
+    .start_page = start_page,
     .read = read_npy,
+    .close = close_npy,
 };

@@ -1,37 +1,140 @@
-#include <string.h>
+#include <stdlib.h>
 
 #include "codec.h"
-#include "npy_header.h"
+#include "gather.h"
 
-static bool accepts(const struct image *image, const char *file, struct failure *failure)
+enum {
+    SLAB_BYTES = 8 << 20
+};
+
+struct npy_writing {
+    struct image first;
+    struct npy_layout layout;
+    uint64_t extents[NPY_MOST_AXES]; /* by enum npy_axis */
+    /* Open if the axes have an unusual order: the strips wait here to be rearranged. */
+    struct scratch strips;
+    uint64_t size;
+};
+
+static bool accepts(const struct writer *writer, const struct image *image)
 {
-    return !image->is_cmyk || fail(failure, file, "NPY cannot mark samples as CMYK; write JPEG");
+    struct npy_writing *state = writer->state;
+    if (image->model == MODEL_CMYK)
+        return writer_refuse(writer, "CMYK; write TIFF or JPEG");
+    if (!state->first.type)
+        state->first = *image;
+    const struct image *first = &state->first;
+    return (image->type == first->type && image->channels == first->channels &&
+            image->width == first->width && image->height == first->height) ||
+           writer_refuse(writer, "pages that differ; choose some with --pages, or write TIFF");
 }
 
 /* An array keeps its shape; a picture gets the fewest axes that hold it. */
-static unsigned choose_axes(const struct image *image)
+static struct npy_layout choose_layout(const struct writer *writer)
 {
-    if (image->storage.npy.is_array)
-        return image->storage.npy.axes;
-    return image->pages != 1 ? 4 : image->channels != 1 ? 3 : 2;
+    if (writer->origin->storage.npy.is_array)
+        return writer->origin->storage.npy.layout;
+    return npy_usual_layout(writer->options.page_count != 1 ? 4
+                            : writer->image.channels != 1   ? 3
+                                                            : 2);
 }
 
-static bool open_npy(struct writer *writer)
+static bool start_page(struct writer *writer)
 {
+    struct npy_writing *state = writer->state;
     const struct image *image = &writer->image;
-    struct npy_header header = {.type = image->type, .axes = choose_axes(image)};
-    uint64_t shape[NPY_MOST_AXES] = {image->pages, image->height, image->width, image->channels};
-    memcpy(header.shape, shape + npy_first_axis(header.axes), header.axes * sizeof *shape);
-    return npy_header_write(writer->output, &header);
+    if (writer->pages_written > 0)
+        return true;
+    state->layout = choose_layout(writer);
+    state->extents[NPY_PAGE] = writer->options.page_count;
+    state->extents[NPY_ROW] = image->height;
+    state->extents[NPY_COLUMN] = image->width;
+    state->extents[NPY_CHANNEL] = image->channels;
+    struct npy_header header = {.type = image->type, .axes = state->layout.axes};
+    bool is_in_order = true;
+    for (unsigned axis = 0; axis < header.axes; axis++) {
+        header.shape[axis] = state->extents[state->layout.meanings[axis]];
+        is_in_order &= axis == 0 || state->layout.meanings[axis - 1] < state->layout.meanings[axis];
+    }
+    uint64_t size = saturating_product(writer->options.page_count, image_bytes(image));
+    return npy_header_write(writer->output, &header) &&
+           (is_in_order || size == 0 ||
+            scratch_open(&state->strips, size, writer->output->name, writer->failure));
 }
 
-static bool write_npy(struct writer *writer, const uint8_t *strip, uint64_t rows)
+static bool write_npy(struct writer *writer, struct strip strip)
 {
-    return output_write(writer->output, strip, rows * image_row_bytes(&writer->image));
+    struct npy_writing *state = writer->state;
+    size_t size = strip.rows * image_row_bytes(&writer->image);
+    state->size += size;
+    return state->strips.stream
+               ? scratch_write(&state->strips, state->size - size, strip.samples, size)
+               : output_write(writer->output, strip.samples, size);
+}
+
+/* The waiting strips, seen with the file's axes. */
+static struct box array_in_file_order(const struct writer *writer)
+{
+    const struct npy_writing *state = writer->state;
+    struct box array = {.extents = {1, 1, 1, 1},
+                        .sample_size = sparsehist_type_size(writer->image.type)};
+    for (unsigned axis = 0; axis < state->layout.axes; axis++) {
+        unsigned meaning = state->layout.meanings[axis];
+        array.extents[axis] = state->extents[meaning];
+        array.strides[axis] = array.sample_size;
+        while (++meaning < NPY_MOST_AXES)
+            array.strides[axis] *= state->extents[meaning];
+    }
+    return array;
+}
+
+/* Writes `box`, whose axes before `axis` have an extent of 1, in slabs that fit the buffer. */
+static bool write_box(struct output *output, struct file_map *map, struct box box, unsigned axis,
+                      uint8_t *slab)
+{
+    uint64_t layer_bytes = box.sample_size;
+    for (unsigned inner = axis + 1; inner < BOX_AXES; inner++)
+        layer_bytes *= box.extents[inner];
+    for (uint64_t left = box.extents[axis]; left > 0; left -= box.extents[axis]) {
+        box.extents[axis] = least(left, greatest(1, SLAB_BYTES / layer_bytes));
+        bool fits = axis + 1 == BOX_AXES || layer_bytes <= SLAB_BYTES;
+        if (fits)
+            gather_box(map, box, slab);
+        if (fits ? !output_write(output, slab, box.extents[axis] * layer_bytes)
+                 : !write_box(output, map, box, axis + 1, slab))
+            return false;
+        box.offset += box.extents[axis] * box.strides[axis];
+    }
+    return true;
+}
+
+static bool finish_npy(struct writer *writer)
+{
+    struct npy_writing *state = writer->state;
+    if (!state->strips.stream)
+        return true;
+    struct file_map map = {0};
+    uint8_t *slab = malloc(SLAB_BYTES);
+    bool done = (slab || writer_fail_memory(writer)) &&
+                file_map_open(&map, state->strips.stream, state->size, writer->output->name,
+                              writer->failure) &&
+                write_box(writer->output, &map, array_in_file_order(writer), 0, slab);
+    file_map_close(&map);
+    free(slab);
+    return done;
+}
+
+static void close_npy(struct writer *writer)
+{
+    struct npy_writing *state = writer->state;
+    scratch_close(&state->strips);
 }
 
 const struct encoder npy_encoder = {
+    .state_size = sizeof(struct npy_writing),
     .accepts = accepts,
-    .open = open_npy,
+    .start_page = start_page,
     .write = write_npy,
+    .finish = finish_npy,
+    .close = close_npy,
 };

@@ -1,9 +1,12 @@
 /* libpng unpacks the samples as they are stored. Palettes and transparent colours are expanded
  * here, because libpng would scale shallow grey to 8 bits and let a bad index pass as black. */
 #include <png.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "codec.h"
+#include "adam7.h"
+#include "palette.h"
+#include "png_chunks.h"
 
 enum {
     DEFLATE_BEST_RATIO = 1032
@@ -12,20 +15,22 @@ enum {
 struct png_reading {
     png_structp png;
     png_infop info;
-    int passes;
-    int palette_size; /* 0 without a palette */
-    uint8_t palette[PNG_MAX_PALETTE_LENGTH][4];
+    bool chunk_is_damaged; /* the one being read */
+    uint8_t *stored_row;   /* for a palette's indices, or a pass's pixels */
+    struct adam7 adam7;
+    struct palette palette; /* of size 0 if there is none */
+    uint8_t entries[PNG_MAX_PALETTE_LENGTH][4];
     bool has_transparent_color;
     uint16_t transparent_color[3];
 };
 
 static void on_error(png_structp png, png_const_charp message)
 {
-    struct input *input = png_get_error_ptr(png);
+    struct reader *reader = png_get_error_ptr(png);
     if (strstr(message, "memory"))
-        fail_memory(input->failure, input->name);
+        reader_fail_memory(reader);
     else
-        fail(input->failure, input->name, "corrupt PNG: %s", message);
+        reader_fail(reader, "corrupt PNG: %s", message);
     png_longjmp(png, 1);
 }
 
@@ -37,6 +42,25 @@ static void on_warning(png_structp png, png_const_charp message)
     bool harms_pixels = strncmp(message, "IDAT: ", 6) == 0 && !is_surplus;
     if (harms_pixels || strcmp(message, "tRNS: CRC error") == 0)
         on_error(png, message);
+    struct reader *reader = png_get_error_ptr(png);
+    struct png_reading *state = reader->state;
+    state->chunk_is_damaged |= strstr(message, "CRC error") != NULL;
+    if (strstr(message, "too large") || strstr(message, "exceeds memory"))
+        add_warning(reader->input->failure, reader->input->name, "a chunk was left out: %s",
+                    message);
+}
+
+/* Returns 1 if the chunk is dealt with, and 0 to let libpng refuse one that no reader may skip. */
+static int on_chunk(png_structp png, png_unknown_chunkp chunk)
+{
+    struct reader *reader = png_get_error_ptr(png);
+    struct png_reading *state = reader->state;
+    /* A profile has a checksum of its own. */
+    bool is_sound = !state->chunk_is_damaged || memcmp(chunk->name, "iCCP", 4) == 0;
+    if (is_sound && !reader->is_rereading)
+        png_take_chunk(reader, chunk->name, chunk->data, chunk->size);
+    state->chunk_is_damaged = false;
+    return chunk->name[0] >= 'a';
 }
 
 static void read_bytes(png_structp png, png_bytep bytes, size_t size)
@@ -50,24 +74,24 @@ static bool recognizes(const uint8_t *head, size_t size)
     return size >= 4 && png_sig_cmp(head, 0, 4) == 0;
 }
 
-static void load_palette(struct png_reading *state, struct image *image)
+static void load_palette(struct png_reading *state)
 {
     png_colorp colors = NULL;
     png_bytep alphas = NULL;
+    int size = 0;
     int alpha_count = 0;
-    if (!png_get_PLTE(state->png, state->info, &colors, &state->palette_size))
+    if (!png_get_PLTE(state->png, state->info, &colors, &size) || size == 0)
         png_error(state->png, "no palette");
     png_get_tRNS(state->png, state->info, &alphas, &alpha_count, NULL);
-    for (int i = 0; i < state->palette_size; i++) {
-        uint8_t *entry = state->palette[i];
+    for (int i = 0; i < size; i++) {
+        uint8_t *entry = state->entries[i];
         entry[0] = colors[i].red;
         entry[1] = colors[i].green;
         entry[2] = colors[i].blue;
         entry[3] = i < alpha_count ? alphas[i] : UINT8_MAX;
     }
-    image->has_alpha = alpha_count > 0;
-    image->channels = image->has_alpha ? 4 : 3;
-    image->white = 0;
+    state->palette =
+        (struct palette){state->entries, (uint32_t)size, 1, .has_alpha = alpha_count > 0};
 }
 
 static void load_transparent_color(struct png_reading *state, struct image *image)
@@ -85,7 +109,7 @@ static void load_transparent_color(struct png_reading *state, struct image *imag
     image->channels++;
 }
 
-static void describe(struct png_reading *state, struct image *image)
+static void describe(struct png_reading *state, bool keeps_indices, struct image *image)
 {
     int depth = png_get_bit_depth(state->png, state->info);
     int color_type = png_get_color_type(state->png, state->info);
@@ -93,22 +117,23 @@ static void describe(struct png_reading *state, struct image *image)
         .type = depth == 16 ? SPARSEHIST_U16 : SPARSEHIST_U8,
         .width = png_get_image_width(state->png, state->info),
         .height = png_get_image_height(state->png, state->info),
-        .pages = 1,
         .channels = png_get_channels(state->png, state->info),
         .has_alpha = color_type & PNG_COLOR_MASK_ALPHA,
         .white = depth < 8 ? (1U << depth) - 1 : 0,
     };
-    if (color_type == PNG_COLOR_TYPE_PALETTE)
-        load_palette(state, image);
-    else if (!image->has_alpha)
+    if (color_type == PNG_COLOR_TYPE_PALETTE) {
+        load_palette(state);
+        palette_describe(&state->palette, keeps_indices, image);
+    } else if (!image->has_alpha) {
         load_transparent_color(state, image);
+    }
 }
 
 static bool open_png(struct reader *reader)
 {
     struct png_reading *state = reader->state;
     struct input *input = reader->input;
-    state->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, input, on_error, on_warning);
+    state->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, reader, on_error, on_warning);
     state->info = png_create_info_struct(state->png);
     if (!state->info)
         return fail_memory(input->failure, input->name);
@@ -117,42 +142,43 @@ static bool open_png(struct reader *reader)
 
     png_set_read_fn(state->png, input, read_bytes);
     png_set_user_limits(state->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    /* Skips every chunk that the pixels do not need. */
+    png_set_chunk_malloc_max(state->png, PNG_LARGEST_CHUNK);
+    /* Every chunk that the pixels do not need goes to on_chunk(). */
     png_set_keep_unknown_chunks(state->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_read_user_chunk_fn(state->png, NULL, on_chunk);
     png_read_info(state->png, state->info);
-    describe(state, &reader->image);
+    struct image image;
+    describe(state, reader->options.keeps_indices, &image);
 
-    if (png_get_interlace_type(state->png, state->info) != PNG_INTERLACE_NONE)
-        reader->row_multiple = reader->image.height;
-    reader->working_bytes = 2 * image_row_bytes(&reader->image);
+    reader->working_bytes = 4 * image_row_bytes(&image);
     uint64_t stored_row = png_get_rowbytes(state->png, state->info);
-    return input_expect(input,
-                        saturating_product(stored_row, reader->image.height) / DEFLATE_BEST_RATIO);
+    return input_expect(input, saturating_product(stored_row, image.height) / DEFLATE_BEST_RATIO) &&
+           reader_add_page(reader, &image);
 }
 
-static void start_pixels(struct png_reading *state)
+static bool start_pixels(struct reader *reader)
 {
+    struct png_reading *state = reader->state;
+    const struct image *image = reader_page(reader, 0);
     png_set_packing(state->png);
-    if (IS_LITTLE_ENDIAN)
+    if (!IS_BIG_ENDIAN)
         png_set_swap(state->png);
-    state->passes = png_set_interlace_handling(state->png);
     png_read_update_info(state->png, state->info);
+    size_t row_bytes = png_get_rowbytes(state->png, state->info);
+    state->stored_row = malloc(2 * row_bytes);
+    if (!state->stored_row)
+        return reader_fail_memory(reader);
+    if (png_get_interlace_type(state->png, state->info) == PNG_INTERLACE_NONE)
+        return true;
+    state->adam7 =
+        (struct adam7){(uint32_t)image->width, (uint32_t)image->height, row_bytes / image->width,
+                       .pass_row = state->stored_row + row_bytes};
+    return scratch_open(&state->adam7.passes, row_bytes * image->height, reader->input->name,
+                        reader->input->failure) &&
+           adam7_load(&state->adam7, state->png);
 }
 
-/* Both expansions work in place, from the end of the row. */
-static void expand_palette(const struct png_reading *state, const struct image *image, uint8_t *row)
-{
-    for (size_t x = image->width; x-- > 0;) {
-        uint8_t index = row[x];
-        if (index >= state->palette_size)
-            png_error(state->png, "a pixel's index is beyond the palette");
-        if (image->has_alpha)
-            memcpy(row + 4 * x, state->palette[index], 4);
-        else
-            memcpy(row + 3 * x, state->palette[index], 3);
-    }
-}
-
+/* In place, from the end of the row. */
 static void expand_transparent_color(const struct png_reading *state, const struct image *image,
                                      uint8_t *row)
 {
@@ -171,39 +197,51 @@ static void expand_transparent_color(const struct png_reading *state, const stru
     }
 }
 
-static void decode_strip(struct reader *reader, uint8_t *strip, uint64_t rows)
+static bool decode_row(struct png_reading *state, const struct image *image, uint32_t y,
+                       uint8_t *row)
 {
-    struct png_reading *state = reader->state;
-    size_t row_bytes = image_row_bytes(&reader->image);
-    for (int pass = 0; pass < state->passes; pass++) {
-        for (size_t y = 0; y < rows; y++)
-            png_read_row(state->png, strip + y * row_bytes, NULL);
-    }
-    for (size_t y = 0; y < rows; y++) {
-        if (state->palette_size > 0)
-            expand_palette(state, &reader->image, strip + y * row_bytes);
-        else if (state->has_transparent_color)
-            expand_transparent_color(state, &reader->image, strip + y * row_bytes);
-    }
+    uint8_t *stored = state->palette.size > 0 ? state->stored_row : row;
+    if (!state->adam7.passes.stream)
+        png_read_row(state->png, stored, NULL);
+    else if (!adam7_read_row(&state->adam7, y, stored))
+        return false;
+    if (state->palette.size > 0 && !palette_expand(&state->palette, image, stored, row))
+        png_error(state->png, "a pixel's index is beyond the palette");
+    if (state->has_transparent_color)
+        expand_transparent_color(state, image, row);
+    return true;
 }
 
-static bool read_png(struct reader *reader, uint8_t *strip, uint64_t rows)
+static bool decode_strip(struct reader *reader, struct strip strip)
+{
+    struct png_reading *state = reader->state;
+    const struct image *image = reader_page(reader, 0);
+    if (reader->rows_read == 0 && !start_pixels(reader))
+        return false;
+    for (size_t y = 0; y < strip.rows; y++) {
+        if (!decode_row(state, image, (uint32_t)(reader->rows_read + y),
+                        strip.samples + y * image_row_bytes(image)))
+            return false;
+    }
+    if (reader->rows_read + strip.rows == image->height)
+        png_read_end(state->png, state->info);
+    return true;
+}
+
+static bool read_png(struct reader *reader, struct strip strip)
 {
     struct png_reading *state = reader->state;
     if (setjmp(png_jmpbuf(state->png)))
         return false;
-    if (reader->rows_read == 0)
-        start_pixels(state);
-    decode_strip(reader, strip, rows);
-    if (reader->rows_read + rows == reader->image.height)
-        png_read_end(state->png, NULL);
-    return true;
+    return decode_strip(reader, strip);
 }
 
 static void close_png(struct reader *reader)
 {
     struct png_reading *state = reader->state;
     png_destroy_read_struct(&state->png, &state->info, NULL);
+    scratch_close(&state->adam7.passes);
+    free(state->stored_row);
 }
 
 const struct decoder png_decoder = {

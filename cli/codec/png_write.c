@@ -1,7 +1,7 @@
 #include <png.h>
 #include <zlib.h>
 
-#include "codec.h"
+#include "png_chunks.h"
 
 enum {
     CHUNK_BYTES = 1 << 16
@@ -10,6 +10,7 @@ enum {
 struct png_writing {
     png_structp png;
     png_infop info;
+    struct metadata chunks;
 };
 
 static void on_error(png_structp png, png_const_charp message)
@@ -30,22 +31,21 @@ static void skip_flush(png_structp png)
     (void)png;
 }
 
-static bool accepts(const struct image *image, const char *file, struct failure *failure)
+static bool accepts(const struct writer *writer, const struct image *image)
 {
-    if (!expect_one_picture(image, "PNG", PNG_UINT_31_MAX, file, failure))
+    if (!writer_expect_size(writer, image, PNG_UINT_31_MAX) || !writer_expect_one_page(writer))
         return false;
-    if (image->is_cmyk)
-        return fail(failure, file, "PNG cannot hold CMYK; write JPEG");
+    if (image->model == MODEL_CMYK)
+        return writer_refuse(writer, "CMYK; write TIFF or JPEG");
     uint32_t colors = image_color_channels(image);
     if (!image->has_alpha && (colors == 2 || colors == 4))
-        return fail(failure, file,
-                    "PNG cannot hold %u channels without alpha; use --alpha last or write NPY",
-                    colors);
+        return writer_refuse(writer, "%u channels without alpha; use --alpha last or write TIFF",
+                             colors);
     if (colors != 1 && colors != 3)
-        return fail(failure, file, "PNG cannot hold %u colour channels; write NPY", colors);
+        return writer_refuse(writer, "%u colour channels; write TIFF", colors);
     if (image->type != SPARSEHIST_U8 && image->type != SPARSEHIST_U16)
-        return fail(failure, file, "PNG cannot hold %s samples; use --depth u8 or --depth u16",
-                    sparsehist_type_name(image->type));
+        return writer_refuse(writer, "%s samples; use --depth u8 or --depth u16",
+                             sparsehist_type_name(image->type));
     return true;
 }
 
@@ -70,34 +70,37 @@ static void write_header(struct png_writing *state, const struct image *image)
                  image->type == SPARSEHIST_U16 ? 16 : 8, color_type, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(state->png, state->info);
+    for (struct extra chunk = {0}; metadata_next_extra(&state->chunks, &chunk);)
+        png_write_chunk(state->png, chunk.name, chunk.data, chunk.size);
 }
 
-static bool open_png(struct writer *writer)
+static bool start_page(struct writer *writer)
 {
     struct png_writing *state = writer->state;
     state->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, writer->output, on_error, NULL);
     state->info = png_create_info_struct(state->png);
-    if (!state->info)
-        return fail_memory(writer->output->failure, writer->output->name);
+    png_gather_chunks(writer, &state->chunks);
+    if (!state->info || metadata_failed(&state->chunks))
+        return writer_fail_memory(writer);
     if (setjmp(png_jmpbuf(state->png)))
         return false;
 
     png_set_write_fn(state->png, writer->output, write_bytes, skip_flush);
     choose_compression(state->png, &writer->image);
     write_header(state, &writer->image);
-    if (IS_LITTLE_ENDIAN)
+    if (!IS_BIG_ENDIAN)
         png_set_swap(state->png);
     return true;
 }
 
-static bool write_png(struct writer *writer, const uint8_t *strip, uint64_t rows)
+static bool write_png(struct writer *writer, struct strip strip)
 {
     struct png_writing *state = writer->state;
     if (setjmp(png_jmpbuf(state->png)))
         return false;
     size_t row_bytes = image_row_bytes(&writer->image);
-    for (size_t y = 0; y < rows; y++)
-        png_write_row(state->png, strip + y * row_bytes);
+    for (size_t y = 0; y < strip.rows; y++)
+        png_write_row(state->png, strip.samples + y * row_bytes);
     return true;
 }
 
@@ -114,12 +117,13 @@ static void close_png(struct writer *writer)
 {
     struct png_writing *state = writer->state;
     png_destroy_write_struct(&state->png, &state->info);
+    metadata_free(&state->chunks);
 }
 
 const struct encoder png_encoder = {
     .state_size = sizeof(struct png_writing),
     .accepts = accepts,
-    .open = open_png,
+    .start_page = start_page,
     .write = write_png,
     .finish = finish_png,
     .close = close_png,

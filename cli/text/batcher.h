@@ -3,6 +3,7 @@
 #define CLI_BATCHER_H
 
 #include <stdio.h>
+#include <string.h>
 
 enum {
     LONGEST_PIECE = 1024
@@ -32,6 +33,15 @@ static inline char *batcher_reserve(struct batcher *batcher)
     if (batcher->text + sizeof batcher->text - batcher->end < LONGEST_PIECE)
         batcher_flush(batcher);
     return batcher->end;
+}
+
+/* Text of any length. */
+static inline void batcher_add(struct batcher *batcher, const char *text, size_t size)
+{
+    for (size_t part; size > 0; text += part, size -= part) {
+        part = size < LONGEST_PIECE ? size : LONGEST_PIECE;
+        batcher->end = mempcpy(batcher_reserve(batcher), text, part);
+    }
 }
 
 #endif

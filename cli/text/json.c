@@ -73,24 +73,37 @@ static bool print_series(FILE *stream, const struct listing *listing,
 }
 
 /* What a reader must know if the listing is not the whole histogram of the whole pixel. */
-static void print_narrowing(FILE *stream, const struct options *options)
+static void print_narrowing(FILE *stream, const struct listing *listing)
 {
+    const struct options *options = listing->options;
     if (options->top)
         fprintf(stream, "\"top\": %" PRIu64 ", ", options->top);
-    if (options->key != SPARSEHIST_KEY_COLOR || options->channel_count == 0)
+    if (options->key != SPARSEHIST_KEY_COLOR || listing->channel_count == 0)
         return;
-    for (uint32_t i = 0; i < options->channel_count; i++)
-        fprintf(stream, "%s%u", i > 0 ? ", " : "\"channels\": [", options->channels[i]);
+    for (uint32_t i = 0; i < listing->channel_count; i++)
+        fprintf(stream, "%s%u", i > 0 ? ", " : "\"channels\": [", listing->channels[i]);
     fputs("], ", stream);
+}
+
+static void print_pages(FILE *stream, const struct listing *listing)
+{
+    fprintf(stream, ", \"page\": %" PRIu64, listing->pages[0]);
+    if (listing->page_count == 1)
+        return;
+    for (uint64_t i = 0; i < listing->page_count; i++)
+        fprintf(stream, "%s%" PRIu64, i > 0 ? ", " : ", \"pages\": [", listing->pages[i]);
+    fputc(']', stream);
 }
 
 bool print_json(FILE *stream, const struct listing *listing)
 {
     fputs("{\"format\": \"sparsehist\", \"version\": 1, \"file\": ", stream);
     escape_for_json(stream, listing->options->input);
+    if (listing->names_pages)
+        print_pages(stream, listing);
     fprintf(stream, ", \"type\": \"%s\", \"key\": \"%s\", ",
-            sparsehist_type_name(listing->image->type), key_word(listing->options->key));
-    print_narrowing(stream, listing->options);
+            sparsehist_type_name(listing->image->type), key_word(listing->options));
+    print_narrowing(stream, listing);
     fputs("\"histograms\": [", stream);
     for (uint32_t i = 0; i < sparsehist_histogram_series_count(listing->histogram); i++) {
         fputs(i > 0 ? ", " : "", stream);

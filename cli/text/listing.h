@@ -8,14 +8,23 @@
 
 struct listing {
     const struct options *options;
+    const uint32_t *channels; /* that were chosen */
+    size_t channel_count;
+    bool names_pages; /* the file has several histograms, or may have */
+    bool names_channels;
+    bool follows_another;
+
     const struct image *image;
     const sparsehist_histogram *histogram;
+    const uint64_t *pages; /* that were counted, from 1; if they are named */
+    uint64_t page_count;
 };
 
 /* `print` returns false if it runs out of memory. Write errors stay with the stream. */
 struct text_format {
     const char *name;
     bool (*print)(FILE *stream, const struct listing *listing);
+    bool has_columns;
 };
 
 bool print_table(FILE *stream, const struct listing *listing);
@@ -27,6 +36,6 @@ bool print_json(FILE *stream, const struct listing *listing);
 const struct text_format *text_format_named(const char *name);
 
 /* The heading of one component of a value: its channel's name in a colour, otherwise "value". */
-const char *listing_column_name(const struct listing *listing, uint32_t component);
+struct channel_name listing_column_name(const struct listing *listing, uint32_t component);
 
 #endif

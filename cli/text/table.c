@@ -28,11 +28,14 @@ struct chart {
     uint64_t largest_count;
 };
 
-static const char *series_name(const struct listing *listing, const sparsehist_series *series)
+static struct channel_name series_name(const struct listing *listing,
+                                       const sparsehist_series *series)
 {
-    sparsehist_key key = listing->options->key;
-    return key == SPARSEHIST_KEY_CHANNELS ? image_channel_name(listing->image, series->channel)
-                                          : key_word(key);
+    if (listing->options->key == SPARSEHIST_KEY_CHANNELS)
+        return image_channel_name(listing->image, series->channel);
+    struct channel_name name;
+    snprintf(name.text, sizeof name.text, "%s", key_word(listing->options));
+    return name;
 }
 
 static enum style style_of(const char *name)
@@ -51,10 +54,10 @@ static enum style style_of(const char *name)
     return STYLE_PLAIN;
 }
 
-static const char *heading(const struct chart *chart, uint32_t column)
+static struct channel_name heading(const struct chart *chart, uint32_t column)
 {
     if (chart->has_ranges)
-        return column == 0 ? "from" : "to";
+        return column == 0 ? (struct channel_name){"from"} : (struct channel_name){"to"};
     return listing_column_name(chart->listing, column);
 }
 
@@ -78,7 +81,7 @@ static void measure(struct chart *chart)
 {
     chart->columns = chart->has_ranges ? 2 : chart->series->components;
     for (uint32_t column = 0; column < chart->columns; column++)
-        chart->widths[column] = widen(0, heading(chart, column));
+        chart->widths[column] = widen(0, heading(chart, column).text);
     for (uint64_t i = 0; i < chart->bars.count; i++) {
         const struct bar *bar = &chart->bars.items[i];
         for (uint32_t column = 0; column < chart->columns; column++)
@@ -96,7 +99,7 @@ static int print_headings(const struct chart *chart)
     int length = 0;
     for (uint32_t column = 0; column < chart->columns; column++)
         length += snprintf(line + length, sizeof line - (size_t)length, "  %*s",
-                           chart->widths[column], heading(chart, column));
+                           chart->widths[column], heading(chart, column).text);
     length += snprintf(line + length, sizeof line - (size_t)length, "  %*s  %6s",
                        chart->count_width, "count", "share");
     print_styled(chart->stream, STYLE_FAINT, "%s", line);
@@ -114,7 +117,8 @@ static void print_blocks(const struct chart *chart, uint64_t count, int room)
     char *end = text;
     for (int left = eighths > 0 ? eighths : 1; left > 0; left -= 8)
         end = stpcpy(end, blocks[left < 8 ? left : 8]);
-    print_styled(chart->stream, style_of(series_name(chart->listing, chart->series)), "%s", text);
+    print_styled(chart->stream, style_of(series_name(chart->listing, chart->series).text), "%s",
+                 text);
 }
 
 static void print_bar(const struct chart *chart, const struct bar *bar, int room)
@@ -138,7 +142,7 @@ static void print_totals(const struct chart *chart)
 {
     const sparsehist_series *series = chart->series;
     fputc('\n', chart->stream);
-    print_styled(chart->stream, STYLE_BOLD, "%s", series_name(chart->listing, series));
+    print_styled(chart->stream, STYLE_BOLD, "%s", series_name(chart->listing, series).text);
     fprintf(chart->stream, ": %s distinct, %s counted", count_as_text(series->distinct).text,
             count_as_text(series->total).text);
     if (series->skipped > 0)
@@ -183,7 +187,7 @@ static void print_distinct(FILE *stream, const struct listing *listing)
     for (uint32_t i = 0; i < series_count; i++) {
         const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, i);
         if (series_count > 1)
-            fprintf(stream, "%-8s", series_name(listing, series));
+            fprintf(stream, "%-8s", series_name(listing, series).text);
         fprintf(stream, "%" PRIu64 "\n", series->distinct);
     }
 }
@@ -194,8 +198,12 @@ bool print_table(FILE *stream, const struct listing *listing)
         print_distinct(stream, listing);
         return true;
     }
+    fputs(listing->follows_another ? "\n" : "", stream);
     escape_for_terminal(stream, listing->options->input);
-    fprintf(stream, ": %s\n", image_summarize(listing->image).text);
+    if (listing->names_pages)
+        fprintf(stream, ", %spage %" PRIu64, listing->page_count > 1 ? "from " : "",
+                listing->pages[0]);
+    fprintf(stream, ": %s\n", image_summarize(listing->image, listing->page_count).text);
     bool is_abridged = false;
     for (uint32_t i = 0; i < sparsehist_histogram_series_count(listing->histogram); i++) {
         const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, i);

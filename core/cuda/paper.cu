@@ -15,6 +15,7 @@
 #include "kernel.cuh"
 #include "thrust_scratch.cuh"
 
+#include <algorithm>
 #include <thrust/execution_policy.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
@@ -81,6 +82,10 @@ template <typename Key> void histogram(Workspace &work, Key *keys, uint32_t n, s
     /* 5. Copy back: a row for each distinct key, however many keys there were. */
     std::vector<Key> host_values = work.stream.fetch(values, runs);
     std::vector<uint32_t> host_indices = work.stream.fetch(indices, runs);
+
+    /* The Thrust of CUDA 12.0 says nothing if the launch of its sort's last copy fails. */
+    if (!std::is_sorted(host_values.begin(), host_values.end()))
+        check(cudaErrorUnknown, "sort the keys");
 
     /* 6. Differences, on the host. */
     differences(host_values, host_indices, tally);

@@ -10,6 +10,7 @@ import termios
 import zlib
 
 import numpy as np
+import tifffile
 from PIL import Image
 
 TYPES = {
@@ -151,7 +152,7 @@ def scene(height=40, width=56):
 
 def npy(array, **settings):
     stream = io.BytesIO()
-    np.lib.format.write_array(stream, array, **settings)
+    np.lib.format.write_array(stream, np.asanyarray(array), **settings)
     return stream.getvalue()
 
 
@@ -160,6 +161,48 @@ def jpeg(pixels, mode=None, **settings):
     image = Image.fromarray(pixels)
     (image.convert(mode) if mode else image).save(stream, "JPEG", **settings)
     return stream.getvalue()
+
+
+def tiff(*pages, bigtiff=False, byteorder=None, **settings):
+    """Each page is an array, or a pair of an array and settings of its own."""
+    stream = io.BytesIO()
+    with tifffile.TiffWriter(stream, bigtiff=bigtiff, byteorder=byteorder) as writer:
+        for page in pages:
+            pixels, own = page if isinstance(page, tuple) else (page, {})
+            writer.write(pixels, **{"metadata": None, **settings, **own})
+    return stream.getvalue()
+
+
+def stack(pixels, **settings):
+    stream = io.BytesIO()
+    tifffile.imwrite(stream, pixels, **settings)
+    return stream.getvalue()
+
+
+def opened_tiff(content):
+    return tifffile.TiffFile(io.BytesIO(content))
+
+
+def tiff_pixels(content, page=0):
+    """With channels last."""
+    page = opened_tiff(content).pages[page]
+    return np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray()
+
+
+def handmade_tiff(tags, body, order="<"):
+    """One strip under exactly these tags: {code: a list of shorts, or bytes of text}."""
+    tags = {273: [8], 279: [len(body)], **tags}
+    body += bytes(len(body) % 2)
+    entries, extra = b"", b""
+    for code, values in sorted(tags.items()):
+        is_text = isinstance(values, bytes)
+        packed = values if is_text else struct.pack(f"{order}{len(values)}H", *values)
+        if len(packed) > 4:
+            place = 8 + len(body) + len(extra)
+            packed, extra = struct.pack(f"{order}I", place), extra + packed + bytes(len(packed) % 2)
+        entries += struct.pack(f"{order}HHI4s", code, 2 if is_text else 3, len(values), packed)
+    start = struct.pack(f"{order}2sHI", b"II" if order == "<" else b"MM", 42, 8 + len(body + extra))
+    return start + body + extra + struct.pack(f"{order}H", len(tags)) + entries + bytes(4)
 
 
 def opened(content):

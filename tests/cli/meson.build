@@ -1,9 +1,11 @@
-# The tests here are pytest's. This is the one thing that they need built.
+# The tests here are pytest's. They preload these into the command.
 if is_variable('cli_program')
-  shared_module(
-    'no-tmpfile',
-    'no_tmpfile.c',
-    name_prefix: '',
-    override_options: ['b_sanitize=none'],
-  )
+  foreach name : ['no-tmpfile', 'trace-sync']
+    shared_module(
+      name,
+      name.underscorify() + '.c',
+      name_prefix: '',
+      override_options: ['b_sanitize=none'],
+    )
+  endforeach
 endif

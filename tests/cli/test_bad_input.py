@@ -1,9 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cli.helpers import chunk, jpeg, noise, npy, png, png_header, scene
+from cli.helpers import chunk, jpeg, noise, npy, png, png_header, scene, stack, tiff
 
 FILES = {
     "PNG": png(scene(6, 7)),
@@ -12,7 +14,14 @@ FILES = {
     "progressive JPEG": jpeg(scene(16, 16), progressive=True),
     "NPY": npy(noise((4, 5), np.uint16)),
     "Fortran NPY": npy(noise((4, 5), np.uint16).T),
+    "TIFF": tiff(scene(6, 7), scene(5, 4)),
+    "tiled BigTIFF": tiff(scene(20, 20), tile=(16, 16), compression="lzw", bigtiff=True),
+    "ImageJ stack with one directory": stack(noise((3, 9, 8)), imagej=True, truncate=True),
+    "PPM": b"P6\n7 6\n255\n" + scene(6, 7).tobytes(),
+    "PAM": b"P7\nWIDTH 3\nHEIGHT 2\nDEPTH 2\nMAXVAL 255\nENDHDR\n" + bytes(range(12)),
+    "PFM": b"Pf\n5 4\n-1\n" + noise((4, 5)).astype("<f4").tobytes(),
 }
+WARNINGS = r"sparsehist: standard input: (stray bytes follow|the description tells) .*\n"
 each_file = pytest.mark.parametrize("kind", FILES)
 
 
@@ -32,14 +41,16 @@ def test_a_changed_byte_gives_a_result_or_one_line(shared_cli, kind, data):
     file = bytearray(FILES[kind])
     file[data.draw(st.integers(0, len(file) - 1))] ^= data.draw(st.integers(1, 255))
     done = shared_cli.run("equalize", "-", "-o-", "--max-pixels=100000", feed=bytes(file))
-    assert (done.returncode, len(done.stderr.splitlines())) in [(0, 0), (1, 1)], done.stderr
+    assert (done.returncode, len(done.stderr.splitlines())) in [(0, 0), (1, 1)] or (
+        done.returncode == 0 and re.fullmatch(WARNINGS, done.stderr)
+    ), done.stderr
 
 
 @each_file
 def test_content_tells_the_format_in_a_file_or_a_pipe(cli, kind):
     misnamed = cli.save(FILES[kind], "picture.jpg" if "PNG" in kind else "picture.png")
     from_pipe = cli.output("equalize", "-", "-o", "-", feed=FILES[kind])
-    assert from_pipe[:3] == FILES[kind][:3]
+    assert from_pipe[:2] == FILES[kind][:2]
     assert cli.output("equalize", misnamed, "-o", "-") == from_pipe
 
 
@@ -47,8 +58,8 @@ def test_content_tells_the_format_in_a_file_or_a_pipe(cli, kind):
     ("content", "cause"),
     [
         (b"", "the file is empty"),
-        (b"\x89", "not a PNG, JPEG or NPY file"),
-        (b"<html>Not found</html>", "not a PNG, JPEG or NPY file"),
+        (b"\x89", "not a PNG, JPEG, TIFF, PNM, PFM or NPY file"),
+        (b"<html>Not found</html>", "not a PNG, JPEG, TIFF, PNM, PFM or NPY file"),
     ],
 )
 def test_an_unknown_file_is_named(cli, content, cause):
@@ -79,8 +90,6 @@ def test_max_pixels_is_exact(cli):
 def test_max_memory_binds_only_what_must_be_held_whole(cli):
     limited = cli.varied("--max-memory", "100KiB")
     assert limited.count(jpeg(scene(300, 300))) == cli.count(jpeg(scene(300, 300)))
-    assert "--max-memory" in limited.error("equalize", "in", "-o", "out.png")
-    assert "--max-memory" in limited.error("count", cli.save(png(scene(300, 300), interlaced=True)))
     progressive = cli.save(jpeg(scene(300, 300), progressive=True))
     assert "--max-memory" in limited.error("count", progressive)
 
@@ -92,12 +101,20 @@ def test_max_memory_binds_only_what_must_be_held_whole(cli):
         (np.zeros((2, 2), np.int8), "png", "--depth"),
         (np.zeros((2, 2), np.uint16), "jpg", "--depth"),
         (np.zeros((2, 2, 4), np.uint8), "png", "--alpha last"),
-        (np.zeros((2, 2, 5), np.uint8), "png", "write NPY"),
-        (np.zeros((2, 2, 4), np.uint8), "jpg", "write NPY"),
+        (np.zeros((2, 2, 5), np.uint8), "png", "write TIFF"),
+        (np.zeros((2, 2, 4), np.uint8), "jpg", "write TIFF"),
         (png(np.zeros((2, 2, 4), np.uint8)), "jpg", "alpha; write PNG"),
         (np.zeros((2, 2, 2, 1), np.uint8), "png", "2 pages"),
         (np.zeros(0, np.uint8), "png", "without pixels"),
         (np.zeros(65501, np.uint8), "jpg", "65500"),
+        (np.zeros(0, np.uint8), "tif", "without pixels"),
+        (np.zeros((2, 2), np.uint8), "pfm", "--depth f32"),
+        (np.zeros((2, 2, 2), np.float32), "pfm", "write TIFF"),
+        (np.zeros((2, 2), np.int16), "pam", "--depth"),
+        (np.zeros((2, 2), np.uint8), "ppm", "write PNM"),
+        (np.zeros((2, 2, 3), np.uint8), "pgm", "write PNM"),
+        (np.uint8([[1, 2, 3]]), "pbm", "write PGM"),
+        (tiff(scene(4, 4), scene(5, 4)), "npy", "--pages"),
     ],
 )
 def test_what_a_format_cannot_hold_is_refused(cli, pixels, form, way_out):

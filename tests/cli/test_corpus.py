@@ -1,4 +1,4 @@
-"""Public PNG and JPEG files, against the counts that other decoders give for them."""
+"""Public files, against the counts that other decoders give for them."""
 
 import csv
 import hashlib
@@ -9,7 +9,7 @@ import imagecodecs
 import numpy as np
 import pytest
 
-from cli.helpers import assert_same
+from cli.helpers import assert_same, opened_tiff, tiff_pixels
 from support import reference
 
 EVERY_PIXEL = ["--transparent", "count", "--nodata", "none"]
@@ -61,16 +61,38 @@ def check(cli, path, row):
         check_equalize(cli, path, row, counts, "png")
 
 
-@pytest.mark.parametrize("folder", ["png", "jpeg", "real"])
-def test_every_png_and_jpeg_counts_and_equalizes_exactly(cli, corpus, folder):
+def check_deep_file(cli, path, row):
+    """A TIFF or PNM file counts right, and its copy as TIFF holds the reference's histogram."""
+    if "logluv" in row["note"]:
+        assert "not supported" in cli.error("count", path)
+        return
+    written = cli.output("equalize", path, "-o-", "--format=tif", "--color=channels", *EVERY_PIXEL)
+    pages = [page for page in opened_tiff(written).pages if not page.subfiletype]
+    assert len(pages) == int(row["pages"])
+    if row["count"] == "-":
+        return
+    text = cli.text("count", path, "--channel", 0, *EVERY_PIXEL).partition("\n")[2]
+    counts = [int(count) for _, count in csv.reader(text.splitlines())]
+    assert (sum(counts), len(counts)) == (int(row["count"]), int(row["distinct"]))
+    assert row["sha"] in ("-", hashlib.sha256(text.encode()).hexdigest()[:16])
+    if len(counts) > 1 and row["type"][0] == "u" and "ExtraSamples 1" not in row["note"]:
+        first = [np.atleast_3d(tiff_pixels(written, page.index))[..., 0].ravel() for page in pages]
+        values, found = np.unique(np.concatenate(first), return_counts=True)
+        levels = dict(zip(values.tolist(), found.tolist(), strict=True))
+        assert levels == equalized(counts, np.iinfo(values.dtype).max)
+
+
+@pytest.mark.parametrize("folder", ["png", "jpeg", "tiff", "pnm", "real"])
+def test_every_file_counts_and_equalizes_exactly(cli, corpus, folder):
     with (corpus / "expected.tsv").open() as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
-    rows = [row for row in rows if re.fullmatch(rf"(?i){folder}/.*[.](png|jpg)", row["path"])]
+    rows = [row for row in rows if row["path"].startswith(f"{folder}/")]
     assert rows
     failures = {}
     for row in rows:
         try:
-            check(cli, corpus / row["path"], row)
+            is_picture = row["path"].lower().endswith((".png", ".jpg"))
+            (check if is_picture else check_deep_file)(cli, corpus / row["path"], row)
         except AssertionError as error:
             failures[row["path"]] = str(error)
     assert failures == {}

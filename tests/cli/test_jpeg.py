@@ -100,7 +100,6 @@ def with_scans_repeated(times):
 DAMAGED = {
     "cut short and closed": BASELINE[:-100] + END,
     "restart lost": KINDS["restarts"].replace(b"\xff\xd0", b"\xff\xd5"),
-    "scan too long": BASELINE[:-2] + b"\x55" * 100 + END,
     "no frame": b"\xff\xd8" + END,
     "endless scans": with_scans_repeated(2000),
 }
@@ -109,6 +108,9 @@ HARMLESS = {
     "stray bytes in the header": BASELINE.replace(b"\xff\xdb", b"stray\xff\xdb", 1),
     "padding after the scan": BASELINE[:-2] + bytes(100) + END,
     "bytes after the end": BASELINE + b"trailer",
+    "a profile in pieces that do not fit": BASELINE[:2]
+    + b"\xff\xe2\0\x11ICC_PROFILE\0\5\2x"
+    + BASELINE[2:],
     "unknown JFIF version": BASELINE.replace(b"JFIF\0\1", b"JFIF\0\3"),
 }
 
@@ -123,6 +125,26 @@ def test_damage_is_an_error_not_a_warning(cli, damage):
 def test_an_oddity_beside_the_pixels_is_no_error(cli, oddity):
     assert HARMLESS[oddity] != BASELINE
     assert cli.count(HARMLESS[oddity]) == cli.count(BASELINE)
+
+
+def test_stray_bytes_after_the_pixels_are_read_past_with_a_warning(cli):
+    done = cli.run("count", cli.save(BASELINE[:-2] + b"\x55" * 100 + END))
+    assert (done.returncode, done.stdout) == (0, cli.output("count", cli.save(BASELINE)))
+    assert "stray bytes" in done.stderr
+
+
+def test_a_finer_input_is_not_quantized_more_coarsely_by_default(cli):
+    finest = jpeg(scene(), quality=100)
+    assert opened(cli.equalized_file(finest, "jpeg")).quantization == opened(finest).quantization
+
+
+@pytest.mark.parametrize("kind", FOUR_CHANNELS)
+def test_cmyk_looks_the_same_in_tiff_and_back(cli, kind):
+    inks = np.asarray(opened(cli.equalized_file(FOUR_CHANNELS[kind], "jpeg", "--quality", 100)))
+    as_tiff = cli.equalized_file(FOUR_CHANNELS[kind], "tiff")
+    assert opened(as_tiff).mode == "CMYK"
+    assert distance(np.asarray(opened(as_tiff)), inks) < 3
+    assert distance(np.asarray(opened(cli.equalized_file(as_tiff, "jpeg"))), inks) < 6
 
 
 def test_twelve_bits_are_refused_by_name(cli):

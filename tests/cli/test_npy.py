@@ -71,7 +71,7 @@ REFUSED = {
     "objects": (np.array([None]), "type '|O' is not supported"),
     "records": (np.zeros(2, [("a", "u1")]), "records"),
     "five axes": (np.zeros((1,) * 5), "more than 4 axes"),
-    "channels first": (np.zeros((3, 20, 17)), "17 channels"),
+    "channels first": (np.zeros((3, 20, 17)), "--layout"),
     "no channels": (np.zeros((3, 3, 0)), "0 channels"),
     "future version": (b"\x93NUMPY\4\0\0\0", "version 4"),
     "endless header": (b"\x93NUMPY\2\0\xff\xff\xff\xff", "too long"),
@@ -87,3 +87,30 @@ REFUSED = {
 def test_what_is_not_an_image_is_refused_with_the_cause(cli, kind):
     content, cause = REFUSED[kind]
     assert cause in cli.error("count", cli.save(content))
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("layout", ["chw", "phw", "hwp", "wh", "pchw", "cwph", "hwc", "c"])
+def test_a_layout_names_the_axes_and_the_output_keeps_them(cli, layout, order):
+    sizes = {"p": 2, "h": 5, "w": 19, "c": 20}
+    usual = noise([sizes[axis] if axis in layout else 1 for axis in "phwc"], np.uint16)
+    expected = reference.apply(reference.equalize, usual.reshape(1, -1, usual.shape[-1]))
+
+    def arranged(array):
+        return np.einsum(f"phwc->{layout}", array.reshape(usual.shape))
+
+    stored = np.asarray(arranged(usual), order=order)
+    assert cli.count(stored, "--layout", layout) == channel_tallies(
+        usual.reshape(1, -1, usual.shape[-1])
+    )
+    assert_same(cli.equalize(stored, "--layout", layout), arranged(expected))
+
+
+def test_planes_larger_than_a_slab_come_back_in_order(cli):
+    planes = noise((2, 1, 3000, 3000), high=1) + np.uint8([0, 7]).reshape(2, 1, 1, 1)
+    assert_same(cli.equalize(planes, "--layout", "cphw"), (planes % 7 * 255).astype(np.uint8))
+
+
+def test_a_layout_must_fit_the_file(cli):
+    assert "has 2" in cli.error("count", cli.save(noise((4, 5))), "--layout", "chw")
+    assert "for NPY" in cli.error("count", cli.save(png(noise((4, 5)))), "--layout", "hw")

@@ -15,13 +15,17 @@ OLD = b"the old result"
 needs_full_device = pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="no /dev/full")
 
 
+def preloaded(cli, library):
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return cli.varied(LD_PRELOAD=library, ASAN_OPTIONS=sanitizer)
+
+
 @pytest.fixture(params=["unnamed draft", "named draft"])
 def either_draft(request, cli, build):
     """As on a file system with O_TMPFILE, and as on one without."""
     if request.param == "unnamed draft":
         return cli
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    return cli.varied(LD_PRELOAD=build / "tests/cli/no-tmpfile.so", ASAN_OPTIONS=sanitizer)
+    return preloaded(cli, build / "tests/cli/no-tmpfile.so")
 
 
 def expected(cli):
@@ -60,7 +64,10 @@ def test_force_replaces_the_input(cli):
 
 
 @pytest.mark.parametrize("limit", [20, 20_000])
-@pytest.mark.parametrize("job", ["equalize png", "equalize jpg", "equalize npy", "count csv"])
+@pytest.mark.parametrize(
+    "job",
+    ["equalize png", "equalize jpg", "equalize npy", "equalize tif", "equalize ppm", "count csv"],
+)
 def test_a_disk_that_fills_up_leaves_the_old_output(either_draft, job, limit):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
@@ -81,6 +88,8 @@ def test_a_disk_that_fills_up_leaves_the_old_output(either_draft, job, limit):
         "count in --key color --format json",
         "count in --format table",
         "equalize in -o -",
+        "equalize in -o - --format tiff",
+        "equalize in -o - --format pfm --depth f32",
         "devices",
         "--help",
         "--version",
@@ -104,6 +113,33 @@ def test_a_reader_that_leaves_early_ends_the_command_quietly(cli):
         assert process.stdout.readline() == b"red,green,blue,count\n"
         process.stdout.close()
         assert (process.wait(), process.stderr.read()) == (-signal.SIGPIPE, b"")
+
+
+@pytest.mark.parametrize("form", ["png", "tiff", "npy"])
+def test_an_image_that_its_reader_leaves_is_a_write_error(cli, form):
+    with cli.start("equalize", cli.save(noise((300, 300, 3))), "-o-", "--format", form) as process:
+        process.stdout.close()
+        assert process.wait() == 1
+        assert process.stderr.read() == b"sparsehist: standard output: cannot write: Broken pipe\n"
+
+
+def test_sync_reaches_the_disk_before_the_name_and_the_name_after(cli, build):
+    spied = preloaded(cli, build / "tests/cli/trace-sync.so")
+    assert spied.run("equalize", cli.save(PICTURE), "-o", "out.png").stderr == "rename\n"
+    done = spied.run("equalize", "in", "-o", "out.png", "--sync")
+    assert (done.returncode, done.stderr) == (0, "sync file\nrename\nsync folder\n")
+    assert cli.output("equalize", "in", "-o-", "--sync") == expected(cli)
+
+
+def test_a_sync_that_fails_leaves_the_old_output(cli, build):
+    failing = preloaded(cli, build / "tests/cli/trace-sync.so").varied(FAIL_SYNC=1)
+    message = failing.error("equalize", cli.save(PICTURE), "-o", cli.save(OLD, "out.png"), "--sync")
+    assert message == "out.png: cannot write: Input/output error"
+
+
+def test_the_mask_is_not_replaced(cli):
+    mask = cli.save(png(noise((40, 56))), "mask.png")
+    assert "--force" in cli.error("equalize", cli.save(PICTURE), "--mask", mask, "-o", mask)
 
 
 def start_and_stall(cli):
@@ -147,11 +183,12 @@ def test_a_symbolic_link_is_followed_not_replaced(cli, exists):
     assert (cli.folder / "target").read_bytes() == expected(cli)
 
 
-def test_a_fifo_is_written_not_replaced(cli):
+@pytest.mark.parametrize("form", ["png", "tiff"])
+def test_a_fifo_is_written_not_replaced(cli, form):
     os.mkfifo(cli.folder / "fifo")
-    with cli.start("equalize", cli.save(PICTURE), "-o", "fifo") as process:
+    with cli.start("equalize", cli.save(PICTURE), "-o", "fifo", "--format", form) as process:
         received = subprocess.check_output(["cat", cli.folder / "fifo"], timeout=60)
-    assert (process.returncode, received) == (0, expected(cli))
+    assert (process.returncode, received) == (0, cli.equalized_file(PICTURE, form))
     assert (cli.folder / "fifo").is_fifo()
 
 

@@ -31,6 +31,10 @@ COMMANDS = ["count", "equalize", "devices"]
         ("equalize in -o out.gif", "use --format"),
         ("equalize in -o out --format csv", "--format takes"),
         ("equalize in -o out.png --quality 80", "for JPEG"),
+        ("equalize in -o out.png --compression lzw", "for TIFF"),
+        ("equalize in -o out.tif --quality 80", "for JPEG"),
+        ("count - --mask -", "both"),
+        ("count in --key index --channel 0", "--channel needs"),
         ("equalize in -o out.png --color value --channel 0", "--channel needs"),
     ],
 )
@@ -42,7 +46,11 @@ def test_wrong_usage_exits_2_and_does_nothing(cli, words, cause):
 BAD_VALUES = {
     "count --key": ["", "colour"],
     "count --top": ["0", "-1", "1.5", " 1", str(2**64)],
-    "count --channel": ["", "0,", ",0", "0;1", "16", "-1"],
+    "count --channel": ["", "0,", ",0", "0;1", "65535", "-1", "2-1", "1-"],
+    "count --pages": ["0", "1,", "3-2", "all"],
+    "count --scope": ["set"],
+    "count --layout": ["", "hh", "xyz"],
+    "equalize --compression": ["fax"],
     "count --nodata": ["", "zero", "1,5", " 1", "1e999"],
     "count --transparent": ["keep"],
     "count --alpha": ["first"],
@@ -117,8 +125,9 @@ def test_help_fits_a_terminal_and_the_manual_has_each_option(cli, name):
 def test_the_examples_in_the_help_work(cli, name):
     examples = cli.text(name, "--help").partition("Examples:\n")[2].splitlines()
     assert examples
-    for file in ("photo.jpg", "photo.png", "mask.png", "scan.png", "heights.npy"):
+    for file in ("photo.jpg", "photo.png", "mask.png", "scan.png", "heights.tif"):
         cli.save(scene(), file)
+    cli.save([scene()] * 10, "stack.tif")
     for example in examples:
         done = cli.run(*example.split()[1:])
         assert done.returncode == (3 if "cuda" in example else 0), done.stderr

@@ -1,0 +1,169 @@
+#include "png_chunks.h"
+
+#include <math.h>
+#include <string.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define XMP_KEYWORD "XML:com.adobe.xmp"
+#define METRES_AN_INCH 0.0254
+
+static bool is_one_of(const uint8_t name[4], const char *names)
+{
+    for (; *names; names += 4 + (names[4] == ' ')) {
+        if (memcmp(name, names, 4) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Leaves `out` empty unless the stream is whole. */
+static void inflate_all(const uint8_t *data, size_t size, struct bytes *out)
+{
+    z_stream stream = {.next_in = data, .avail_in = (uInt)size};
+    int status = inflateInit(&stream);
+    while (status == Z_OK && out->size < PNG_LARGEST_CHUNK) {
+        uint8_t part[1 << 14];
+        stream.next_out = part;
+        stream.avail_out = sizeof part;
+        status = inflate(&stream, Z_NO_FLUSH);
+        bytes_add(out, part, sizeof part - stream.avail_out);
+    }
+    inflateEnd(&stream);
+    out->size = status == Z_STREAM_END ? out->size : 0;
+}
+
+/* Just after the next NUL, or at the end. */
+static const uint8_t *past_string(const uint8_t *from, const uint8_t *end)
+{
+    const uint8_t *nul = memchr(from, 0, (size_t)(end - from));
+    return nul ? nul + 1 : end;
+}
+
+/* A name, a method, and the compressed profile. */
+static void take_profile(struct metadata *metadata, const uint8_t *data, const uint8_t *end)
+{
+    const uint8_t *method = past_string(data, end);
+    if (method == end || tags_find(&metadata->tags, TIFFTAG_ICCPROFILE))
+        return;
+    struct bytes profile = {0};
+    inflate_all(method + 1, (size_t)(end - method - 1), &profile);
+    tags_adopt(&metadata->tags, TIFFTAG_ICCPROFILE, TIFF_UNDEFINED, &profile);
+}
+
+/* After the keyword: whether it is compressed, a method, a language, a translation, the text. */
+static void take_xmp(struct metadata *metadata, const uint8_t *flags, const uint8_t *end)
+{
+    if (end - flags < 4 || tags_find(&metadata->tags, TIFFTAG_XMLPACKET))
+        return;
+    const uint8_t *text = past_string(past_string(flags + 2, end), end);
+    struct bytes packet = {0};
+    if (*flags)
+        inflate_all(text, (size_t)(end - text), &packet);
+    else
+        bytes_add(&packet, text, (size_t)(end - text));
+    metadata_set_xmp(metadata, packet.data, packet.size);
+    metadata->tags.failed |= packet.failed;
+    bytes_free(&packet);
+}
+
+static void take_resolution(struct metadata *metadata, const uint8_t data[9])
+{
+    bool is_in_metres = data[8] == 1;
+    metadata_set_resolution(metadata, (uint32_t)number_load(data, 4, true),
+                            (uint32_t)number_load(data + 4, 4, true), is_in_metres ? 100 : 1,
+                            is_in_metres ? RESUNIT_CENTIMETER : RESUNIT_NONE);
+}
+
+void png_take_chunk(struct reader *reader, const uint8_t name[4], const uint8_t *data, size_t size)
+{
+    struct metadata *metadata = &reader->metadata;
+    if (size == 0)
+        return;
+    if (is_one_of(name, "eXIf")) {
+        size_t prefix = size > 6 && memcmp(data, "Exif\0", 6) == 0 ? 6 : 0; /* a common mistake */
+        metadata_set_exif(metadata, data + prefix, size - prefix);
+        return;
+    }
+    if (is_one_of(name, "iTXt") && size > sizeof XMP_KEYWORD &&
+        memcmp(data, XMP_KEYWORD, sizeof XMP_KEYWORD) == 0) {
+        take_xmp(metadata, data + sizeof XMP_KEYWORD, data + size);
+        return;
+    }
+    if (is_one_of(name, "iCCP"))
+        take_profile(metadata, data, data + size);
+    if (is_one_of(name, "pHYs") && size == 9)
+        take_resolution(metadata, data);
+    if (is_one_of(name, "acTL"))
+        add_warning(reader->input->failure, reader->input->name,
+                    "only the still image of this animation is read");
+    /* A chunk's last letter is small if it is safe to copy whatever happens to the pixels. */
+    if (name[3] >= 'a' || is_one_of(name, "gAMA cHRM sRGB iCCP cICP mDCV sCAL sTER"))
+        metadata_add_extra(metadata, name, data, size);
+}
+
+/* Takes `data` over. */
+static void add_chunk(struct metadata *chunks, const char *name, struct bytes *data)
+{
+    if (data->size > 0)
+        metadata_add_extra(chunks, (const uint8_t *)name, data->data, data->size);
+    chunks->extras.failed |= data->failed;
+    bytes_free(data);
+}
+
+static void add_profile(struct metadata *chunks, struct bytes profile)
+{
+    static const char name_and_method[] = "ICC profile\0";
+    struct bytes data = {0};
+    bytes_add(&data, name_and_method, sizeof name_and_method);
+    uLongf size = compressBound(profile.size);
+    uint8_t *room = bytes_extend(&data, size);
+    data.failed = !room || compress(room, &size, profile.data, profile.size) != Z_OK;
+    data.size = data.failed ? 0 : sizeof name_and_method + size;
+    add_chunk(chunks, "iCCP", &data);
+}
+
+static void add_resolution(struct metadata *chunks, struct resolution resolution)
+{
+    double factor = resolution.unit == RESUNIT_INCH ? 1 / METRES_AN_INCH
+                    : resolution.unit == RESUNIT_CENTIMETER
+                        ? 100
+                        : 10000 / fmax(resolution.x, resolution.y);
+    double x = round(resolution.x * factor);
+    double y = round(resolution.y * factor);
+    if (fmin(x, y) < 1 || fmax(x, y) > INT32_MAX)
+        return;
+    struct bytes data = {0};
+    bytes_add_number(&data, (uint64_t)x, 4, true);
+    bytes_add_number(&data, (uint64_t)y, 4, true);
+    bytes_add_number(&data, resolution.unit != RESUNIT_NONE, 1, true);
+    add_chunk(chunks, "pHYs", &data);
+}
+
+void png_gather_chunks(const struct writer *writer, struct metadata *chunks)
+{
+    const struct metadata *metadata = writer->metadata;
+    struct bytes profile = metadata_blob(metadata, TIFFTAG_ICCPROFILE);
+    struct resolution resolution;
+    if (writer->origin->codec->decoder == &png_decoder) {
+        bytes_add(&chunks->extras, metadata->extras.data, metadata->extras.size);
+    } else {
+        if (profile.size > 0)
+            add_profile(chunks, profile);
+        if (metadata_resolution(metadata, &resolution))
+            add_resolution(chunks, resolution);
+    }
+
+    struct bytes data = {0};
+    metadata_exif_block(metadata, INT32_MAX, &data);
+    add_chunk(chunks, "eXIf", &data);
+
+    static const char xmp_heading[] = XMP_KEYWORD "\0\0\0\0";
+    struct bytes xmp = metadata_blob(metadata, TIFFTAG_XMLPACKET);
+    if (xmp.size > 0) {
+        bytes_add(&data, xmp_heading, sizeof xmp_heading);
+        bytes_add(&data, xmp.data, strnlen(bytes_text(&xmp), xmp.size));
+        add_chunk(chunks, "iTXt", &data);
+    }
+}

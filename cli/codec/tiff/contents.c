@@ -1,0 +1,153 @@
+#include "contents.h"
+
+#include "meta/gdal.h"
+
+static bool tells_role(uint16_t code, uint16_t type)
+{
+    (void)type;
+    return code == TIFFTAG_SUBFILETYPE || code == TIFFTAG_OSUBFILETYPE || code == TIFFTAG_SUBIFD ||
+           code == TIFFTAG_PHOTOMETRIC || code == TAG_GDAL_NODATA;
+}
+
+static bool describes_stack(uint16_t code, uint16_t type)
+{
+    (void)type;
+    return code == TIFFTAG_IMAGEDESCRIPTION || code == TAG_IMAGEJ_SIZES ||
+           code == TAG_IMAGEJ_METADATA || code == TAG_METAMORPH_PLANES;
+}
+
+static bool read_ifd(const struct tiff_contents *contents, uint64_t offset,
+                     bool (*wanted)(uint16_t, uint16_t), struct ifd *ifd)
+{
+    struct input *input = contents->source.input;
+    bool is_whole = ifd_read(&contents->source, offset, wanted, ifd) && !ifd->is_cut;
+    if (ifd->tags.failed)
+        return fail_memory(input->failure, input->name);
+    return is_whole || input_fail_truncated(input);
+}
+
+static bool is_overview(const struct tags *tags)
+{
+    return tags_number(tags, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE ||
+           tags_number(tags, TIFFTAG_OSUBFILETYPE, 0) == OFILETYPE_REDUCEDIMAGE;
+}
+
+/* A mask belongs to the latest page of its size. One that has none hides nothing. */
+static void attach_mask(struct tiff_contents *contents, const struct tiff_directory *mask)
+{
+    struct tiff_directory *pages = (struct tiff_directory *)contents->directories.data;
+    for (size_t i = contents->directories.size / sizeof *pages; i-- > 0;) {
+        if (pages[i].layout.width != mask->layout.width ||
+            pages[i].layout.height != mask->layout.height)
+            continue;
+        bytes_add(&contents->masks, mask, sizeof *mask);
+        pages[i].mask = contents->masks.size / sizeof *mask;
+        return;
+    }
+}
+
+static bool add_directory(struct tiff_contents *contents, struct reader *reader, uint64_t offset,
+                          const struct tags *tags)
+{
+    struct tiff_directory directory;
+    if (!tiff_directory_read(reader, offset, &directory))
+        return false;
+    const struct tiff_directory *first = (const struct tiff_directory *)contents->directories.data;
+    if (first && (tags_number(tags, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_MASK ||
+                  directory.layout.photometric == PHOTOMETRIC_MASK)) {
+        attach_mask(contents, &directory);
+        return true;
+    }
+    directory.nodata = gdal_parse_nodata(tags_text(tags, TAG_GDAL_NODATA));
+    /* Many writers give a stack's tags to its first directory alone. */
+    if (first && !directory.nodata.kind &&
+        tiff_sample_type(&first->layout) == tiff_sample_type(&directory.layout))
+        directory.nodata = first->nodata;
+    bytes_add(&contents->directories, &directory, sizeof directory);
+    return true;
+}
+
+/* An overview is of no use here, but a file that has lost part of one is still truncated. */
+static bool check_overview(struct reader *reader, uint64_t offset)
+{
+    struct failure *failure = reader->input->failure;
+    struct failure own = {0};
+    struct tiff_directory unused;
+    reader->input->failure = &own;
+    tiff_directory_read(reader, offset, &unused);
+    reader->input->failure = failure;
+    return !own.is_truncation || input_fail_truncated(reader->input);
+}
+
+static bool walk_directories(struct tiff_contents *contents, struct reader *reader, uint64_t offset,
+                             bool takes_overviews)
+{
+    /* A chain that loops comes back to the landmark, which moves ever more rarely. */
+    uint64_t landmark = 0;
+    for (uint64_t step = 1; offset != 0; step++) {
+        if (offset == landmark)
+            return reader_fail(reader, "corrupt TIFF: its directories form a loop");
+        landmark = (step & (step - 1)) == 0 ? offset : landmark;
+        struct ifd ifd;
+        bool is_read = read_ifd(contents, offset, tells_role, &ifd);
+        if (is_read && takes_overviews && tags_find(&ifd.tags, TIFFTAG_SUBIFD))
+            is_read = reader_fail(reader, "a raw camera file is not supported; develop it first");
+        if (is_read)
+            is_read = is_overview(&ifd.tags) && !takes_overviews
+                          ? check_overview(reader, offset)
+                          : add_directory(contents, reader, offset, &ifd.tags);
+        tags_free(&ifd.tags);
+        if (!is_read)
+            return false;
+        offset = ifd.next;
+    }
+    return (!contents->directories.failed && !contents->masks.failed) || reader_fail_memory(reader);
+}
+
+bool tiff_contents_read(struct tiff_contents *contents, struct reader *reader)
+{
+    struct input *input = reader->input;
+    if (!input_make_seekable(input))
+        return false;
+    contents->source = (struct ifd_source){.input = input, .size = input->size};
+    uint64_t first;
+    if (!ifd_read_header(&contents->source, &first) || first == 0)
+        return input_fail_truncated(input);
+    /* If all are marked as overviews, they were taken out of another file. */
+    if (!walk_directories(contents, reader, first, false) ||
+        (contents->directories.size == 0 && !walk_directories(contents, reader, first, true)))
+        return false;
+    struct ifd ifd;
+    bool is_read = read_ifd(contents, first, describes_stack, &ifd);
+    contents->stack_tags = ifd.tags;
+    return is_read && tiff_arrange_pages(contents, reader);
+}
+
+void tiff_contents_free(struct tiff_contents *contents)
+{
+    tags_free(&contents->stack_tags);
+    bytes_free(&contents->directories);
+    bytes_free(&contents->masks);
+    bytes_free(&contents->members);
+    bytes_free(&contents->pages);
+}
+
+/* Has `set` filter a block. */
+static void filter(struct metadata *metadata, uint16_t code,
+                   void (*set)(struct metadata *, const uint8_t *, size_t))
+{
+    struct bytes block = metadata_blob(metadata, code);
+    if (block.size > 0)
+        set(metadata, block.data, block.size);
+}
+
+bool tiff_read_metadata(const struct tiff_contents *contents,
+                        const struct tiff_directory *directory, struct metadata *metadata)
+{
+    struct ifd ifd;
+    bool is_read = read_ifd(contents, directory->offset, tag_is_portable, &ifd);
+    *metadata = (struct metadata){.tags = ifd.tags};
+    filter(metadata, TIFFTAG_XMLPACKET, metadata_set_xmp);
+    filter(metadata, TIFFTAG_PHOTOSHOP, metadata_set_photoshop);
+    return is_read;
+}

@@ -1,0 +1,119 @@
+#include <math.h>
+
+#include "compress.h"
+#include "meta/gdal.h"
+#include "meta/imagej.h"
+#include "meta/ome.h"
+#include "plan.h"
+#include "text/number.h"
+
+static void describe_extra_samples(const struct writer *writer, const struct tiff_plan *plan,
+                                   struct tags *tags)
+{
+    const struct image *image = &writer->image;
+    uint16_t alpha = image->is_premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
+    for (uint32_t sample = tiff_named_samples(plan->layout.photometric, plan->origin);
+         sample < plan->layout.samples; sample++) {
+        bool is_alpha = image->has_alpha && sample == tiff_plan_alpha_sample(writer);
+        tags_append(tags, TIFFTAG_EXTRASAMPLES, TIFF_SHORT,
+                    is_alpha ? alpha : EXTRASAMPLE_UNSPECIFIED);
+    }
+}
+
+static void describe_layout(const struct tiff_layout *layout, struct tags *tags)
+{
+    tags_append(tags, TIFFTAG_IMAGEWIDTH, TIFF_LONG, layout->width);
+    tags_append(tags, TIFFTAG_IMAGELENGTH, TIFF_LONG, layout->height);
+    tags_append(tags, TIFFTAG_PHOTOMETRIC, TIFF_SHORT, layout->photometric);
+    tags_append(tags, TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, layout->samples);
+    tags_append(tags, TIFFTAG_PLANARCONFIG, TIFF_SHORT,
+                layout->is_planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG);
+    for (uint32_t sample = 0; sample < layout->samples; sample++) {
+        tags_append(tags, TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, layout->bits);
+        tags_append(tags, TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, layout->sample_format);
+    }
+    if (layout->is_tiled)
+        tags_append(tags, TIFFTAG_TILEWIDTH, TIFF_LONG, layout->chunk_width);
+    tags_append(tags, layout->is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, TIFF_LONG,
+                layout->chunk_height);
+    tiff_describe_compression(layout, tags);
+}
+
+static bool has_shape_of_origin(const struct writer *writer, const struct tiff_plan *plan)
+{
+    const struct tiff_directory *origin = plan->origin;
+    return origin && !tiff_plan_is_part(writer) && origin->layout.samples == plan->layout.samples &&
+           origin->layout.is_planar == plan->layout.is_planar &&
+           tiff_contents_of(writer->origin)->kind == STACK_PLAIN;
+}
+
+static void drop_stale_tags(const struct writer *writer, const struct tiff_plan *plan,
+                            struct tags *tags)
+{
+    const char *description = tags_text(tags, TIFFTAG_IMAGEDESCRIPTION);
+    if (imagej_describes(description) || ome_describes(description) ||
+        (tifffile_describes(description) && !has_shape_of_origin(writer, plan)))
+        tags_remove(tags, TIFFTAG_IMAGEDESCRIPTION);
+    tags_remove(tags, TAG_IMAGEJ_SIZES);
+    tags_remove(tags, TAG_IMAGEJ_METADATA);
+    if (tiff_plan_is_part(writer))
+        tags_remove(tags, TIFFTAG_PAGENUMBER);
+    gdal_drop_stale_items(tags, writer->options.changed_channels);
+}
+
+static bool copy_metadata(const struct writer *writer, const struct tiff_plan *plan,
+                          struct tags *tags)
+{
+    struct metadata own = {0};
+    bool is_read =
+        !plan->origin || tiff_read_metadata(tiff_contents_of(writer->origin), plan->origin, &own);
+    struct tags kept = {0};
+    tags_copy(&kept, plan->origin ? &own.tags : &writer->metadata->tags, NULL);
+    drop_stale_tags(writer, plan, &kept);
+    /* The structure comes last, in case a file misuses one of its tags. */
+    tags_copy(&kept, tags, NULL);
+    tags_free(tags);
+    *tags = kept;
+    metadata_free(&own);
+    return is_read;
+}
+
+bool tiff_plan_tags(const struct writer *writer, const struct tiff_plan *plan, struct tags *tags)
+{
+    describe_layout(&plan->layout, tags);
+    if (plan->layout.photometric == PHOTOMETRIC_MASK) {
+        tags_append(tags, TIFFTAG_SUBFILETYPE, TIFF_LONG, FILETYPE_MASK);
+        return true;
+    }
+    describe_extra_samples(writer, plan, tags);
+    sparsehist_number nodata = writer->image.nodata;
+    if (nodata.kind == SPARSEHIST_NUMBER_FLOAT && isnan(nodata.as.f))
+        tags_set_text(tags, TAG_GDAL_NODATA, "nan");
+    else if (nodata.kind != SPARSEHIST_NUMBER_NONE)
+        tags_set_text(tags, TAG_GDAL_NODATA, number_as_text(nodata, SPARSEHIST_F64).text);
+    return writer->options.strips_metadata || copy_metadata(writer, plan, tags);
+}
+
+void tiff_plan_stack_tags(const struct writer *writer, struct tags *tags)
+{
+    const struct tiff_contents *contents = tiff_contents_of(writer->origin);
+    if (!tiff_plan_keeps_stack(writer)) {
+        if (contents && contents->kind == STACK_OME && !writer->options.strips_metadata)
+            add_warning(writer->failure, writer->output->name,
+                        "the OME description does not fit these pages alone, and is left out");
+        return;
+    }
+    struct stack_change change = {writer->options.type, tiff_plan_is_part(writer),
+                                  writer->options.page_count,
+                                  tiff_plan_members(writer, writer->origin_page)};
+    struct tags stack = {0};
+    tags_copy(&stack, &contents->stack_tags, NULL);
+    tags_remove(&stack, TAG_METAMORPH_PLANES);
+    if (contents->kind == STACK_OME)
+        ome_rewrite(&stack, &change);
+    else
+        imagej_rewrite_description(&stack, &change);
+    imagej_rewrite_block(&stack, &change, contents->source.format.is_big_endian);
+    tags_copy(tags, &stack, NULL);
+    tags_free(&stack);
+}

@@ -1,0 +1,18 @@
+/* From a chunk's samples to whole ones. */
+#ifndef CLI_TIFF_UNPACK_H
+#define CLI_TIFF_UNPACK_H
+
+#include "directory.h"
+
+/* Widens `pixels` of a chunk's row to tiff_sample_type(), and puts one every `stride` bytes. */
+void tiff_unpack(const struct tiff_layout *layout, const uint8_t *from, size_t pixels, uint8_t *to,
+                 size_t stride);
+
+/* Copies `count` items of `size` bytes. */
+void copy_strided(const uint8_t *from, size_t from_stride, uint8_t *to, size_t to_stride,
+                  size_t count, size_t size);
+
+/* Moves one sample of each pixel from the place `from` to `to`; those between close up. */
+void move_sample(const struct image *image, struct strip strip, uint32_t from, uint32_t to);
+
+#endif

@@ -1,0 +1,130 @@
+#include "metadata.h"
+
+#include <string.h>
+
+#include "xml.h"
+
+/* An extra is stored as its name, its size and its data. */
+enum {
+    EXTRA_HEADER = 8
+};
+
+void metadata_add_extra(struct metadata *metadata, const uint8_t name[4], const uint8_t *data,
+                        size_t size)
+{
+    bytes_add(&metadata->extras, name, 4);
+    bytes_add_number(&metadata->extras, size, 4, true);
+    bytes_add(&metadata->extras, data, size);
+}
+
+bool metadata_next_extra(const struct metadata *metadata, struct extra *extra)
+{
+    const struct bytes *extras = &metadata->extras;
+    size_t place = extra->data ? (size_t)(extra->data - extras->data) + extra->size : 0;
+    if (extras->failed || place >= extras->size)
+        return false;
+    memcpy(extra->name, extras->data + place, 4);
+    extra->size = number_load(extras->data + place + 4, 4, true);
+    extra->data = extras->data + place + EXTRA_HEADER;
+    return true;
+}
+
+void metadata_set_xmp(struct metadata *metadata, const uint8_t *packet, size_t size)
+{
+    struct bytes text = {0};
+    struct bytes kept = {0};
+    bytes_add(&text, packet, size);
+    const char *rest = bytes_text(&text);
+    const char *end = rest + text.size;
+    for (struct xml_element element; xml_find(rest, end, "Thumbnails", &element);
+         rest = element.end)
+        bytes_add(&kept, rest, (size_t)(element.start - rest));
+    bytes_add(&kept, rest, (size_t)(end - rest));
+    kept.failed |= text.failed;
+    tags_adopt(&metadata->tags, TIFFTAG_XMLPACKET, TIFF_BYTE, &kept);
+    bytes_free(&text);
+}
+
+/* "8BIM", a number, a name with its length, then data with theirs; both padded to even sizes.
+ * Returns 0 unless there is a whole one. */
+static size_t resource_size(const uint8_t *resource, size_t left)
+{
+    if (left < 12 || memcmp(resource, "8BIM", 4) != 0)
+        return 0;
+    size_t header = 6 + ((size_t)resource[6] + 2) / 2 * 2 + 4;
+    size_t size = header <= left ? header + number_load(resource + header - 4, 4, true) : SIZE_MAX;
+    return size > left ? 0 : size + (size % 2 && size < left);
+}
+
+void metadata_set_photoshop(struct metadata *metadata, const uint8_t *resources, size_t size)
+{
+    enum {
+        OLD_THUMBNAIL = 0x0409,
+        THUMBNAIL = 0x040c
+    };
+    struct bytes kept = {0};
+    for (size_t one; (one = resource_size(resources, size)) > 0; resources += one, size -= one) {
+        uint64_t number = number_load(resources + 4, 2, true);
+        if (number != OLD_THUMBNAIL && number != THUMBNAIL)
+            bytes_add(&kept, resources, one);
+    }
+    tags_adopt(&metadata->tags, TIFFTAG_PHOTOSHOP, TIFF_BYTE, &kept);
+}
+
+struct bytes metadata_blob(const struct metadata *metadata, uint16_t code)
+{
+    const struct tag *tag = tags_find(&metadata->tags, code);
+    return tag ? tag->values : (struct bytes){0};
+}
+
+void metadata_set_resolution(struct metadata *metadata, uint32_t x, uint32_t y,
+                             uint32_t denominator, unsigned unit)
+{
+    if (x == 0 || y == 0 || (unit == RESUNIT_NONE && x == y))
+        return;
+    const uint32_t fractions[2][2] = {{x, denominator}, {y, denominator}};
+    tags_set(&metadata->tags, TIFFTAG_XRESOLUTION, TIFF_RATIONAL, fractions[0], sizeof *fractions);
+    tags_set(&metadata->tags, TIFFTAG_YRESOLUTION, TIFF_RATIONAL, fractions[1], sizeof *fractions);
+    tags_remove(&metadata->tags, TIFFTAG_RESOLUTIONUNIT);
+    tags_append(&metadata->tags, TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, unit);
+}
+
+/* 0 if there is none. */
+static double fraction_of(const struct tags *tags, uint16_t code)
+{
+    const struct tag *tag = tags_find(tags, code);
+    uint32_t parts[2] = {0};
+    if (tag && tag->type == TIFF_RATIONAL && tag->values.size >= sizeof parts)
+        memcpy(parts, tag->values.data, sizeof parts);
+    return parts[1] ? (double)parts[0] / parts[1] : 0;
+}
+
+bool metadata_resolution(const struct metadata *metadata, struct resolution *resolution)
+{
+    const struct tags *tags = &metadata->tags;
+    uint64_t unit = tags_number(tags, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    *resolution = (struct resolution){
+        fraction_of(tags, TIFFTAG_XRESOLUTION), fraction_of(tags, TIFFTAG_YRESOLUTION),
+        unit == RESUNIT_INCH || unit == RESUNIT_CENTIMETER ? (unsigned)unit : RESUNIT_NONE};
+    return resolution->x > 0 && resolution->y > 0 &&
+           (resolution->unit != RESUNIT_NONE || resolution->x != resolution->y);
+}
+
+bool metadata_is_georeferenced(const struct metadata *metadata)
+{
+    const struct tags *tags = &metadata->tags;
+    return tags_find(tags, TAG_TIE_POINTS) || tags_find(tags, TAG_TRANSFORMATION) ||
+           tags_find(tags, TAG_RPC);
+}
+
+bool metadata_failed(const struct metadata *metadata)
+{
+    return metadata->tags.failed || metadata->exif.failed || metadata->extras.failed;
+}
+
+void metadata_free(struct metadata *metadata)
+{
+    tags_free(&metadata->tags);
+    bytes_free(&metadata->exif);
+    bytes_free(&metadata->extras);
+}

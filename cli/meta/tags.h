@@ -1,0 +1,72 @@
+/* TIFF tags in memory. EXIF is made of the same, and they carry metadata between all formats. */
+#ifndef CLI_TAGS_H
+#define CLI_TAGS_H
+
+#include <tiff.h>
+
+#include "bytes.h"
+
+/* Those that tiff.h lacks, or names only in later versions. */
+enum {
+    TAG_PIXEL_SCALE = 33550,
+    TAG_METAMORPH_PLANES = 33629,
+    TAG_TIE_POINTS = 33922,
+    TAG_TRANSFORMATION = 34264,
+    TAG_GEO_KEYS = 34735,
+    TAG_GEO_DOUBLES = 34736,
+    TAG_GEO_TEXT = 34737,
+    TAG_GDAL_METADATA = 42112,
+    TAG_GDAL_NODATA = 42113,
+    TAG_IMAGEJ_SIZES = 50838,
+    TAG_IMAGEJ_METADATA = 50839,
+    TAG_RPC = 50844,
+};
+
+struct tag {
+    uint16_t code;
+    uint16_t type;
+    struct bytes values; /* in the machine's byte order */
+    struct tags *child;  /* in place of values, if the tag points to a directory */
+};
+
+/* Zero is empty. Tags ascend by code. `failed` says that memory ran short and some are missing. */
+struct tags {
+    struct tag *items;
+    size_t count;
+    bool failed;
+};
+
+/* The bytes in one value; 0 if there is no such type. */
+unsigned tag_type_size(uint16_t type);
+
+/* Changes the byte order of values. A fraction is two numbers. */
+void tag_swap(uint16_t type, uint8_t *values, size_t size);
+
+/* NULL if absent. Valid until the tags change. */
+struct tag *tags_find(const struct tags *tags, uint16_t code);
+
+/* The first value of a tag of unsigned integers, or `otherwise`. */
+uint64_t tags_number(const struct tags *tags, uint16_t code, uint64_t otherwise);
+
+/* Up to the first NUL; "" if absent. */
+const char *tags_text(const struct tags *tags, uint16_t code);
+
+/* Replaces the tag by one without values, and returns it, or NULL. */
+struct tag *tags_start(struct tags *tags, uint16_t code, uint16_t type);
+
+void tags_set(struct tags *tags, uint16_t code, uint16_t type, const void *values, size_t size);
+void tags_set_text(struct tags *tags, uint16_t code, const char *text);
+
+/* Takes `values` over. Text gains its NUL. If they are empty, the tag is removed. */
+void tags_adopt(struct tags *tags, uint16_t code, uint16_t type, struct bytes *values);
+
+/* Adds a value to a tag of unsigned integers, which it starts if need be. */
+void tags_append(struct tags *tags, uint16_t code, uint16_t type, uint64_t number);
+
+/* Copies those that `wanted` accepts; NULL accepts all. */
+void tags_copy(struct tags *to, const struct tags *from, bool (*wanted)(uint16_t code));
+
+void tags_remove(struct tags *tags, uint16_t code);
+void tags_free(struct tags *tags);
+
+#endif

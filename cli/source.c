@@ -1,0 +1,112 @@
+#include "source.h"
+
+#include <inttypes.h>
+
+#include "parse.h"
+
+#define DEFAULT_MAX_PIXELS ((uint64_t)1 << 35)
+
+uint64_t source_seek_page(const struct source *source, uint64_t page)
+{
+    const char *chosen = source->end > 1 ? source->options->pages : NULL;
+    if (chosen && page >= list_highest(chosen))
+        return source->end;
+    while (chosen && !list_contains(chosen, page + 1))
+        page++;
+    return page;
+}
+
+struct image source_image(const struct source *source, uint64_t page)
+{
+    const struct options *options = source->options;
+    struct image image = *reader_page(&source->reader, page);
+    if (options->alpha != ALPHA_AS_IN_FILE && image.model != MODEL_INDEX) {
+        image.has_alpha = options->alpha == ALPHA_LAST;
+        image.is_premultiplied &= image.has_alpha;
+    }
+    if (options->overrides_nodata)
+        image.nodata = options->nodata;
+    return image;
+}
+
+uint64_t source_rows(const struct source *source, uint64_t page)
+{
+    const struct image *image = reader_page(&source->reader, page);
+    return source->page_count > 0 && image->width > 0 ? image->height : 0;
+}
+
+sparsehist_view source_format(const struct source *source, const struct image *image)
+{
+    return (sparsehist_view){
+        .size = sizeof(sparsehist_view),
+        .type = image->type,
+        .channels = image->channels,
+        .model = image->model == MODEL_PLAIN ? SPARSEHIST_MODEL_AUTO : SPARSEHIST_MODEL_BANDS,
+        .alpha = image->has_alpha ? SPARSEHIST_ALPHA_STRAIGHT : SPARSEHIST_ALPHA_NONE,
+        .flags = source->options->counts_transparent ? SPARSEHIST_VIEW_COUNT_TRANSPARENT : 0,
+        .white = image->white,
+        .nodata = image->nodata,
+    };
+}
+
+static bool check_page(const struct source *source, const struct image *image)
+{
+    const struct options *options = source->options;
+    const struct reader *reader = &source->reader;
+    if (options->counts_indices && image->model != MODEL_INDEX)
+        return reader_fail(reader,
+                           "--key index needs a palette, and the image (%s) has none; its values "
+                           "count under --key channels",
+                           image_summarize(image, 1).text);
+    if (options->alpha == ALPHA_LAST && image->channels <= (image->model == MODEL_CMYK ? 4 : 1))
+        return reader_fail(reader, "--alpha last finds no spare channel in the image (%s)",
+                           image_summarize(image, 1).text);
+    return !options->channels || list_highest(options->channels) < image->channels ||
+           reader_fail(reader, "there is no channel %" PRIu64 ": the image has %u, numbered from 0",
+                       list_highest(options->channels), image->channels);
+}
+
+static bool check_pages(struct source *source)
+{
+    const struct options *options = source->options;
+    const struct reader *reader = &source->reader;
+    if (options->pages && list_highest(options->pages) > reader->page_count)
+        return reader_fail(
+            reader, "there is no page %" PRIu64 ": the file has %" PRIu64 ", numbered from 1",
+            list_highest(options->pages), reader->page_count);
+    bool is_empty = reader->page_count == 0 || image_pixels(reader_page(reader, 0)) == 0;
+    source->end = is_empty ? 1 : reader->page_count;
+    uint64_t limit = options->max_pixels ? options->max_pixels : DEFAULT_MAX_PIXELS;
+    /* A pipe can claim more pages than there is time to walk through. */
+    bool is_uniform = reader->pages.size == sizeof(struct image) && !options->pages;
+    uint64_t pixels =
+        is_uniform ? saturating_product(image_pixels(reader_page(reader, 0)), reader->page_count)
+                   : 0;
+    FOR_PAGES (page, source, 0, is_uniform ? 1 : source->end) {
+        if (!check_page(source, reader_page(reader, page)))
+            return false;
+        pixels = saturating_sum(pixels, is_uniform ? 0 : image_pixels(reader_page(reader, page)));
+        source->page_count++;
+    }
+    source->page_count = is_uniform || is_empty ? reader->page_count : source->page_count;
+    return pixels <= limit ||
+           reader_fail(reader,
+                       "the image (%s) has more than %" PRIu64 " pixels; raise --max-pixels",
+                       image_summarize(reader_page(reader, 0), source->page_count).text, limit);
+}
+
+bool source_open(struct source *source, const struct options *options, struct failure *failure)
+{
+    *source = (struct source){.options = options};
+    struct read_options wanted = {.keeps_indices = options->counts_indices,
+                                  .ignores_nodata = options->overrides_nodata,
+                                  .layout = options->layout};
+    return input_open(&source->input, options->input, failure) &&
+           reader_open(&source->reader, &source->input, wanted) && check_pages(source);
+}
+
+void source_close(struct source *source)
+{
+    reader_close(&source->reader);
+    input_close(&source->input);
+}

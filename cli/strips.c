@@ -1,0 +1,123 @@
+#include "strips.h"
+
+#include "buffer.h"
+#include "convert.h"
+
+enum {
+    /* Enough to repay starting threads or a transfer to the GPU. */
+    STRIP_BYTES = 8 << 20,
+    /* Decoding twice costs more than this much memory does, and no more is taken unasked. */
+    MOST_KEPT = 96 << 20
+};
+
+/* With the page's mask. */
+static uint64_t row_bytes(const struct image *image)
+{
+    return saturating_sum(image_row_bytes(image), image->has_mask ? image->width : 0);
+}
+
+uint64_t strips_step(const struct pipeline *pipeline, const struct image *image)
+{
+    uint64_t bytes = least(STRIP_BYTES, pipeline->memory_limit / 8);
+    return least(greatest(bytes / greatest(row_bytes(image), 1), 1), image->height);
+}
+
+struct needs {
+    uint64_t round; /* the pixels of the largest */
+    uint64_t strip;
+    uint64_t beside; /* the decoder's, and a strip of the output */
+};
+
+static struct needs measure(const struct pipeline *pipeline, sparsehist_type output_type)
+{
+    const struct source *source = &pipeline->source;
+    struct needs needs = {0};
+    FOR_PAGES (page, source, 0, source->end) {
+        struct image image = source_image(source, page);
+        image.height = source_rows(source, page);
+        uint64_t bytes = saturating_product(row_bytes(&image), image.height);
+        needs.round = pipeline->options->scope == SCOPE_PAGE ? greatest(needs.round, bytes)
+                                                             : saturating_sum(needs.round, bytes);
+        needs.strip = greatest(
+            needs.strip, saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
+        image.type = output_type ? output_type : image.type;
+        if (pipeline->feeds_curve)
+            needs.beside = greatest(
+                needs.beside, saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
+    }
+    needs.beside = saturating_sum(needs.beside, source->reader.working_bytes);
+    return needs;
+}
+
+bool strips_plan(struct pipeline *pipeline, sparsehist_type output_type)
+{
+    struct source *source = &pipeline->source;
+    struct needs needs = measure(pipeline, output_type);
+    uint64_t limit = pipeline->memory_limit;
+    uint64_t needed = saturating_sum(needs.strip, needs.beside);
+    if (needed > limit)
+        return reader_fail(&source->reader,
+                           "the image needs %s of memory, and the limit is %s; raise --max-memory",
+                           size_as_text(needed).text, size_as_text(limit).text);
+    uint64_t allowance = pipeline->options->max_memory ? limit / 2 : least(MOST_KEPT, limit / 2);
+    pipeline->keeps_pixels =
+        pipeline->feeds_curve && saturating_sum(needs.round, needs.beside) <= allowance;
+    if (pipeline->feeds_curve && !pipeline->keeps_pixels && !input_make_seekable(&source->input))
+        return false;
+    input_stop_recording(&source->input);
+    pipeline->pixels = buffer_allocate(pipeline->keeps_pixels ? needs.round : needs.strip);
+    return pipeline->pixels || reader_fail_memory(&source->reader);
+}
+
+static bool is_in_memory(const struct strips *strips)
+{
+    return strips->is_second_pass && strips->pipeline->keeps_pixels;
+}
+
+bool strips_start_page(struct strips *strips, uint64_t page)
+{
+    struct pipeline *pipeline = strips->pipeline;
+    const struct image *image = &strips->image;
+    strips->image = source_image(&pipeline->source, page);
+    strips->rows = source_rows(&pipeline->source, page);
+    strips->step = strips_step(pipeline, image);
+    strips->next_row = 0;
+    /* Wide keys sort faster in one piece than in strips that must be merged. */
+    if (pipeline->keeps_pixels && !strips->is_second_pass && sparsehist_type_size(image->type) > 2)
+        strips->step = strips->rows;
+    uint64_t rows = pipeline->keeps_pixels ? strips->rows : least(strips->step, strips->rows);
+    uint8_t *room = pipeline->pixels + strips->kept_bytes;
+    strips->room =
+        (struct strip){room, image->has_mask ? room + rows * image_row_bytes(image) : NULL, rows};
+    strips->kept_bytes += pipeline->keeps_pixels ? rows * row_bytes(image) : 0;
+    return rows == 0 || is_in_memory(strips) || reader_start_page(&pipeline->source.reader, page);
+}
+
+bool strips_next(struct strips *strips, struct strip *strip)
+{
+    struct pipeline *pipeline = strips->pipeline;
+    if (strips->next_row == strips->rows)
+        return false;
+    *strip = strip_part(&strips->image, strips->room, pipeline->keeps_pixels ? strips->next_row : 0,
+                        least(strips->step, strips->rows - strips->next_row));
+    strips->next_row += strip->rows;
+    if (is_in_memory(strips))
+        return true;
+    if (!reader_read(&pipeline->source.reader, *strip))
+        return false;
+    if (pipeline->feeds_curve && strips->image.is_premultiplied)
+        divide_by_alpha(&strips->image, *strip, pipeline->divided_channels);
+    stopwatch_lap(&pipeline->stopwatch, STAGE_READ);
+    return true;
+}
+
+sparsehist_view strips_view(const struct strips *strips, struct strip strip)
+{
+    sparsehist_view view = source_format(&strips->pipeline->source, &strips->image);
+    view.data = strip.samples;
+    view.width = strips->image.width;
+    view.height = strip.rows;
+    view.mask = strips->pipeline->options->counts_transparent ? NULL : strip.mask;
+    view.flags |= SPARSEHIST_VIEW_KEEP_MASKED;
+    return view;
+}
