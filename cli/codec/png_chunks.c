@@ -99,7 +99,7 @@ void png_take_chunk(struct reader *reader, const uint8_t name[4], const uint8_t 
         add_warning(reader->input->failure, reader->input->name,
                     "only the still image of this animation is read");
     /* A chunk's last letter is small if it is safe to copy whatever happens to the pixels. */
-    if (name[3] >= 'a' || is_one_of(name, "gAMA cHRM sRGB iCCP cICP mDCV sCAL sTER"))
+    if (name[3] >= 'a' || is_one_of(name, "gAMA cHRM sRGB iCCP cICP mDCV sCAL sTER bKGD"))
         metadata_add_extra(metadata, name, data, size);
 }
 
@@ -141,13 +141,24 @@ static void add_resolution(struct metadata *chunks, struct resolution resolution
     add_chunk(chunks, "pHYs", &data);
 }
 
+/* It is stored as the pixels are, which may have been indices or of another depth. */
+static bool background_still_fits(const struct writer *writer, size_t size)
+{
+    const struct image *before = reader_page(writer->origin, 0);
+    return before->type == writer->image.type && !before->white &&
+           size == (size_t)2 * image_color_channels(&writer->image);
+}
+
 void png_gather_chunks(const struct writer *writer, struct metadata *chunks)
 {
     const struct metadata *metadata = writer->metadata;
     struct bytes profile = metadata_blob(metadata, TIFFTAG_ICCPROFILE);
     struct resolution resolution;
     if (writer->origin->codec->decoder == &png_decoder) {
-        bytes_add(&chunks->extras, metadata->extras.data, metadata->extras.size);
+        for (struct extra chunk = {0}; metadata_next_extra(metadata, &chunk);) {
+            if (!is_one_of(chunk.name, "bKGD") || background_still_fits(writer, chunk.size))
+                metadata_add_extra(chunks, chunk.name, chunk.data, chunk.size);
+        }
     } else {
         if (profile.size > 0)
             add_profile(chunks, profile);

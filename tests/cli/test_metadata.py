@@ -146,12 +146,18 @@ def test_png_keeps_its_text_and_colour_chunks_wherever_they_stand(cli):
         (b"prVt", b"safe"),
     ]
     late = (b"zTXt", b"Note\0\0" + zlib.compress(b"after the pixels"))
-    stale = [(b"sBIT", b"\5\5\5"), (b"tIME", bytes(7)), (b"bKGD", bytes(6)), (b"prVT", b"unsafe")]
+    stale = [(b"sBIT", b"\5\5\5"), (b"tIME", bytes(7)), (b"prVT", b"unsafe")]
     damaged = chunk(b"tEXt", b"Bad\0sum")[:-1] + b"?"
     file = png(scene(), chunks=damaged + b"".join(chunk(*item) for item in kept + stale))
     file = file[:-12] + chunk(*late) + file[-12:]
     assert chunks_of(cli.equalized_file(file, "png")) == [*kept, late]
     assert chunks_of(cli.equalized_file(file, "png", "--max-memory=4K")) == [*kept, late]
+
+
+def test_a_background_colour_stays_while_the_samples_are_stored_alike(cli):
+    file = png(scene(), chunks=chunk(b"bKGD", bytes(6)))
+    assert chunks_of(cli.equalized_file(file, "png")) == [(b"bKGD", bytes(6))]
+    assert chunks_of(cli.equalized_file(file, "png", "--depth=u16")) == []
 
 
 def test_an_animation_says_that_its_frames_are_left_out(cli):
