@@ -39,7 +39,7 @@ static bool build_table(struct channel_curve *curve, const struct mapping *mappi
 {
     sparsehist_type input = mapping->input;
     size_t bytes = (type_last_key(input) + 1) * type_bytes(mapping->output);
-    uint8_t *table = malloc(bytes);
+    uint8_t *table = calloc(bytes, 1);
     if (!table)
         return false;
     fill_levels(table, mapping, steps);

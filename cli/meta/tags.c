@@ -25,7 +25,7 @@ void tag_swap(uint16_t type, uint8_t *values, size_t size)
 static size_t place_of(const struct tags *tags, uint16_t code)
 {
     size_t place = tags->count;
-    while (place > 0 && tags->items[place - 1].code >= code)
+    while (tags->items && place > 0 && tags->items[place - 1].code >= code)
         place--;
     return place;
 }
@@ -69,7 +69,12 @@ void tags_remove(struct tags *tags, uint16_t code)
 
 struct tag *tags_start(struct tags *tags, uint16_t code, uint16_t type)
 {
-    tags_remove(tags, code);
+    struct tag *old = tags_find(tags, code);
+    if (old) {
+        free_tag(old);
+        *old = (struct tag){.code = code, .type = type};
+        return old;
+    }
     size_t place = place_of(tags, code);
     struct tag *items = realloc(tags->items, (tags->count + 1) * sizeof *items);
     if (!items) {

@@ -101,6 +101,7 @@ def exif_with_thumbnail(trailer):
     return b"Exif\0\0II*\0\x08\0\0\0" + first + second + THUMBNAIL + trailer
 
 
+@pytest.mark.filterwarnings("ignore:.*malformed MPO")
 @pytest.mark.parametrize("trailer", [b"", b"a maker's note"])
 def test_thumbnails_of_the_old_pixels_are_dropped(cli, trailer):
     resources = b"8BIM\4\x0c\0\0\0\0\0\3old\0" + b"8BIM\4\4\0\0\0\0\0\4iptc"

@@ -158,8 +158,10 @@ def test_ome_follows_its_list_of_planes_and_forgets_the_inputs_name(cli):
         for ifd, (c, z) in enumerate([(1, 1), (0, 0), (0, 1), (1, 0)])
     )
     description = (
-        '<?xml version="1.0"?><!-- <Pixels SizeC="9"> --><o:OME UUID="urn:uuid:1"><o:Image Name="a>b">'
-        "<o:Pixels DimensionOrder='XYZCT' SizeC='2' SizeZ='2' SizeT='1' Type='uint8' SignificantBits='7'>"
+        '<?xml version="1.0"?><!-- <Pixels SizeC="9"> -->'
+        '<o:OME UUID="urn:uuid:1"><o:Image Name="a>b">'
+        "<o:Pixels DimensionOrder='XYZCT' SizeC='2' SizeZ='2' SizeT='1' "
+        "Type='uint8' SignificantBits='7'>"
         f"{planes}</o:Pixels></o:Image></o:OME>"
     )
     pages = [np.uint8([[value]]) for value in (11, 0, 1, 10)]

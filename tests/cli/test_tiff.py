@@ -157,10 +157,7 @@ def test_min_is_white_stays_as_stored_or_is_inverted_to_look_the_same(cli):
     assert first_page(written).photometric == 0
     assert_same(tiff_pixels(written), equalized(pixels))
     assert_same(np.asarray(opened(cli.equalized_file(file, "png"))), 255 - equalized(pixels))
-    assert_same(
-        cli.equalize(file, "--depth=f16"),
-        np.float16([[1, 1 - np.float16(2 / 3)] + [1 - np.float16(2 / 3), 0]]),
-    )
+    assert_same(cli.equalize(file, "--depth=f16"), 1 - np.float16([[0, 2 / 3, 2 / 3, 1]]))
 
 
 @pytest.mark.parametrize("scale", [257, 256, 1])

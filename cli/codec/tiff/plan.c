@@ -118,7 +118,7 @@ struct tiff_plan tiff_plan_member(const struct writer *writer, const struct imag
                                                                   : SAMPLEFORMAT_UINT,
                    .is_planar = is_joined || (origin && origin->layout.is_planar)},
         .origin = origin,
-        .order = tiff_plan_keeps_stack(writer) && !tiff_plan_is_part(writer)
+        .order = origin && tiff_plan_keeps_stack(writer) && !tiff_plan_is_part(writer)
                      ? tiff_member_place(contents, page, member)
                      : 0,
     };

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "buffer.h"
 #include "compress.h"
 #include "meta/ome.h"
 #include "plan.h"
@@ -109,6 +110,19 @@ static bool start_file(struct writer *writer)
                                                                      writer->options.page_count));
 }
 
+static bool allocate_band(struct writer *writer, const struct tiff_layout *layout)
+{
+    struct tiff_writing *state = writer->state;
+    const struct image *image = &writer->image;
+    state->band.samples = buffer_allocate(layout->chunk_height * image_row_bytes(image));
+    state->band.mask =
+        image->has_mask ? buffer_allocate(layout->chunk_height * image->width) : NULL;
+    state->chunk = buffer_allocate((size_t)layout->chunk_width * layout->chunk_height *
+                                   image_pixel_bytes(image));
+    return (state->band.samples && (state->band.mask || !image->has_mask) && state->chunk) ||
+           writer_fail_memory(writer);
+}
+
 static bool start_page(struct writer *writer)
 {
     struct tiff_writing *state = writer->state;
@@ -131,13 +145,7 @@ static bool start_page(struct writer *writer)
         if (!start_member(writer, &state->members[i]))
             return false;
     }
-    const struct tiff_layout *layout = &state->members->plan.layout;
-    state->band.samples = calloc(layout->chunk_height, image_row_bytes(image));
-    state->band.mask = image->has_mask ? calloc(layout->chunk_height, image->width) : NULL;
-    state->chunk =
-        calloc((size_t)layout->chunk_width * layout->chunk_height, image_pixel_bytes(image));
-    return (state->band.samples && (state->band.mask || !image->has_mask) && state->chunk) ||
-           writer_fail_memory(writer);
+    return allocate_band(writer, &state->members->plan.layout);
 }
 
 /* Cuts a chunk out of the band. A tile is padded with zeros. */
