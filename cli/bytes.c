@@ -96,6 +96,8 @@ void swap_byte_order(uint8_t *numbers, size_t count, size_t size)
     /* A constant size lets the compiler unroll. */
     if (size == 2)
         swap_sized(numbers, count, 2);
+    else if (size == 3)
+        swap_sized(numbers, count, 3);
     else if (size == 4)
         swap_sized(numbers, count, 4);
     else if (size == 8)

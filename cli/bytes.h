@@ -30,7 +30,7 @@ static inline const char *bytes_text(const struct bytes *bytes)
 uint64_t number_load(const uint8_t *from, unsigned size, bool is_big_endian);
 void number_store(uint8_t *to, uint64_t number, unsigned size, bool is_big_endian);
 
-/* Turns `count` numbers of `size` bytes into the other byte order. */
+/* Turns `count` numbers of 1, 2, 3, 4 or 8 bytes into the other byte order. */
 void swap_byte_order(uint8_t *numbers, size_t count, size_t size);
 
 #endif

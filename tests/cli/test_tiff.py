@@ -131,12 +131,12 @@ def test_a_compression_that_cannot_hold_the_samples_is_refused(cli, name):
     assert f"--compression {name} takes only" in message
 
 
-def test_a_strip_too_large_to_hold_is_read_by_rows(cli):
-    planes = np.tile(noise((3, 1, 3000), high=40), (1, 2000, 1))
-    planes[:, -1] = 200
-    file = tiff(
-        planes, photometric="rgb", planarconfig="separate", compression="zlib", rowsperstrip=2000
-    )
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_a_strip_too_large_to_hold_is_read_by_rows(cli, compression):
+    planes = np.tile(noise((3, 1, 1500), np.uint16, high=400), (1, 2000, 1))
+    planes[:, -1] = 2000
+    settings = {"photometric": "rgb", "planarconfig": "separate", "rowsperstrip": 1900}
+    file = tiff(planes, compression=compression, byteorder=">", **settings)
     expected = [{v: n for v, n in enumerate(np.bincount(p.ravel()).tolist()) if n} for p in planes]
     assert cli.count(file, "--max-memory=1M") == expected
 

@@ -67,8 +67,6 @@ static bool matches_checksum(struct tiff_handle *handle, const struct tiff_layou
 
 static bool inflates_to_its_end(struct tiff_handle *handle, uint64_t offset, uint64_t end)
 {
-    uint16_t fill_order = FILLORDER_MSB2LSB;
-    TIFFGetField(handle->tiff, TIFFTAG_FILLORDER, &fill_order);
     uint8_t in[1 << 14];
     uint8_t out[1 << 16];
     z_stream stream = {0};
@@ -79,7 +77,7 @@ static bool inflates_to_its_end(struct tiff_handle *handle, uint64_t offset, uin
             stream.avail_in = (uInt)least(sizeof in, end - offset);
             if (!input_read_at(handle->input, offset, in, stream.avail_in))
                 break;
-            if (fill_order == FILLORDER_LSB2MSB)
+            if (tiff_handle_reverses_bits(handle))
                 TIFFReverseBits(in, stream.avail_in);
             offset += stream.avail_in;
         }

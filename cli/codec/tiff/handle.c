@@ -125,6 +125,12 @@ bool tiff_handle_open(struct tiff_handle *handle, uint64_t directory_offset)
     return true;
 }
 
+bool tiff_handle_reverses_bits(const struct tiff_handle *handle)
+{
+    uint16_t order;
+    return TIFFGetField(handle->tiff, TIFFTAG_FILLORDER, &order) && order == FILLORDER_LSB2MSB;
+}
+
 void tiff_handle_close(struct tiff_handle *handle)
 {
     if (handle->tiff)

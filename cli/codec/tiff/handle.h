@@ -23,6 +23,9 @@ struct tiff_handle {
 bool tiff_handle_open(struct tiff_handle *handle, uint64_t directory_offset);
 void tiff_handle_close(struct tiff_handle *handle);
 
+/* Whether the file has the lowest bit of each byte first. */
+bool tiff_handle_reverses_bits(const struct tiff_handle *handle);
+
 /* Fails, with libtiff's reason, unless a call `succeeded` and made up no pixels. */
 bool tiff_handle_check(struct tiff_handle *handle, bool succeeded);
 

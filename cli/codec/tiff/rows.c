@@ -32,6 +32,12 @@ static bool reads_by_scanline(const struct tiff_directory *directory, uint64_t s
            band_bytes(layout) > LARGEST_BANDS / siblings;
 }
 
+/* Uncompressed rows are read from the file, and need no decoder of their own for each plane. */
+static bool decodes_from_map(const struct tiff_rows *rows)
+{
+    return rows->by_scanline && rows->layout.compression != COMPRESSION_NONE;
+}
+
 static struct tiff_layout layout_of_band(const struct tiff_directory *directory, uint64_t siblings)
 {
     struct tiff_layout layout = directory->layout;
@@ -55,7 +61,8 @@ uint64_t tiff_rows_memory(const struct tiff_directory *directory, uint64_t sibli
 static bool open_handle(struct tiff_rows *rows, struct tiff_handle *handle, struct input *input)
 {
     const struct tiff_directory *directory = rows->directory;
-    *handle = (struct tiff_handle){.input = input, .map = rows->by_scanline ? rows->map : NULL};
+    *handle =
+        (struct tiff_handle){.input = input, .map = decodes_from_map(rows) ? rows->map : NULL};
     if (!tiff_handle_open(handle, directory->offset))
         return false;
     if (directory->layout.compression == COMPRESSION_JPEG && !directory->needs_conversion &&
@@ -74,7 +81,7 @@ bool tiff_rows_open(struct tiff_rows *rows, struct input *input, struct file_map
     *rows = (struct tiff_rows){directory, layout_of_band(directory, siblings),
                                reads_by_scanline(directory, siblings), .map = map};
     const struct tiff_layout *layout = &rows->layout;
-    uint32_t handle_count = rows->by_scanline ? tiff_planes(layout) : 1;
+    uint32_t handle_count = decodes_from_map(rows) ? tiff_planes(layout) : 1;
     rows->chunk_bytes = tiff_chunk_row_bytes(layout) * layout->chunk_height;
     rows->handles = calloc(handle_count, sizeof *rows->handles);
     rows->band =
@@ -82,7 +89,7 @@ bool tiff_rows_open(struct tiff_rows *rows, struct input *input, struct file_map
     rows->is_absent = calloc(chunks_in_band(layout), sizeof *rows->is_absent);
     if (!rows->handles || !rows->band || !rows->is_absent)
         return fail_memory(input->failure, input->name);
-    if (rows->by_scanline && !map->bytes &&
+    if (decodes_from_map(rows) && !map->bytes &&
         !file_map_open(map, input->stream, input->size, input->name, input->failure))
         return false;
     while (rows->handle_count < handle_count) {
@@ -112,10 +119,26 @@ static bool convert_band(struct tiff_rows *rows, uint32_t height)
     return tiff_handle_check(handle, is_read);
 }
 
+static bool read_plain_row(struct tiff_rows *rows, uint32_t strip, uint8_t *row)
+{
+    const struct tiff_layout *stored = &rows->directory->layout;
+    TIFF *tiff = rows->handles->tiff;
+    size_t size = rows->chunk_bytes;
+    uint64_t offset =
+        TIFFGetStrileOffset(tiff, strip) + rows->next_row % stored->chunk_height * size;
+    if (!input_read_at(rows->handles->input, offset, row, size))
+        return false;
+    if (tiff_handle_reverses_bits(rows->handles))
+        TIFFReverseBits(row, (tmsize_t)size);
+    if (TIFFIsByteSwapped(tiff) && stored->bits % 8 == 0)
+        swap_byte_order(row, size / (stored->bits / 8), stored->bits / 8);
+    return true;
+}
+
 static bool decode_chunk(struct tiff_rows *rows, uint32_t plane, uint64_t column, uint32_t height)
 {
     const struct tiff_layout *stored = &rows->directory->layout;
-    struct tiff_handle *handle = &rows->handles[rows->by_scanline ? plane : 0];
+    struct tiff_handle *handle = &rows->handles[decodes_from_map(rows) ? plane : 0];
     TIFF *tiff = handle->tiff;
     uint32_t chunk =
         (uint32_t)tiff_chunk_number(stored, plane, rows->next_row / stored->chunk_height, column);
@@ -125,6 +148,8 @@ static bool decode_chunk(struct tiff_rows *rows, uint32_t plane, uint64_t column
         TIFFGetStrileOffset(tiff, chunk) == 0 && TIFFGetStrileByteCount(tiff, chunk) == 0;
     if (rows->is_absent[place])
         return true;
+    if (rows->by_scanline && !decodes_from_map(rows))
+        return read_plain_row(rows, chunk, bytes);
     if (rows->by_scanline) {
         file_map_touch(rows->map, rows->chunk_bytes);
         bool starts_strip = rows->next_row % stored->chunk_height == 0;

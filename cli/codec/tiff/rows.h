@@ -9,7 +9,7 @@ struct tiff_rows {
     const struct tiff_directory *directory;
     struct tiff_layout layout; /* of `band` */
     bool by_scanline;
-    struct tiff_handle *handles; /* one; by scanline, one for each plane */
+    struct tiff_handle *handles; /* one; for compressed scanlines, one for each plane */
     uint32_t handle_count;
     struct file_map *map;
     uint8_t *band; /* decoded chunks, plane by plane */
