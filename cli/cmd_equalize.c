@@ -12,21 +12,25 @@ static bool check_options(const struct options *options, struct failure *failure
     return true;
 }
 
-static sparsehist_curve_options curve_options(const struct pipeline *pipeline)
+static sparsehist_curve_options curve_options(const struct pipeline *pipeline,
+                                              const struct image *image)
 {
+    static const uint32_t lightness = 0;
+    const struct options *options = pipeline->options;
+    bool keeps_chroma = image->model == MODEL_LAB && !options->color && !options->channels;
     return (sparsehist_curve_options){
         .size = sizeof(sparsehist_curve_options),
-        .color = pipeline->options->color,
-        .channels = (const uint32_t *)pipeline->channels.data,
-        .channel_count = pipeline->channels.size / sizeof(uint32_t),
-        .output_type = pipeline->options->depth,
+        .color = options->color,
+        .channels = keeps_chroma ? &lightness : (const uint32_t *)pipeline->channels.data,
+        .channel_count = keeps_chroma ? 1 : pipeline->channels.size / sizeof(uint32_t),
+        .output_type = options->depth,
     };
 }
 
 static bool create_counter(struct pipeline *pipeline, const struct image *image,
                            sparsehist_counter **counter)
 {
-    sparsehist_curve_options wanted = curve_options(pipeline);
+    sparsehist_curve_options wanted = curve_options(pipeline, image);
     sparsehist_view format = source_format(&pipeline->source, image);
     sparsehist_error error;
     switch (
@@ -58,7 +62,7 @@ static bool options_suit_all_pages(struct pipeline *pipeline)
 
 static bool build_curve(struct pipeline *pipeline, struct group *group)
 {
-    sparsehist_curve_options wanted = curve_options(pipeline);
+    sparsehist_curve_options wanted = curve_options(pipeline, &group->image);
     sparsehist_view format = source_format(&pipeline->source, &group->image);
     sparsehist_error error;
     sparsehist_status status =

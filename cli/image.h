@@ -13,6 +13,7 @@ enum color_model {
     MODEL_PLAIN, /* one colour channel is grey, three are RGB, any other number are bands */
     MODEL_BANDS,
     MODEL_CMYK,
+    MODEL_LAB,   /* lightness and then chroma: Lab, or YCbCr that libtiff cannot convert */
     MODEL_INDEX, /* a palette's, left unexpanded */
 };
 

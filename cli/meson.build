@@ -34,6 +34,7 @@ cli_program = executable(
   'report.c',
   'sample.c',
   'scratch.c',
+  'sidecars.c',
   'source.c',
   'strips.c',
   'codec/adam7.c',

@@ -9,6 +9,7 @@
 #include "buffer.h"
 #include "convert.h"
 #include "sample.h"
+#include "sidecars.h"
 #include "strips.h"
 #include "text/number.h"
 
@@ -60,6 +61,7 @@ bool render_open(struct pipeline *pipeline, const struct codec *codec, struct wr
     if (pipeline->output.is_terminal)
         return fail_usage(pipeline->failure, pipeline->output.name,
                           "an image would garble the terminal; redirect it or use -o FILE");
+    warn_of_sidecars(options->input, options->output, pipeline->failure);
     writer->output = &pipeline->output;
     pipeline->feeds_curve = true;
     return strips_plan(pipeline, options->depth);

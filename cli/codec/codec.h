@@ -20,7 +20,6 @@ struct storage {
         uint16_t quantization[2][64]; /* of brightness and of colour */
         bool is_ycck;
     } jpeg;
-    double pfm_scale;
 };
 
 struct read_options {

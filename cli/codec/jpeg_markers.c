@@ -125,7 +125,10 @@ void jpeg_put_markers(j_compress_ptr jpeg, const struct writer *writer, struct b
     else if (profile.size > 0)
         jpeg_write_icc_profile(jpeg, profile.data, (unsigned)profile.size);
 
-    put_block(jpeg, photoshop, metadata_blob(metadata, TIFFTAG_PHOTOSHOP));
+    segment->size = 0;
+    metadata_photoshop_block(metadata, segment);
+    put_block(jpeg, photoshop, *segment);
+
     bool is_from_jpeg = writer->origin->codec == writer->codec;
     for (struct extra extra = {0}; is_from_jpeg && metadata_next_extra(metadata, &extra);)
         jpeg_write_marker(jpeg, extra.name[0], extra.data, (unsigned)extra.size);

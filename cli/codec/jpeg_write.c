@@ -11,7 +11,7 @@ struct jpeg_writing {
     struct jpeg_error_mgr errors;
     struct jpeg_destination_mgr destination;
     struct output *output;
-    struct bytes exif;
+    struct bytes segment;
     jmp_buf escape;
     JOCTET buffer[1 << 16];
 };
@@ -137,8 +137,8 @@ static bool start_page(struct writer *writer)
     create_compressor(state);
     configure(&state->jpeg, writer);
     jpeg_start_compress(&state->jpeg, TRUE);
-    jpeg_put_markers(&state->jpeg, writer, &state->exif);
-    return !state->exif.failed || writer_fail_memory(writer);
+    jpeg_put_markers(&state->jpeg, writer, &state->segment);
+    return !state->segment.failed || writer_fail_memory(writer);
 }
 
 static bool write_jpeg(struct writer *writer, struct strip strip)
@@ -167,7 +167,7 @@ static void close_jpeg(struct writer *writer)
 {
     struct jpeg_writing *state = writer->state;
     jpeg_destroy_compress(&state->jpeg);
-    bytes_free(&state->exif);
+    bytes_free(&state->segment);
 }
 
 const struct encoder jpeg_encoder = {

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "pnm_text.h"
-#include "text/number.h"
 
 struct pfm {
     uint64_t offset; /* of the bottom row */
@@ -40,7 +39,6 @@ static bool open_pfm(struct reader *reader)
         return input_fail_truncated(input);
     if (*end != '\0' || scale == 0 || !isfinite(scale))
         return reader_fail(reader, "corrupt PFM: '%s' is not a scale", word.text);
-    reader->storage.pfm_scale = fabs(scale);
     pfm->is_swapped = (scale > 0) != IS_BIG_ENDIAN;
     if (!input_expect(input, image_bytes(&image)) ||
         !pnm_skip_line_feed(input, image_bytes(&image)))
@@ -85,13 +83,10 @@ static bool start_page(struct writer *writer)
 {
     struct pfm *pfm = writer->state;
     const struct image *image = &writer->image;
-    double scale = writer->origin->storage.pfm_scale > 0 ? writer->origin->storage.pfm_scale : 1;
-    sparsehist_number signed_scale = {SPARSEHIST_NUMBER_FLOAT,
-                                      .as.f = IS_BIG_ENDIAN ? scale : -scale};
     char header[96];
     pfm->offset = (uint64_t)snprintf(header, sizeof header, "P%c\n%" PRIu64 " %" PRIu64 "\n%s\n",
                                      image->channels == 3 ? 'F' : 'f', image->width, image->height,
-                                     number_as_text(signed_scale, SPARSEHIST_F64).text);
+                                     IS_BIG_ENDIAN ? "1.0" : "-1.0");
     return output_allow_any_order(writer->output, image_bytes(image)) &&
            output_write_at(writer->output, 0, header, pfm->offset);
 }

@@ -1,5 +1,6 @@
 #include "png_chunks.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -68,6 +69,53 @@ static void take_xmp(struct metadata *metadata, const uint8_t *flags, const uint
     bytes_free(&packet);
 }
 
+static void take_exif(struct metadata *metadata, const uint8_t *block, size_t size)
+{
+    size_t prefix = size > 6 && memcmp(block, "Exif\0", 6) == 0 ? 6 : 0; /* as in JPEG */
+    metadata_set_exif(metadata, block + prefix, size - prefix);
+}
+
+/* After a name and a length, each on a line of its own. */
+static void decode_hex(const char *text, struct bytes *out)
+{
+    static const char digits[] = "0123456789abcdef";
+    text += strspn(text, "\n");
+    for (int line = 0; line < 2 && text; line++)
+        text = *text ? strchr(text + 1, '\n') : NULL;
+    for (unsigned value = 1; text && *text; text++) {
+        const char *digit = strchr(digits, tolower((unsigned char)*text));
+        value = digit ? value << 4 | (unsigned)(digit - digits) : value;
+        if (value > UINT8_MAX) {
+            bytes_add_number(out, value, 1, true);
+            value = 1;
+        }
+    }
+}
+
+/* ImageMagick keeps EXIF and XMP in text chunks. False if this is not one of those. */
+static bool take_raw_profile(struct metadata *metadata, bool is_compressed, const uint8_t *data,
+                             const uint8_t *end)
+{
+    const uint8_t *body = past_string(data, end);
+    const char *keyword = body < end ? (const char *)data : "";
+    bool is_xmp = strcmp(keyword, "Raw profile type xmp") == 0;
+    if (!is_xmp && strcmp(keyword, "Raw profile type exif") != 0)
+        return false;
+    struct bytes text = {0};
+    struct bytes block = {0};
+    if (is_compressed)
+        inflate_all(body + 1, (size_t)(end - body - 1), &text);
+    else
+        bytes_add(&text, body, (size_t)(end - body));
+    decode_hex(text.size > 0 ? bytes_text(&text) : "", &block);
+    bool is_taken = block.size > 0 && !block.failed;
+    if (is_taken)
+        (is_xmp ? metadata_set_xmp : take_exif)(metadata, block.data, block.size);
+    bytes_free(&text);
+    bytes_free(&block);
+    return is_taken;
+}
+
 static void take_resolution(struct metadata *metadata, const uint8_t data[9])
 {
     bool is_in_metres = data[8] == 1;
@@ -82,10 +130,11 @@ void png_take_chunk(struct reader *reader, const uint8_t name[4], const uint8_t 
     if (size == 0)
         return;
     if (is_one_of(name, "eXIf")) {
-        size_t prefix = size > 6 && memcmp(data, "Exif\0", 6) == 0 ? 6 : 0; /* a common mistake */
-        metadata_set_exif(metadata, data + prefix, size - prefix);
+        take_exif(metadata, data, size);
         return;
     }
+    if (is_one_of(name, "tEXt zTXt") && take_raw_profile(metadata, *name == 'z', data, data + size))
+        return;
     if (is_one_of(name, "iTXt") && size > sizeof XMP_KEYWORD &&
         memcmp(data, XMP_KEYWORD, sizeof XMP_KEYWORD) == 0) {
         take_xmp(metadata, data + sizeof XMP_KEYWORD, data + size);

@@ -79,6 +79,13 @@ struct image writer_adapt(const struct writer *writer, const struct image *image
 bool writer_accepts(struct writer *writer, const struct image *image, uint64_t origin_page)
 {
     writer->origin_page = origin_page;
+    /* Its ranges depend on the type, and are not those that a curve fills. */
+    bool has_lab_type = image->type == reader_page(writer->origin, origin_page)->type &&
+                        !type_is_float(image->type) && !type_is_signed(image->type);
+    if (image->model == MODEL_LAB && !(is_tiff(writer) && has_lab_type))
+        return reader_fail(writer->origin,
+                           "Lab and deep YCbCr are written only as TIFF of the input's "
+                           "unsigned type; convert the image to RGB first");
     return writer->codec->encoder->accepts(writer, image);
 }
 

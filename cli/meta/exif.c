@@ -64,6 +64,7 @@ static bool is_resolution(uint16_t code)
 static bool says_more_than_resolution(uint16_t code)
 {
     switch (code) {
+    case TIFFTAG_DOCUMENTNAME:
     case TIFFTAG_IMAGEDESCRIPTION:
     case TIFFTAG_MAKE:
     case TIFFTAG_MODEL:
@@ -76,7 +77,7 @@ static bool says_more_than_resolution(uint16_t code)
     case TIFFTAG_GPSIFD:
         return true;
     default:
-        return false;
+        return code >= TAG_WINDOWS_TITLE && code <= TAG_WINDOWS_SUBJECT;
     }
 }
 

@@ -64,6 +64,7 @@ static bool is_listed_metadata(uint16_t code)
     static const uint16_t ranges[][2] = {
         {TIFFTAG_ORIENTATION, TIFFTAG_ORIENTATION},
         {TIFFTAG_RESOLUTIONUNIT, TIFFTAG_PAGENUMBER},
+        {TIFFTAG_COLORMAP, TIFFTAG_COLORMAP},
         {TIFFTAG_INKSET, TIFFTAG_NUMBEROFINKS},
         {TIFFTAG_XMLPACKET, TIFFTAG_XMLPACKET},
         {18246, 18249}, /* ratings */
@@ -74,7 +75,7 @@ static bool is_listed_metadata(uint16_t code)
         {TIFFTAG_PHOTOSHOP, TIFFTAG_PHOTOSHOP},
         {TIFFTAG_ICCPROFILE, TIFFTAG_ICCPROFILE},
         {TAG_GEO_KEYS, TAG_GEO_TEXT},
-        {40091, 40095}, /* Windows' title, comment, author, keywords and subject */
+        {TAG_WINDOWS_TITLE, TAG_WINDOWS_SUBJECT},
         {TAG_GDAL_METADATA, TAG_GDAL_NODATA},
         {TAG_IMAGEJ_SIZES, TAG_IMAGEJ_METADATA},
         {TAG_RPC, TAG_RPC},

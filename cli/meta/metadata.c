@@ -56,19 +56,49 @@ static size_t resource_size(const uint8_t *resource, size_t left)
     return size > left ? 0 : size + (size % 2 && size < left);
 }
 
-void metadata_set_photoshop(struct metadata *metadata, const uint8_t *resources, size_t size)
+enum resource {
+    RESOURCE_IPTC = 0x0404,
+    RESOURCE_OLD_THUMBNAIL = 0x0409,
+    RESOURCE_THUMBNAIL = 0x040c
+};
+
+static void copy_resources(const uint8_t *resources, size_t size, bool with_iptc,
+                           struct bytes *kept)
 {
-    enum {
-        OLD_THUMBNAIL = 0x0409,
-        THUMBNAIL = 0x040c
-    };
-    struct bytes kept = {0};
     for (size_t one; (one = resource_size(resources, size)) > 0; resources += one, size -= one) {
         uint64_t number = number_load(resources + 4, 2, true);
-        if (number != OLD_THUMBNAIL && number != THUMBNAIL)
-            bytes_add(&kept, resources, one);
+        if (number == RESOURCE_OLD_THUMBNAIL || number == RESOURCE_THUMBNAIL ||
+            (number == RESOURCE_IPTC && !with_iptc))
+            continue;
+        bytes_add(kept, resources, one);
+        bytes_extend(kept, one % 2);
     }
+}
+
+void metadata_set_photoshop(struct metadata *metadata, const uint8_t *resources, size_t size)
+{
+    struct bytes kept = {0};
+    copy_resources(resources, size, true, &kept);
     tags_adopt(&metadata->tags, TIFFTAG_PHOTOSHOP, TIFF_BYTE, &kept);
+}
+
+void metadata_photoshop_block(const struct metadata *metadata, struct bytes *block)
+{
+    struct bytes resources = metadata_blob(metadata, TIFFTAG_PHOTOSHOP);
+    const struct tag *iptc = tags_find(&metadata->tags, TIFFTAG_RICHTIFFIPTC);
+    copy_resources(resources.data, resources.size, !iptc, block);
+    if (!iptc)
+        return;
+    bytes_add(block, "8BIM", 4);
+    bytes_add_number(block, RESOURCE_IPTC, 2, true);
+    bytes_extend(block, 2); /* no name */
+    bytes_add_number(block, iptc->values.size, 4, true);
+    size_t start = block->size;
+    bytes_add(block, iptc->values.data, iptc->values.size);
+    /* The record is bytes but is often stored as longs, which reading may have turned round. */
+    if (!block->failed && block->data[start] != 0x1c)
+        tag_swap(iptc->type, block->data + start, iptc->values.size);
+    bytes_extend(block, iptc->values.size % 2);
 }
 
 struct bytes metadata_blob(const struct metadata *metadata, uint16_t code)

@@ -38,6 +38,9 @@ void metadata_set_photoshop(struct metadata *metadata, const uint8_t *resources,
  * did not fit. */
 bool metadata_exif_block(const struct metadata *metadata, size_t most, struct bytes *block);
 
+/* Appends Photoshop's resources, with the IPTC record that a TIFF keeps apart from them. */
+void metadata_photoshop_block(const struct metadata *metadata, struct bytes *block);
+
 /* The values of a tag; empty if it is absent. */
 struct bytes metadata_blob(const struct metadata *metadata, uint16_t code);
 

@@ -213,16 +213,38 @@ static void list_part(struct editor *editor, const struct xml_element *pixels,
                 change->pages * change->planes);
 }
 
-/* A reader that met the input's name here would show the input's pixels. */
-static void forget_file_name(struct editor *editor, const struct xml_element *root,
-                             const struct xml_element *pixels)
+/* Where the first directory of a run goes. */
+static uint64_t new_number_of(const struct xml_element *data, const struct stack_change *change)
 {
-    struct xml_element uuid;
+    uint64_t number = xml_number(data, "IFD", 0);
+    return number < change->directory_count ? change->new_numbers[number] : number;
+}
+
+/* A reader that met the input's file name here would show the input's pixels. */
+static void relist_whole(struct editor *editor, const struct xml_element *root,
+                         const struct xml_element *pixels, const struct stack_change *change)
+{
     for (struct xml_element data = {.end = pixels->content};
          xml_find(data.end, pixels->content_end, "TiffData", &data);) {
-        if (!is_elsewhere(root, &data) && xml_find(data.content, data.content_end, "UUID", &uuid))
+        if (is_elsewhere(root, &data))
+            continue;
+        struct xml_attribute number;
+        if (xml_attribute(&data, "IFD", &number)) {
+            cut(editor, number.value, number.value + number.length);
+            bytes_print(&editor->text, "%" PRIu64, new_number_of(&data, change));
+        }
+        struct xml_element uuid;
+        if (xml_find(data.content, data.content_end, "UUID", &uuid))
             cut(editor, uuid.start, uuid.end);
     }
+}
+
+static bool is_dropped(const struct xml_element *root, const struct xml_element *pixels,
+                       const struct stack_change *change)
+{
+    struct xml_element data;
+    return xml_find(pixels->content, pixels->content_end, "TiffData", &data) &&
+           !is_elsewhere(root, &data) && new_number_of(&data, change) == DIRECTORY_DROPPED;
 }
 
 void ome_rewrite(struct tags *tags, const struct stack_change *change)
@@ -232,13 +254,20 @@ void ome_rewrite(struct tags *tags, const struct stack_change *change)
     struct xml_element root;
     if (!find_root(editor.copied, &root))
         return;
-    for (struct xml_element pixels = {.end = root.content};
-         xml_find(pixels.end, root.content_end, "Pixels", &pixels);) {
+    for (struct xml_element image = {.end = root.content};
+         xml_find(image.end, root.content_end, "Image", &image);) {
+        struct xml_element pixels;
+        if (!xml_find(image.content, image.content_end, "Pixels", &pixels))
+            continue;
+        if (is_dropped(&root, &pixels, change)) {
+            cut(&editor, image.start, image.end);
+            continue;
+        }
         rewrite_attributes(&editor, &pixels, change);
         if (change->is_part)
             list_part(&editor, &pixels, change);
         else
-            forget_file_name(&editor, &root, &pixels);
+            relist_whole(&editor, &root, &pixels, change);
     }
     cut(&editor, end, end);
     tags_adopt(tags, TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, &editor.text);

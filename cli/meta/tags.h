@@ -15,6 +15,8 @@ enum {
     TAG_GEO_KEYS = 34735,
     TAG_GEO_DOUBLES = 34736,
     TAG_GEO_TEXT = 34737,
+    TAG_WINDOWS_TITLE = 40091, /* then the comment, author and keywords */
+    TAG_WINDOWS_SUBJECT = 40095,
     TAG_GDAL_METADATA = 42112,
     TAG_GDAL_NODATA = 42113,
     TAG_IMAGEJ_SIZES = 50838,

@@ -66,12 +66,14 @@ def check_deep_file(cli, path, row):
     if "logluv" in row["note"]:
         assert "not supported" in cli.error("count", path)
         return
-    written = cli.output("equalize", path, "-o-", "--format=tif", "--color=channels", *EVERY_PIXEL)
+    written = cli.output(
+        "equalize", path, "-o-", "--format=tif", "--color=channels", "-q", *EVERY_PIXEL
+    )
     pages = [page for page in opened_tiff(written).pages if not page.subfiletype]
     assert len(pages) == int(row["pages"])
     if row["count"] == "-":
         return
-    text = cli.text("count", path, "--channel", 0, *EVERY_PIXEL).partition("\n")[2]
+    text = cli.text("count", path, "--channel", 0, "-q", *EVERY_PIXEL).partition("\n")[2]
     counts = [int(count) for _, count in csv.reader(text.splitlines())]
     assert (sum(counts), len(counts)) == (int(row["count"]), int(row["distinct"]))
     assert row["sha"] in ("-", hashlib.sha256(text.encode()).hexdigest()[:16])

@@ -10,7 +10,18 @@ from PIL import Image, ImageCms
 from PIL.ExifTags import GPS, IFD, Base
 from PIL.PngImagePlugin import PngInfo
 
-from cli.helpers import chunk, jpeg, noise, opened, opened_tiff, png, scene, tiff
+from cli.helpers import (
+    assert_same,
+    chunk,
+    jpeg,
+    noise,
+    opened,
+    opened_tiff,
+    png,
+    scene,
+    stack,
+    tiff,
+)
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 XMP = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><dc:title>Lake</dc:title>%s</x:xmpmeta>'
@@ -194,12 +205,48 @@ def test_gdals_statistics_and_scale_go_with_the_bands_that_change(cli):
         '<Item name="SCALE" sample="0" role="scale">0.1</Item>',
         '<Item name="DESCRIPTION" sample="0" role="description">red</Item>',
         '<Item name="SCALE" sample="1" role="scale">0.2</Item>',
+        '<Item name="add_offset" sample="0">3</Item>',
     ]
 
     def listed(*numbers):
         return "<GDALMetadata>" + "".join(f"\n  {items[n]}" for n in numbers) + "\n</GDALMetadata>"
 
-    file = tiff(scene(), extratags=[(42112, "s", 0, listed(0, 1, 2, 3, 4))])
+    file = tiff(scene(), extratags=[(42112, "s", 0, listed(0, 1, 2, 3, 4, 5))])
     for options, kept in [([], (0, 3)), (["--channel=0"], (0, 3, 4))]:
         written = cli.equalized_file(file, "tiff", *options)
         assert opened_tiff(written).pages[0].tags[42112].value == listed(*kept)
+
+
+def test_imagemagicks_raw_profiles_are_exif_and_xmp(cli):
+    def raw(name, block):
+        text = f"\n{name}\n{len(block):8}\n{block.hex(chr(10), -36)}\n".encode()
+        return chunk(b"zTXt", f"Raw profile type {name}\0\0".encode() + zlib.compress(text))
+
+    file = png(scene(), chunks=raw("xmp", XMP % b"") + raw("exif", exif_with_thumbnail(b"")))
+    image = opened(cli.equalized_file(file, "jpeg"))
+    assert (image.info["xmp"], image.getexif()[274]) == (XMP % b"", 8)
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+def test_a_tiffs_iptc_and_titles_reach_jpeg(cli, byteorder):
+    record = b"\x1c\2\5\0\3abc"
+    longs = struct.unpack(f"{byteorder}2I", record)
+    tags = [(33723, "I", 2, longs), (269, "s", 0, "scan 7"), (40091, "B", 4, b"T\0\0\0")]
+    image = opened(cli.equalized_file(tiff(scene(), extratags=tags, byteorder=byteorder), "jpeg"))
+    assert image.info["photoshop"] == {0x404: record}
+    assert (image.getexif()[269], image.getexif()[40091]) == ("scan 7", b"T\0\0\0")
+
+
+def test_a_display_table_beside_grey_samples_stays(cli):
+    table = noise((3, 256), np.uint16)
+    file = stack(noise((4, 5), np.uint16), imagej=True, colormap=table)
+    assert_same(opened_tiff(cli.equalized_file(file, "tiff")).pages[0].colormap, table)
+
+
+@pytest.mark.parametrize(
+    ("sidecar", "blamed"), [("a.tfw", "a.tif"), ("a.tif.msk", "a.tif"), ("b.tif.ovr", "b.tif")]
+)
+def test_files_that_gis_programs_keep_beside_an_image_are_told_of(cli, sidecar, blamed):
+    cli.save(b"", sidecar)
+    warning = cli.run("equalize", cli.save(tiff(scene()), "a.tif"), "-o", "b.tif").stderr
+    assert warning.startswith(f"sparsehist: {blamed}: the {sidecar[-4:]} file")

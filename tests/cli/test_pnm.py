@@ -48,7 +48,7 @@ def test_a_picture_goes_to_netpbm_and_back(cli, dtype, channels, magic):
 def test_pfm_has_its_bottom_row_first(cli, order, scale):
     file = b"Pf\n1 3\n" + scale + b"\n" + np.array([30, 10, 20], f"{order}f4").tobytes()
     assert_same(cli.equalize(file), np.float32([[0.5], [0], [1]]))
-    assert cli.equalized_file(file, "pfm") == b"Pf\n1 3\n-2.5\n" + np.float32([1, 0, 0.5]).tobytes()
+    assert cli.equalized_file(file, "pfm") == b"Pf\n1 3\n-1.0\n" + np.float32([1, 0, 0.5]).tobytes()
 
 
 @pytest.mark.parametrize("form", ["png", "tiff", "ppm", "pam", "npy", "pfm"])

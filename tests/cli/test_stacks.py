@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+import tifffile
 
 from cli.helpers import (
     assert_same,
@@ -219,3 +220,33 @@ def test_tifffile_reads_its_own_shapes_back(cli):
     file = stack(pixels, photometric="minisblack")
     assert opened_tiff(cli.equalized_file(file, "tiff")).asarray().shape == pixels.shape
     assert opened_tiff(cli.equalized_file(file, "tiff", "--pages=2-3")).asarray().shape == (2, 6, 7)
+
+
+def test_a_thumbnail_among_ome_directories_shifts_no_plane(cli):
+    pixels = hyperstack("CYX")
+    with tifffile.TiffWriter(cli.folder / "in", ome=True) as writer:
+        writer.write(noise((3, 3)), subfiletype=1)
+        writer.write(pixels, metadata={"axes": "CYX"})
+    file = (cli.folder / "in").read_bytes()
+    assert cli.count(file) == channel_tallies(as_one_picture(pixels, "CYX"))
+    (series,) = opened_tiff(cli.equalized_file(file, "tiff")).series
+    assert_same(series.asarray(), equalized_by_channel(pixels, "CYX"))
+
+
+def test_a_file_cut_inside_a_sub_directory_is_truncated(cli):
+    file = tiff((PAGES[1], {"subifds": 1}), (noise((30, 30)), {"subfiletype": 1}))
+    assert cli.count(file) == [{2: 1, 3: 1, 4: 2}]
+    assert "truncated" in cli.error("count", cli.save(file[:-5]))
+    full_size = tiff((PAGES[1], {"subifds": 1}), PAGES[1])
+    assert "sub-directory" in cli.run("count", cli.save(full_size)).stderr
+
+
+def test_the_first_pages_nodata_covers_a_stack_but_not_unrelated_pages(cli):
+    once = [(42113, "s", 0, "2", True)]
+    assert cli.count(stack(np.stack([PAGES[0]] * 2), imagej=True, extratags=once)) == [
+        {1: 1},
+        {1: 1},
+    ]
+    written = cli.equalized_file(tiff((PAGES[0], {"extratags": once}), PAGES[0]), "tiff")
+    assert all_pixels(written) == [[[1, 2]], [[0, 255]]]
+    assert [42113 in page.tags for page in opened_tiff(written).pages] == [True, False]

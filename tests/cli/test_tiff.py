@@ -62,8 +62,9 @@ def test_the_arrangement_changes_nothing_and_is_kept(cli, chunks, planar, compre
 
 
 def packed(values, bits, order):
-    if bits == 24:
-        return b"".join(v.to_bytes(3, "little" if order == "<" else "big") for v in values)
+    """24-bit integers are as GDAL writes them: highest byte first in a little-endian file."""
+    if bits == 24 and order == ">":
+        return b"".join(value.to_bytes(3, "little") for value in values)
     text = "".join(f"{value:0{bits}b}" for value in values)
     text += "0" * (-len(text) % 8)
     return int(text, 2).to_bytes(len(text) // 8)
@@ -88,7 +89,7 @@ def test_kept_shallow_samples_widen_to_look_the_same(cli):
 def test_24_bit_floats_widen_exactly(cli):
     stored = {0x3F0000: 1.0, 0xC04000: -2.5, 0x000001: 2.0**-78, 0x7F0000: np.inf}
     tags = {256: [5], 257: [1], 258: [24], 262: [1], 339: [3]}
-    file = handmade_tiff(tags, packed([*stored, 0x7F0001], 24, "<"))
+    file = handmade_tiff(tags, b"".join(v.to_bytes(3, "little") for v in [*stored, 0x7F0001]))
     assert cli.count(file) == [dict.fromkeys(stored.values(), 1)]
 
 
@@ -202,6 +203,15 @@ def test_what_the_samples_mean_is_read_and_kept(cli, photometric, extra, heading
     assert cli.text("count", cli.save(file), "--key=color").startswith(f"{heading},count\n")
     before, after = first_page(file), first_page(cli.equalized_file(file, "tiff"))
     assert (after.photometric, after.extrasamples) == (before.photometric, before.extrasamples)
+
+
+def test_lab_keeps_its_chroma_and_is_not_passed_off_as_rgb(cli):
+    pixels = noise((4, 5, 3))
+    written = cli.equalized_file(tiff(pixels, photometric="cielab"), "tiff")
+    assert first_page(written).photometric == 8
+    assert_same(tiff_pixels(written), np.dstack([equalized(pixels[..., 0]), pixels[..., 1:]]))
+    assert "RGB first" in cli.error("equalize", "in", "-o", "out.png")
+    assert "RGB first" in cli.error("equalize", "in", "-o", "out.tif", "--depth=f32")
 
 
 def test_alpha_before_other_extra_samples_hides_pixels_and_stays_in_place(cli):

@@ -1,12 +1,13 @@
 #include "contents.h"
 
 #include "meta/gdal.h"
+#include "meta/stack.h"
 
 static bool tells_role(uint16_t code, uint16_t type)
 {
     (void)type;
     return code == TIFFTAG_SUBFILETYPE || code == TIFFTAG_OSUBFILETYPE || code == TIFFTAG_SUBIFD ||
-           code == TIFFTAG_PHOTOMETRIC || code == TAG_GDAL_NODATA;
+           code == TIFFTAG_PHOTOMETRIC || code == TAG_GDAL_NODATA || code == TAG_GDAL_METADATA;
 }
 
 static bool describes_stack(uint16_t code, uint16_t type)
@@ -58,11 +59,12 @@ static bool add_directory(struct tiff_contents *contents, struct reader *reader,
         attach_mask(contents, &directory);
         return true;
     }
+    directory.number = contents->new_numbers.size / sizeof(uint64_t);
     directory.nodata = gdal_parse_nodata(tags_text(tags, TAG_GDAL_NODATA));
-    /* Many writers give a stack's tags to its first directory alone. */
-    if (first && !directory.nodata.kind &&
-        tiff_sample_type(&first->layout) == tiff_sample_type(&directory.layout))
-        directory.nodata = first->nodata;
+    if (!directory.nodata.kind && !gdal_pixel_nodata(tags, &directory.nodata))
+        add_warning(reader->input->failure, reader->input->name,
+                    "its NODATA_VALUES differ between the bands, and are ignored");
+    directory.nodata_is_item = directory.nodata.kind && !tags_find(tags, TAG_GDAL_NODATA);
     bytes_add(&contents->directories, &directory, sizeof directory);
     return true;
 }
@@ -79,11 +81,35 @@ static bool check_overview(struct reader *reader, uint64_t offset)
     return !own.is_truncation || input_fail_truncated(reader->input);
 }
 
+static bool check_sub_directories(const struct tiff_contents *contents, struct reader *reader,
+                                  const struct tags *tags)
+{
+    const struct tag *list = tags_find(tags, TIFFTAG_SUBIFD);
+    unsigned size = list ? tag_type_size(list->type) : 0;
+    for (size_t place = 0; list && place < list->values.size; place += size) {
+        uint64_t offset = number_load(list->values.data + place, size, IS_BIG_ENDIAN);
+        if (offset == 0)
+            continue;
+        struct ifd ifd;
+        bool is_whole =
+            read_ifd(contents, offset, tells_role, &ifd) && check_overview(reader, offset);
+        if (!is_overview(&ifd.tags))
+            add_warning(reader->input->failure, reader->input->name,
+                        "an image in a sub-directory is left out");
+        tags_free(&ifd.tags);
+        if (!is_whole)
+            return false;
+    }
+    return true;
+}
+
 static bool walk_directories(struct tiff_contents *contents, struct reader *reader, uint64_t offset,
                              bool takes_overviews)
 {
     /* A chain that loops comes back to the landmark, which moves ever more rarely. */
     uint64_t landmark = 0;
+    uint64_t kept = 0;
+    bytes_free(&contents->new_numbers);
     for (uint64_t step = 1; offset != 0; step++) {
         if (offset == landmark)
             return reader_fail(reader, "corrupt TIFF: its directories form a loop");
@@ -92,16 +118,20 @@ static bool walk_directories(struct tiff_contents *contents, struct reader *read
         bool is_read = read_ifd(contents, offset, tells_role, &ifd);
         if (is_read && takes_overviews && tags_find(&ifd.tags, TIFFTAG_SUBIFD))
             is_read = reader_fail(reader, "a raw camera file is not supported; develop it first");
-        if (is_read)
-            is_read = is_overview(&ifd.tags) && !takes_overviews
-                          ? check_overview(reader, offset)
-                          : add_directory(contents, reader, offset, &ifd.tags);
+        bool is_dropped = is_overview(&ifd.tags) && !takes_overviews;
+        is_read = is_read && check_sub_directories(contents, reader, &ifd.tags) &&
+                  (is_dropped ? check_overview(reader, offset)
+                              : add_directory(contents, reader, offset, &ifd.tags));
+        bytes_add(&contents->new_numbers, &(uint64_t){is_dropped ? DIRECTORY_DROPPED : kept++},
+                  sizeof kept);
         tags_free(&ifd.tags);
         if (!is_read)
             return false;
         offset = ifd.next;
     }
-    return (!contents->directories.failed && !contents->masks.failed) || reader_fail_memory(reader);
+    return (!contents->directories.failed && !contents->masks.failed &&
+            !contents->new_numbers.failed) ||
+           reader_fail_memory(reader);
 }
 
 bool tiff_contents_read(struct tiff_contents *contents, struct reader *reader)
@@ -127,6 +157,7 @@ void tiff_contents_free(struct tiff_contents *contents)
 {
     tags_free(&contents->stack_tags);
     bytes_free(&contents->directories);
+    bytes_free(&contents->new_numbers);
     bytes_free(&contents->masks);
     bytes_free(&contents->members);
     bytes_free(&contents->pages);

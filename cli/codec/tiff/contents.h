@@ -24,6 +24,7 @@ struct tiff_contents {
     bool can_describe_part;   /* STACK_OME: see ome_can_describe_part() */
     struct tags stack_tags;   /* of the first directory: the description, and ImageJ's block */
     struct bytes directories; /* of struct tiff_directory, without overviews and masks */
+    struct bytes new_numbers; /* of uint64_t: for each of the chain, its place without overviews */
     struct bytes masks;       /* of the same */
     struct bytes members;     /* of size_t: places among `directories` */
     struct bytes pages;       /* of struct tiff_page */

@@ -50,7 +50,8 @@ static inline uint64_t tiff_chunk_number(const struct tiff_layout *layout, uint3
 
 struct tiff_directory {
     uint64_t offset;
-    uint64_t shift; /* a plane without a directory is this far beyond the pixels of the first */
+    uint64_t number; /* its place in the file's chain, in which overviews count too */
+    uint64_t shift;  /* a plane without a directory is this far beyond the pixels of the first */
     struct tiff_layout layout; /* as libtiff delivers it, so YCbCr is RGB */
     bool needs_conversion;     /* from YCbCr, which only libtiff's RGBA interface does */
     bool is_cmyk;
@@ -60,7 +61,8 @@ struct tiff_directory {
     uint64_t pixels_offset; /* if they are uncompressed and in one piece; otherwise 0 */
     uint64_t pixels_size;
     sparsehist_number nodata;
-    size_t mask; /* its place among the file's masks, from 1; 0 if there is none */
+    bool nodata_is_item; /* of GDAL's metadata, not its own tag */
+    size_t mask;         /* its place among the file's masks, from 1; 0 if there is none */
 };
 
 /* Also checks that the file holds all its chunks. */

@@ -46,6 +46,30 @@ static bool add_planes_without_directory(struct tiff_contents *contents, struct 
     return !contents->directories.failed || reader_fail_memory(reader);
 }
 
+/* The description numbers all directories of the chain. `places` has room for them. */
+static void place_ome_planes(const struct tiff_contents *contents, const char *description,
+                             struct plane_place *places)
+{
+    const struct tiff_directory *directories = (struct tiff_directory *)contents->directories.data;
+    size_t chain = contents->new_numbers.size / sizeof(uint64_t);
+    for (size_t i = 0; i < chain; i++)
+        places[i] = (struct plane_place){.series = UINT64_MAX, .position = i};
+    ome_place_planes(description, directories->layout.samples, places, chain);
+    for (size_t i = 0; i < directory_count(contents); i++)
+        places[i] = places[directories[i].number];
+}
+
+/* A stack's writer may give its tags to the first directory alone. */
+static void share_nodata(struct tiff_contents *contents)
+{
+    struct tiff_directory *directories = (struct tiff_directory *)contents->directories.data;
+    for (size_t i = 1; i < directory_count(contents); i++) {
+        if (!directories[i].nodata.kind &&
+            tiff_sample_type(&directories[i].layout) == tiff_sample_type(&directories->layout))
+            directories[i].nodata = directories->nodata;
+    }
+}
+
 static void place_planes(struct tiff_contents *contents, struct reader *reader,
                          const char *description, uint64_t declared, struct plane_place *places)
 {
@@ -65,10 +89,10 @@ static void place_planes(struct tiff_contents *contents, struct reader *reader,
                     "the description tells of more planes than the %zu in the file", count);
     for (size_t i = 0; i < count; i++)
         places[i] = (struct plane_place){UINT64_MAX, i / channels, i % channels};
-    if (ome_describes(description)) {
+    if (ome_describes(description) && !directories[count - 1].shift) {
         contents->kind = STACK_OME;
         contents->can_describe_part = ome_can_describe_part(description);
-        ome_place_planes(description, directories->layout.samples, places, count);
+        place_ome_planes(contents, description, places);
     }
 }
 
@@ -119,11 +143,14 @@ bool tiff_arrange_pages(struct tiff_contents *contents, struct reader *reader)
     if (directory_count(contents) == 1 && declared > 1 &&
         !add_planes_without_directory(contents, reader, declared))
         return false;
-    struct plane_place *places = calloc(directory_count(contents), sizeof *places);
+    struct plane_place *places = calloc(
+        directory_count(contents) + contents->new_numbers.size / sizeof(uint64_t), sizeof *places);
     if (!places)
         return reader_fail_memory(reader);
     place_planes(contents, reader, description, declared, places);
     join_into_pages(contents, places);
+    if (contents->kind != STACK_PLAIN || tifffile_describes(description))
+        share_nodata(contents);
     free(places);
     return (!contents->members.failed && !contents->pages.failed) || reader_fail_memory(reader);
 }

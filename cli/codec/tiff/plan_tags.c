@@ -47,6 +47,15 @@ static bool has_shape_of_origin(const struct writer *writer, const struct tiff_p
            tiff_contents_of(writer->origin)->kind == STACK_PLAIN;
 }
 
+/* Then the input's item goes on declaring it, and no tag is added. */
+static bool keeps_nodata_item(const struct writer *writer, const struct tiff_plan *plan)
+{
+    const struct tiff_directory *origin = plan->origin;
+    return origin && origin->nodata_is_item && !writer->options.strips_metadata &&
+           origin->nodata.kind == writer->image.nodata.kind &&
+           origin->nodata.as.u == writer->image.nodata.as.u;
+}
+
 static void drop_stale_tags(const struct writer *writer, const struct tiff_plan *plan,
                             struct tags *tags)
 {
@@ -58,7 +67,10 @@ static void drop_stale_tags(const struct writer *writer, const struct tiff_plan 
     tags_remove(tags, TAG_IMAGEJ_METADATA);
     if (tiff_plan_is_part(writer))
         tags_remove(tags, TIFFTAG_PAGENUMBER);
-    gdal_drop_stale_items(tags, writer->options.changed_channels);
+    gdal_drop_stale_items(tags, writer->options.changed_channels, keeps_nodata_item(writer, plan));
+    /* Beside grey samples a colour map only says how to display them, and so stays. */
+    if (!plan->origin || plan->origin->layout.photometric == PHOTOMETRIC_PALETTE)
+        tags_remove(tags, TIFFTAG_COLORMAP);
 }
 
 static bool copy_metadata(const struct writer *writer, const struct tiff_plan *plan,
@@ -86,7 +98,8 @@ bool tiff_plan_tags(const struct writer *writer, const struct tiff_plan *plan, s
         return true;
     }
     describe_extra_samples(writer, plan, tags);
-    sparsehist_number nodata = writer->image.nodata;
+    sparsehist_number nodata =
+        keeps_nodata_item(writer, plan) ? (sparsehist_number){0} : writer->image.nodata;
     if (nodata.kind == SPARSEHIST_NUMBER_FLOAT && isnan(nodata.as.f))
         tags_set_text(tags, TAG_GDAL_NODATA, "nan");
     else if (nodata.kind != SPARSEHIST_NUMBER_NONE)
@@ -103,9 +116,12 @@ void tiff_plan_stack_tags(const struct writer *writer, struct tags *tags)
                         "the OME description does not fit these pages alone, and is left out");
         return;
     }
-    struct stack_change change = {writer->options.type, tiff_plan_is_part(writer),
+    struct stack_change change = {writer->options.type,
+                                  tiff_plan_is_part(writer),
                                   writer->options.page_count,
-                                  tiff_plan_members(writer, writer->origin_page)};
+                                  tiff_plan_members(writer, writer->origin_page),
+                                  (const uint64_t *)contents->new_numbers.data,
+                                  contents->new_numbers.size / sizeof(uint64_t)};
     struct tags stack = {0};
     tags_copy(&stack, &contents->stack_tags, NULL);
     tags_remove(&stack, TAG_METAMORPH_PLANES);

@@ -68,21 +68,29 @@ static const struct tiff_directory *mask_of(const struct tiff_contents *contents
     return place ? (const struct tiff_directory *)contents->masks.data + place - 1 : NULL;
 }
 
+static enum color_model model_of(const struct tiff_directory *directory)
+{
+    uint16_t photometric = directory->layout.photometric;
+    if (directory->is_cmyk)
+        return MODEL_CMYK;
+    if (photometric == PHOTOMETRIC_RGB || directory->layout.samples == 1)
+        return MODEL_PLAIN;
+    return photometric >= PHOTOMETRIC_YCBCR && photometric <= PHOTOMETRIC_ITULAB ? MODEL_LAB
+                                                                                 : MODEL_BANDS;
+}
+
 static struct image describe_directory(const struct tiff_directory *directory)
 {
     const struct tiff_layout *layout = &directory->layout;
     sparsehist_type type = tiff_sample_type(layout);
     bool is_shallow = !type_is_float(type) && !type_is_signed(type) &&
                       layout->bits < 8 * sparsehist_type_size(type);
-    bool is_plain = layout->photometric == PHOTOMETRIC_RGB || layout->samples == 1;
     return (struct image){
         .type = type,
         .width = layout->width,
         .height = layout->height,
         .channels = layout->samples,
-        .model = directory->is_cmyk ? MODEL_CMYK
-                 : is_plain         ? MODEL_PLAIN
-                                    : MODEL_BANDS,
+        .model = model_of(directory),
         .has_alpha = directory->alpha_kind,
         .is_premultiplied = directory->alpha_kind == EXTRASAMPLE_ASSOCALPHA,
         .is_inverted = layout->photometric == PHOTOMETRIC_MINISWHITE,

@@ -55,11 +55,12 @@ static uint32_t widen_float24(uint64_t bits)
 static uint64_t load_sample(const struct tiff_layout *layout, const uint8_t *row, uint64_t index)
 {
     unsigned bits = layout->bits;
-    /* libtiff has put 24 bits in the machine's byte order. */
-    uint64_t sample = bits == 24 ? number_load(row + 3 * index, 3, IS_BIG_ENDIAN)
-                                 : load_bits(row, index * bits, bits);
     if (layout->sample_format == SAMPLEFORMAT_IEEEFP)
-        return widen_float24(sample);
+        return widen_float24(number_load(row + 3 * index, 3, IS_BIG_ENDIAN));
+    /* GDAL and ImageMagick pack 24-bit integers as they do any odd depth, and libtiff then turns
+     * them round in a big-endian file, as it does again on reading. */
+    uint64_t sample = bits == 24 ? number_load(row + 3 * index, 3, !IS_BIG_ENDIAN)
+                                 : load_bits(row, index * bits, bits);
     uint64_t sign = layout->sample_format == SAMPLEFORMAT_INT ? (uint64_t)1 << (bits - 1) : 0;
     return (sample ^ sign) - sign;
 }
