@@ -1,109 +1,17 @@
 #include "command.h"
-#include "render.h"
+#include "image_command.h"
 
-static bool check_options(const struct options *options, struct failure *failure)
+static sparsehist_status draw(struct curve_request request, sparsehist_curve **curve,
+                              sparsehist_error *error)
 {
-    if (!options->output)
-        return fail_usage(failure, NULL, "equalize needs -o FILE, or -o - for standard output");
-    bool mixes_channels =
-        options->color == SPARSEHIST_COLOR_VALUE || options->color == SPARSEHIST_COLOR_LUMA;
-    if (mixes_channels && options->channels)
-        return fail_usage(failure, NULL, "--channel needs --color channels or --color linked");
-    return true;
-}
-
-static sparsehist_curve_options curve_options(const struct pipeline *pipeline,
-                                              const struct image *image)
-{
-    static const uint32_t lightness = 0;
-    const struct options *options = pipeline->options;
-    bool keeps_chroma = image->model == MODEL_LAB && !options->color && !options->channels;
-    return (sparsehist_curve_options){
-        .size = sizeof(sparsehist_curve_options),
-        .color = options->color,
-        .channels = keeps_chroma ? &lightness : (const uint32_t *)pipeline->channels.data,
-        .channel_count = keeps_chroma ? 1 : pipeline->channels.size / sizeof(uint32_t),
-        .output_type = options->depth,
-    };
-}
-
-static bool create_counter(struct pipeline *pipeline, const struct image *image,
-                           sparsehist_counter **counter)
-{
-    sparsehist_curve_options wanted = curve_options(pipeline, image);
-    sparsehist_view format = source_format(&pipeline->source, image);
-    sparsehist_error error;
-    switch (
-        sparsehist_counter_new_for_curve(pipeline->context, &format, &wanted, counter, &error)) {
-    case SPARSEHIST_OK:
-        return true;
-    case SPARSEHIST_ERROR_UNSUITED:
-        return fail_usage(pipeline->failure, pipeline->source.input.name, "%s%s", error.message,
-                          wanted.channel_count ? "" : "; use --color channels or --color linked");
-    default:
-        return pipeline_fail(pipeline, &error);
-    }
-}
-
-/* Wrong usage must show before anything is written. */
-static bool options_suit_all_pages(struct pipeline *pipeline)
-{
-    struct image previous = {0};
-    FOR_PAGES (page, &pipeline->source, 0, pipeline->source.end) {
-        struct image image = source_image(&pipeline->source, page);
-        sparsehist_counter *counter = NULL;
-        if (!images_are_alike(&image, &previous) && !create_counter(pipeline, &image, &counter))
-            return false;
-        sparsehist_counter_free(counter);
-        previous = image;
-    }
-    return true;
-}
-
-static bool build_curve(struct pipeline *pipeline, struct group *group)
-{
-    sparsehist_curve_options wanted = curve_options(pipeline, &group->image);
-    sparsehist_view format = source_format(&pipeline->source, &group->image);
-    sparsehist_error error;
-    sparsehist_status status =
-        sparsehist_curve_equalize(group->histogram, &format, &wanted, &group->curve, &error);
-    sparsehist_histogram_free(group->histogram);
-    group->histogram = NULL;
-    stopwatch_lap(&pipeline->stopwatch, STAGE_CURVE);
-    return status == SPARSEHIST_OK || pipeline_fail(pipeline, &error);
-}
-
-static bool equalize_round(struct pipeline *pipeline, struct writer *writer)
-{
-    bool is_done = true;
-    for (size_t i = 0; is_done && i < pipeline_group_count(pipeline); i++) {
-        struct group *group = pipeline_group(pipeline, i);
-        is_done = create_counter(pipeline, &group->image, &group->counter);
-    }
-    is_done = is_done && pipeline_count(pipeline);
-    for (size_t i = 0; is_done && i < pipeline_group_count(pipeline); i++)
-        is_done = build_curve(pipeline, pipeline_group(pipeline, i));
-    return is_done && render_round(pipeline, writer);
+    return sparsehist_curve_equalize(request.histogram, request.format, request.options, curve,
+                                     error);
 }
 
 static bool run(const struct options *options, struct failure *failure)
 {
-    const struct codec *codec = NULL;
-    if (!check_options(options, failure) || !render_choose_codec(options, &codec, failure))
-        return false;
-
-    struct pipeline pipeline;
-    struct writer writer = {0};
-    bool is_done = pipeline_open(&pipeline, options, failure) &&
-                   options_suit_all_pages(&pipeline) &&
-                   render_open(&pipeline, codec ? codec : pipeline.source.reader.codec, &writer);
-    while (is_done && pipeline_next_round(&pipeline))
-        is_done = equalize_round(&pipeline, &writer);
-    is_done = is_done && failure->status == STATUS_DONE && writer_finish(&writer) &&
-              pipeline_finish(&pipeline);
-    writer_close(&writer);
-    pipeline_close(&pipeline);
-    return is_done;
+    return run_image_command(&(struct image_command){.name = "equalize", .draw = draw}, options,
+                             failure);
 }
 
 const struct command equalize_command = {

@@ -48,7 +48,7 @@ static void print_overview(FILE *stream)
 {
     print_styled(stream, STYLE_BOLD, "Usage:");
     fputs(" sparsehist COMMAND [OPTION]... [FILE]\n\n"
-          "Exact histograms and equalization of PNG, JPEG, TIFF, PNM and NPY images,\n"
+          "Exact histograms and contrast operations for PNG, JPEG, TIFF, PNM and NPY,\n"
           "at any bit depth, on the CPU or with CUDA.\n",
           stream);
     print_heading(stream, "Commands");
@@ -57,7 +57,8 @@ static void print_overview(FILE *stream)
     print_heading(stream, "Examples");
     fputs("  sparsehist count photo.jpg\n"
           "  sparsehist count mask.png --key color --top 10\n"
-          "  sparsehist equalize scan.png -o out.png\n",
+          "  sparsehist equalize scan.png -o out.png\n"
+          "  sparsehist stretch heights.tif -o map.png --depth u8\n",
           stream);
     print_heading(stream, "Exit status");
     fputs("  0  done\n"

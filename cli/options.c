@@ -148,6 +148,38 @@ static bool set_compression(struct options *options, const char *value)
     return tiff_compression_named(value) != 0;
 }
 
+static bool set_percentiles(struct options *options, const char *value)
+{
+    options->percentiles = value;
+    double percent;
+    while (parse_next_percent(&value, &percent)) {
+        if (*value == '\0')
+            return true;
+    }
+    return false;
+}
+
+static bool set_two_percentiles(struct options *options, const char *value)
+{
+    sparsehist_number low;
+    sparsehist_number high;
+    return set_percentiles(options, value) && parse_range(value, &low, &high);
+}
+
+static bool set_range(struct options *options, const char *value)
+{
+    sparsehist_number low;
+    sparsehist_number high;
+    options->range = value;
+    return parse_range(value, &low, &high);
+}
+
+static bool set_to(struct options *options, const char *value)
+{
+    options->to = value;
+    return *value != '\0';
+}
+
 static bool set_quality(struct options *options, const char *value)
 {
     uint64_t quality = 0;
@@ -213,15 +245,17 @@ DEFINE_FLAG(version)
 #define CHANNEL_LIST "channel numbers from 0, such as 0,2-4"
 
 const struct option_spec option_specs[] = {
-    {"Histogram", FOR_COUNT, 0, "key", "KEY", set_key, "channels, luma, value, color or index",
+    {"Histogram", FOR_LISTINGS, 0, "key", "KEY", set_key, "channels, luma, value, color or index",
      "what to count:\n"
      "  channels  each channel by itself (default)\n"
      "  luma      weighted brightness\n"
      "  value     the largest of red, green and blue\n"
-     "  color     whole pixels\n"
+     "  color     whole pixels (count only)\n"
      "  index     a palette's indices"},
-    {"Histogram", FOR_COUNT, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
+    {"Histogram", FOR_LISTINGS, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
      "only these channels, from 0"},
+    {"Histogram", FOR_STATS, 0, "percentiles", "LIST", set_percentiles,
+     "numbers from 0 to 100, such as 2,50,98", "also these, such as 2,50,98"},
     {"Histogram", FOR_COUNT, 0, "top", "N", set_top, POSITIVE, "only the N most common values"},
     {"Histogram", FOR_COUNT, 0, "distinct", NULL, set_distinct, NULL,
      "only the number of distinct values"},
@@ -232,7 +266,18 @@ const struct option_spec option_specs[] = {
      "  luma      shift pixels by their brightness\n"
      "  linked    one curve for all channels\n"
      "  channels  a curve for each channel"},
-    {"Curve", FOR_EQUALIZE, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
+    {"Curve", FOR_STRETCH, 0, "percentiles", "L,H", set_two_percentiles,
+     "two numbers from 0 to 100, the lower first, such as 2,98",
+     "stretch between these (default 0.5,99.5)"},
+    {"Curve", FOR_STRETCH, 0, "range", "LOW,HIGH", set_range,
+     "two numbers, the lower first, such as 100,4095", "stretch between these values"},
+    {"Curve", FOR_STRETCH, 0, "color", "MODE", set_color, "value, luma, linked or channels",
+     "linked (default for RGB), channels, value or luma"},
+    {"Curve", FOR_MATCH, 0, "to", "FILE", set_to, "a file name",
+     "the image whose histogram to take"},
+    {"Curve", FOR_MATCH, 0, "color", "MODE", set_color, "channels or linked",
+     "channels (default) or linked"},
+    {"Curve", FOR_IMAGES, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
      "change only these channels, from 0"},
 
     {"Samples", FOR_FILES, 0, "nodata", "V|none", set_nodata, "a number or none",
@@ -250,22 +295,22 @@ const struct option_spec option_specs[] = {
     {"Samples", FOR_FILES, 0, "layout", "AXES", set_layout,
      "the letters p, h, w and c, such as chw", "an NPY array's axes, such as chw or phw"},
 
-    {"Output", FOR_COUNT, 'o', "output", "FILE", set_output, "a file name",
+    {"Output", FOR_LISTINGS, 'o', "output", "FILE", set_output, "a file name",
      "write here, not to standard output"},
-    {"Output", FOR_COUNT, 0, "format", "FORMAT", set_format, NULL,
+    {"Output", FOR_LISTINGS, 0, "format", "FORMAT", set_format, NULL,
      "table, csv, tsv or json (default: by extension)"},
-    {"Output", FOR_EQUALIZE, 'o', "output", "FILE", set_output, "a file name",
+    {"Output", FOR_IMAGES, 'o', "output", "FILE", set_output, "a file name",
      "write here; - is standard output"},
-    {"Output", FOR_EQUALIZE, 0, "format", "FORMAT", set_format, NULL,
+    {"Output", FOR_IMAGES, 0, "format", "FORMAT", set_format, NULL,
      CODEC_NAMES "\n(default: by extension)"},
-    {"Output", FOR_EQUALIZE, 0, "depth", "TYPE", set_depth,
+    {"Output", FOR_IMAGES, 0, "depth", "TYPE", set_depth,
      "u8, i8, u16, i16, u32, i32, u64, i64, f16, f32 or f64",
      "u8, u16, f32, ... (default: the input's type)"},
-    {"Output", FOR_EQUALIZE, 0, "quality", "N", set_quality, "a whole number from 1 to 100",
+    {"Output", FOR_IMAGES, 0, "quality", "N", set_quality, "a whole number from 1 to 100",
      "JPEG quality, 1 to 100 (default: 95 or finer)"},
-    {"Output", FOR_EQUALIZE, 0, "compression", "NAME", set_compression, TIFF_COMPRESSION_NAMES,
+    {"Output", FOR_IMAGES, 0, "compression", "NAME", set_compression, TIFF_COMPRESSION_NAMES,
      "for TIFF: none, deflate, lzw, zstd, ...\n(default: the input's if lossless, else deflate)"},
-    {"Output", FOR_EQUALIZE, 0, "strip", NULL, set_strip, NULL, "drop all metadata"},
+    {"Output", FOR_IMAGES, 0, "strip", NULL, set_strip, NULL, "drop all metadata"},
     {"Output", FOR_FILES, 0, "sync", NULL, set_sync, NULL, "wait until the output is on the disk"},
     {"Output", FOR_FILES, 0, "force", NULL, set_force, NULL,
      "allow the output to replace the input"},

@@ -39,6 +39,11 @@ struct options {
     bool distinct;
     uint64_t top;
 
+    const char *percentiles; /* these two are as they were given, and checked */
+    const char *range;
+    const char *to;
+    bool is_reference; /* so `layout` and `alpha` hold only if the file is an array */
+
     sparsehist_color color;
     sparsehist_type depth;
     unsigned quality;
@@ -61,9 +66,14 @@ struct options {
 /* The commands that an option is for. */
 enum audience {
     FOR_COUNT = 1 << 0,
-    FOR_EQUALIZE = 1 << 1,
-    FOR_DEVICES = 1 << 2,
-    FOR_FILES = FOR_COUNT | FOR_EQUALIZE,
+    FOR_STATS = 1 << 1,
+    FOR_EQUALIZE = 1 << 2,
+    FOR_STRETCH = 1 << 3,
+    FOR_MATCH = 1 << 4,
+    FOR_DEVICES = 1 << 5,
+    FOR_LISTINGS = FOR_COUNT | FOR_STATS,
+    FOR_IMAGES = FOR_EQUALIZE | FOR_STRETCH | FOR_MATCH,
+    FOR_FILES = FOR_LISTINGS | FOR_IMAGES,
     FOR_ALL = FOR_FILES | FOR_DEVICES,
 };
 

@@ -55,6 +55,40 @@ bool parse_number(const char *text, sparsehist_number *number)
     return end != text && *end == '\0' && !isspace((unsigned char)*text) && !is_out_of_range;
 }
 
+/* Reads a number up to the next comma, and moves `*text` to that. */
+static bool next_number(const char **text, sparsehist_number *number, long double *value)
+{
+    char word[64] = "";
+    size_t length = strcspn(*text, ",");
+    if (length >= sizeof word)
+        return false;
+    memcpy(word, *text, length);
+    *text += length;
+    *value = strtold(word, NULL);
+    if (!parse_number(word, number))
+        return false;
+    *value = number->kind == SPARSEHIST_NUMBER_FLOAT ? number->as.f : *value;
+    return isfinite(*value);
+}
+
+bool parse_range(const char *text, sparsehist_number *low, sparsehist_number *high)
+{
+    long double values[2];
+    return next_number(&text, low, &values[0]) && *text++ == ',' &&
+           next_number(&text, high, &values[1]) && *text == '\0' && values[0] < values[1];
+}
+
+bool parse_next_percent(const char **text, double *percent)
+{
+    sparsehist_number number;
+    long double value;
+    if (!next_number(text, &number, &value))
+        return false;
+    *text += **text == ',' && (*text)[1] != '\0';
+    *percent = (double)fabsl(value);
+    return value >= 0 && value <= 100;
+}
+
 /* Moves `*text` to what follows the range, or past the comma there. */
 static bool next_range(const char **text, uint64_t *first, uint64_t *last)
 {

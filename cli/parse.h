@@ -16,6 +16,12 @@ bool parse_size(const char *text, uint64_t *bytes);
 /* An integer is held exactly if 64 bits can; anything else as a double. */
 bool parse_number(const char *text, sparsehist_number *number);
 
+/* "LOW,HIGH": finite, and the lower first. */
+bool parse_range(const char *text, sparsehist_number *low, sparsehist_number *high);
+
+/* Reads a number from 0 to 100, and moves `*text` past it and a comma that has more behind it. */
+bool parse_next_percent(const char **text, double *percent);
+
 /* Whether `text` is a list of numbers and ranges, such as "1,3-5", all from `least` to `most`. */
 bool parse_list(const char *text, uint64_t least, uint64_t most);
 

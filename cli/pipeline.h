@@ -31,7 +31,8 @@ struct pipeline {
     uint64_t memory_limit;
 
     /* Set these before strips_plan(). */
-    bool feeds_curve; /* so there is a second pass, and premultiplied alpha is divided out */
+    bool feeds_curve;             /* so there is a second pass */
+    bool divides_alpha;           /* if it is premultiplied */
     const char *divided_channels; /* out of these only; NULL for all */
 
     bool keeps_pixels; /* of a round, so that they need not be read again */

@@ -63,7 +63,7 @@ bool render_open(struct pipeline *pipeline, const struct codec *codec, struct wr
                           "an image would garble the terminal; redirect it or use -o FILE");
     warn_of_sidecars(options->input, options->output, pipeline->failure);
     writer->output = &pipeline->output;
-    pipeline->feeds_curve = true;
+    pipeline->feeds_curve = pipeline->divides_alpha = true;
     return strips_plan(pipeline, options->depth);
 }
 

@@ -16,11 +16,17 @@ uint64_t source_seek_page(const struct source *source, uint64_t page)
     return page;
 }
 
+static enum alpha_choice alpha_choice(const struct source *source)
+{
+    bool applies = !source->options->is_reference || source->reader.storage.npy.is_array;
+    return applies ? source->options->alpha : ALPHA_AS_IN_FILE;
+}
+
 struct image source_image(const struct source *source, uint64_t page)
 {
     const struct options *options = source->options;
     struct image image = *reader_page(&source->reader, page);
-    if (options->alpha != ALPHA_AS_IN_FILE && image.model != MODEL_INDEX) {
+    if (alpha_choice(source) != ALPHA_AS_IN_FILE && image.model != MODEL_INDEX) {
         image.has_alpha = options->alpha == ALPHA_LAST;
         image.is_premultiplied &= image.has_alpha;
     }
@@ -58,7 +64,8 @@ static bool check_page(const struct source *source, const struct image *image)
                            "--key index needs a palette, and the image (%s) has none; its values "
                            "count under --key channels",
                            image_summarize(image, 1).text);
-    if (options->alpha == ALPHA_LAST && image->channels <= (image->model == MODEL_CMYK ? 4 : 1))
+    if (alpha_choice(source) == ALPHA_LAST &&
+        image->channels <= (image->model == MODEL_CMYK ? 4 : 1))
         return reader_fail(reader, "--alpha last finds no spare channel in the image (%s)",
                            image_summarize(image, 1).text);
     return !options->channels || list_highest(options->channels) < image->channels ||
@@ -101,8 +108,11 @@ bool source_open(struct source *source, const struct options *options, struct fa
     struct read_options wanted = {.keeps_indices = options->counts_indices,
                                   .ignores_nodata = options->overrides_nodata,
                                   .layout = options->layout};
-    return input_open(&source->input, options->input, failure) &&
-           reader_open(&source->reader, &source->input, wanted) && check_pages(source);
+    if (!input_open(&source->input, options->input, failure))
+        return false;
+    if (options->is_reference && codec_of(&source->input) != codec_named("npy"))
+        wanted.layout = NULL;
+    return reader_open(&source->reader, &source->input, wanted) && check_pages(source);
 }
 
 void source_close(struct source *source)

@@ -105,7 +105,7 @@ bool strips_next(struct strips *strips, struct strip *strip)
         return true;
     if (!reader_read(&pipeline->source.reader, *strip))
         return false;
-    if (pipeline->feeds_curve && strips->image.is_premultiplied)
+    if (pipeline->divides_alpha && strips->image.is_premultiplied)
         divide_by_alpha(&strips->image, *strip, pipeline->divided_channels);
     stopwatch_lap(&pipeline->stopwatch, STAGE_READ);
     return true;

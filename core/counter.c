@@ -162,8 +162,9 @@ sparsehist_status sparsehist_counter_finish(sparsehist_counter *counter,
     if (failure->status)
         return error_forward(error, failure);
 
-    sparsehist_histogram *result = histogram_new(counter->format.type, counter->key,
-                                                 counter->for_color, counter->series_count);
+    sparsehist_histogram *result = histogram_new(&(sparsehist_histogram){
+        counter->format.type, counter->key, counter->for_color, counter->format.color_channels,
+        counter->format.white, .series_count = counter->series_count});
     sparsehist_status status = result ? SPARSEHIST_OK : FAIL_MEMORY(failure);
     for (uint32_t i = 0; !status && i < counter->series_count; i++) {
         struct tally sum = {0};

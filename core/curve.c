@@ -1,14 +1,14 @@
 #include "curve.h"
 
-#include "array.h"
 #include "color.h"
 #include "error.h"
 #include "lookup.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 struct builder {
-    curve_shape shape;
+    struct curve_kind kind;
     const sparsehist_histogram *histogram;
     struct coloring coloring;
     sparsehist_curve *curve;
@@ -104,23 +104,13 @@ static void start_mapping(const struct builder *builder)
     };
 }
 
+/* Draws the curve of the first of `channels`, or of channel 0 if there are none. */
 static sparsehist_status shape_channel(const struct builder *builder, const struct tally *tally,
-                                       uint32_t channel, sparsehist_error *error)
+                                       struct selection channels, sparsehist_error *error)
 {
-    if (tally->distinct < 2)
-        return SPARSEHIST_OK;
-    const struct mapping *mapping = &builder->curve->mapping;
-    struct steps steps = {.key_bytes = type_bytes(mapping->input),
-                          .level_bytes = type_bytes(mapping->output)};
-    steps.keys = array_new(tally->distinct, steps.key_bytes);
-    steps.levels = array_new(tally->distinct, steps.level_bytes);
-    if (!steps.keys || !steps.levels) {
-        free(steps.keys);
-        free(steps.levels);
-        return FAIL_MEMORY(error);
-    }
-    builder->shape(tally, mapping, &steps);
-    return lookup_build(&builder->curve->channels[channel], mapping, steps, error);
+    struct drawing drawing = {&builder->curve->mapping, tally, channels, builder->kind.parameters};
+    return builder->kind.draw(&drawing, &builder->curve->channels[selection_channel(channels, 0)],
+                              error);
 }
 
 static sparsehist_status shape_from_light(const struct builder *builder, const struct tally *light,
@@ -135,7 +125,7 @@ static sparsehist_status shape_from_light(const struct builder *builder, const s
         double largest = number_of_key(mapping->input, light->keys[light->distinct - 1]).as.f;
         mapping->luma_range = largest > 1 ? largest : 1;
     }
-    return shape_channel(builder, light, 0, error);
+    return shape_channel(builder, light, (struct selection){0}, error);
 }
 
 /* Copies float keys, clamped to [0, largest finite] as their pixels will be. */
@@ -183,17 +173,15 @@ static sparsehist_status visit_channels(const struct builder *builder, struct ta
                                         sparsehist_error *error)
 {
     struct selection chosen = builder->coloring.channels;
-    const struct series *series = builder->histogram->series;
-    const struct series *end = series + builder->histogram->series_count;
     sparsehist_status status = SPARSEHIST_OK;
     for (uint32_t i = 0; !status && i < chosen.count; i++) {
         uint32_t channel = selection_channel(chosen, i);
-        while (series < end && series->shown.channel != channel)
-            series++;
-        if (series == end)
+        const struct series *series = histogram_find_channel(builder->histogram, channel);
+        if (!series)
             return FAIL_MISMATCH(error, "the histogram has no channel %u", channel);
-        status = pool ? tally_add(pool, &series->tally, error)
-                      : shape_channel(builder, &series->tally, channel, error);
+        status =
+            pool ? tally_add(pool, &series->tally, error)
+                 : shape_channel(builder, &series->tally, (struct selection){&channel, 1}, error);
     }
     return status;
 }
@@ -206,7 +194,7 @@ static sparsehist_status shape_linked(const struct builder *builder, sparsehist_
     struct tally pool = {0};
     sparsehist_status status = visit_channels(builder, &pool, error);
     if (!status)
-        status = shape_channel(builder, &pool, first, error);
+        status = shape_channel(builder, &pool, chosen, error);
     for (uint32_t i = 1; i < chosen.count; i++)
         channels[selection_channel(chosen, i)] = channels[first];
     tally_free(&pool);
@@ -222,7 +210,7 @@ static sparsehist_status shape_all(const struct builder *builder, sparsehist_err
     return visit_channels(builder, NULL, error);
 }
 
-sparsehist_status curve_new(curve_shape shape, const sparsehist_histogram *histogram,
+sparsehist_status curve_new(struct curve_kind kind, const sparsehist_histogram *histogram,
                             const sparsehist_view *format, const sparsehist_curve_options *options,
                             sparsehist_curve **curve, sparsehist_error *error)
 {
@@ -230,7 +218,7 @@ sparsehist_status curve_new(curve_shape shape, const sparsehist_histogram *histo
         *curve = NULL;
     if (!histogram || !curve)
         return FAIL_ARGUMENT(error, "the histogram or the place for the curve is NULL");
-    struct builder builder = {.shape = shape, .histogram = histogram};
+    struct builder builder = {.kind = kind, .histogram = histogram};
     struct format checked;
     sparsehist_status status = format_read(format, &checked, error);
     if (!status)
@@ -240,6 +228,11 @@ sparsehist_status curve_new(curve_shape shape, const sparsehist_histogram *histo
         status = check_histogram(histogram, &checked, builder.coloring.color, error);
     if (status)
         return status;
+    if (kind.needs_channels && builder.coloring.by_brightness)
+        return FAIL_UNSUITED(error, "this curve needs colour mode channels or linked, not %s",
+                             color_name(builder.coloring.color));
+    if (kind.output && !(options && options->output_type))
+        builder.coloring.output = kind.output;
 
     builder.curve =
         calloc(1, sizeof(sparsehist_curve) + checked.color_channels * sizeof(struct channel_curve));

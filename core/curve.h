@@ -1,11 +1,10 @@
 /* What all kinds of curve share: colour modes, output types and nodata. A kind of curve only says
- * how a tally becomes steps. */
+ * how a tally becomes one channel's curve. */
 #ifndef SPARSEHIST_CURVE_H
 #define SPARSEHIST_CURVE_H
 
 #include "format.h"
 #include "histogram.h"
-#include "steps.h"
 
 struct sparsehist_curve {
     struct format format;
@@ -14,11 +13,24 @@ struct sparsehist_curve {
     struct channel_curve channels[];
 };
 
-/* Adds the steps for a tally of at least two keys, no more steps than keys. */
-typedef void (*curve_shape)(const struct tally *tally, const struct mapping *mapping,
-                            struct steps *steps);
+struct drawing {
+    const struct mapping *mapping;
+    const struct tally *tally;
+    struct selection channels; /* whose samples the tally counts; none under VALUE and LUMA */
+    const void *parameters;
+};
 
-sparsehist_status curve_new(curve_shape shape, const sparsehist_histogram *histogram,
+struct curve_kind {
+    /* Builds `curve` with lookup.h, or leaves it zeroed to keep the samples. Under VALUE and LUMA
+     * the tally has two finite keys or more, and the samples cannot be kept. */
+    sparsehist_status (*draw)(const struct drawing *drawing, struct channel_curve *curve,
+                              sparsehist_error *error);
+    const void *parameters;
+    sparsehist_type output; /* the default; 0 is the input's type */
+    bool needs_channels;    /* it has no VALUE and no LUMA */
+};
+
+sparsehist_status curve_new(struct curve_kind kind, const sparsehist_histogram *histogram,
                             const sparsehist_view *format, const sparsehist_curve_options *options,
                             sparsehist_curve **curve, sparsehist_error *error);
 

@@ -1,7 +1,6 @@
 #include "curve.h"
-#include "error.h"
-#include "sized.h"
-#include "view.h"
+#include "lookup.h"
+#include "operation.h"
 
 /* t = (C(v) - C(min)) / (N - C(min)) */
 static void equalize_steps(const struct tally *tally, const struct mapping *mapping,
@@ -21,35 +20,27 @@ static void equalize_steps(const struct tally *tally, const struct mapping *mapp
     steps_add(steps, tally->keys[last], level_of_ratio(output, whole, whole));
 }
 
+static sparsehist_status draw_equalize(const struct drawing *drawing, struct channel_curve *curve,
+                                       sparsehist_error *error)
+{
+    if (drawing->tally->distinct < 2)
+        return SPARSEHIST_OK;
+    struct steps steps;
+    sparsehist_status status =
+        lookup_start(&steps, drawing->mapping, drawing->tally->distinct, error);
+    if (status)
+        return status;
+    equalize_steps(drawing->tally, drawing->mapping, &steps);
+    return lookup_build(curve, drawing->mapping, steps, error);
+}
+
 sparsehist_status sparsehist_curve_equalize(const sparsehist_histogram *histogram,
                                             const sparsehist_view *format,
                                             const sparsehist_curve_options *options,
                                             sparsehist_curve **curve, sparsehist_error *error)
 {
-    return curve_new(equalize_steps, histogram, format, options, curve, error);
-}
-
-/* Checks the views before any work is done, and gives the options the destination's type. */
-static sparsehist_status settle_options(const sparsehist_view *source,
-                                        const sparsehist_view *destination,
-                                        const sparsehist_curve_options *given,
-                                        sparsehist_curve_options *options, sparsehist_error *error)
-{
-    struct view from;
-    struct view to;
-    sparsehist_status status = view_read(source, &from, error);
-    if (!status)
-        status = view_read_destination(destination, &from, &to, error);
-    if (!status)
-        status = SIZED_READ(sparsehist_curve_options, reserved, given, options, error);
-    if (status)
-        return status;
-    if (options->output_type && options->output_type != to.format.type)
-        return FAIL_MISMATCH(error, "output_type is not the destination's type, %s",
-                             sparsehist_type_name(to.format.type));
-    options->size = sizeof *options;
-    options->output_type = to.format.type;
-    return SPARSEHIST_OK;
+    return curve_new((struct curve_kind){.draw = draw_equalize}, histogram, format, options, curve,
+                     error);
 }
 
 sparsehist_status sparsehist_equalize(sparsehist_context *context, const sparsehist_view *source,
@@ -57,23 +48,10 @@ sparsehist_status sparsehist_equalize(sparsehist_context *context, const sparseh
                                       const sparsehist_curve_options *options,
                                       sparsehist_error *error)
 {
-    sparsehist_curve_options settled;
-    sparsehist_counter *counter = NULL;
-    sparsehist_histogram *histogram = NULL;
-    sparsehist_curve *curve = NULL;
-    sparsehist_status status = settle_options(source, destination, options, &settled, error);
+    struct operation operation = {context, source, destination, .error = error};
+    sparsehist_status status = operation_count(&operation, options, SPARSEHIST_COLOR_AUTO);
     if (!status)
-        status = sparsehist_counter_new_for_curve(context, source, &settled, &counter, error);
-    if (!status)
-        status = sparsehist_counter_add(counter, source, error);
-    if (!status)
-        status = sparsehist_counter_finish(counter, &histogram, error);
-    if (!status)
-        status = sparsehist_curve_equalize(histogram, source, &settled, &curve, error);
-    sparsehist_counter_free(counter);
-    sparsehist_histogram_free(histogram);
-    if (!status)
-        status = sparsehist_apply(context, curve, source, destination, error);
-    sparsehist_curve_free(curve);
-    return status;
+        status = sparsehist_curve_equalize(operation.histogram, source, &operation.options,
+                                           &operation.curve, error);
+    return operation_apply(&operation, status);
 }

@@ -5,14 +5,24 @@
 
 #include <stdlib.h>
 
-sparsehist_histogram *histogram_new(sparsehist_type type, sparsehist_key key,
-                                    sparsehist_color color, uint32_t series_count)
+sparsehist_histogram *histogram_new(const sparsehist_histogram *header)
 {
     sparsehist_histogram *histogram =
-        calloc(1, sizeof *histogram + series_count * sizeof *histogram->series);
+        calloc(1, sizeof *histogram + header->series_count * sizeof *histogram->series);
     if (histogram)
-        *histogram = (sparsehist_histogram){type, key, color, series_count};
+        *histogram = *header;
     return histogram;
+}
+
+const struct series *histogram_find_channel(const sparsehist_histogram *histogram, uint32_t channel)
+{
+    /* Channels ascend, so none lies after the place of its own number. */
+    for (uint32_t i = channel < histogram->series_count ? channel + 1 : histogram->series_count;
+         i-- > 0;) {
+        if (histogram->series[i].shown.channel == channel)
+            return &histogram->series[i];
+    }
+    return NULL;
 }
 
 void sparsehist_histogram_free(sparsehist_histogram *histogram)

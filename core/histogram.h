@@ -13,17 +13,22 @@ struct series {
 struct sparsehist_histogram {
     sparsehist_type type;
     sparsehist_key key;
-    sparsehist_color color; /* the mode that it was counted for, or AUTO */
+    sparsehist_color color;  /* the mode that it was counted for, or AUTO */
+    uint32_t color_channels; /* these two are of the format that was counted */
+    uint64_t white;
     uint32_t series_count;
     struct series series[];
 };
 
-/* With zeroed series. NULL if memory is short. */
-sparsehist_histogram *histogram_new(sparsehist_type type, sparsehist_key key,
-                                    sparsehist_color color, uint32_t series_count);
+/* A copy of `header`, with zeroed series. NULL if memory is short. */
+sparsehist_histogram *histogram_new(const sparsehist_histogram *header);
 
 /* Gives a series its tally, the result of looking at `pixels` pixels. */
 void series_adopt(struct series *series, struct tally tally, uint64_t pixels);
+
+/* NULL if that channel was not counted. */
+const struct series *histogram_find_channel(const sparsehist_histogram *histogram,
+                                            uint32_t channel);
 
 const char *key_name(sparsehist_key key);
 

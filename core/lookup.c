@@ -65,6 +65,19 @@ static bool build_search(struct channel_curve *curve, struct steps steps)
     return search_build(&curve->search, steps);
 }
 
+sparsehist_status lookup_start(struct steps *steps, const struct mapping *mapping, uint64_t most,
+                               sparsehist_error *error)
+{
+    *steps = (struct steps){type_bytes(mapping->input), .level_bytes = type_bytes(mapping->output)};
+    steps->keys = array_new(most, steps->key_bytes);
+    steps->levels = array_new(most, steps->level_bytes);
+    if (steps->keys && steps->levels)
+        return SPARSEHIST_OK;
+    free(steps->keys);
+    free(steps->levels);
+    return FAIL_MEMORY(error);
+}
+
 sparsehist_status lookup_build(struct channel_curve *curve, const struct mapping *mapping,
                                struct steps steps, sparsehist_error *error)
 {
@@ -78,6 +91,22 @@ sparsehist_status lookup_build(struct channel_curve *curve, const struct mapping
     free(steps.keys);
     free(steps.levels);
     return status;
+}
+
+sparsehist_status lookup_build_ramp(struct channel_curve *curve, const struct mapping *mapping,
+                                    struct ramp ramp, sparsehist_error *error)
+{
+    sparsehist_type input = mapping->input;
+    if (type_bits(input) > 16) {
+        *curve = (struct channel_curve){.form = CURVE_RAMP, .ramp = ramp};
+        return SPARSEHIST_OK;
+    }
+    struct steps steps;
+    sparsehist_status status = lookup_start(&steps, mapping, type_last_key(input) + 1, error);
+    for (uint64_t key = 0; !status && key <= type_last_key(input); key++)
+        steps_add(&steps, key,
+                  ramp_level(input, mapping->output, &ramp, sample_of_key(input, key)));
+    return status ? status : lookup_build(curve, mapping, steps, error);
 }
 
 void lookup_free(struct channel_curve *curve)

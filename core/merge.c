@@ -49,8 +49,10 @@ sparsehist_status sparsehist_merge(const sparsehist_histogram *a, const sparsehi
     if (status)
         return status;
 
-    sparsehist_color color = a->color == b->color ? a->color : SPARSEHIST_COLOR_AUTO;
-    sparsehist_histogram *merged = histogram_new(a->type, a->key, color, a->series_count);
+    sparsehist_histogram header = *a;
+    header.color = a->color == b->color ? a->color : SPARSEHIST_COLOR_AUTO;
+    header.white = a->white > b->white ? a->white : b->white;
+    sparsehist_histogram *merged = histogram_new(&header);
     if (!merged)
         return FAIL_MEMORY(error);
     for (uint32_t i = 0; !status && i < a->series_count; i++)

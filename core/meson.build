@@ -2,7 +2,7 @@ public_include = include_directories('include')
 core_include = include_directories('.', 'include')
 module_dir = get_option('libdir') / 'sparsehist'
 
-core_dependencies = [dependency('threads'), dependency('dl')]
+core_dependencies = [dependency('threads'), dependency('dl'), cc.find_library('m', required: false)]
 
 # Only these files may hold instructions that the processor has to be asked about first.
 vector_kernels = []
@@ -29,12 +29,17 @@ core = static_library(
   'format.c',
   'histogram.c',
   'lookup.c',
+  'match.c',
   'merge.c',
   'module.c',
+  'operation.c',
+  'percentile.c',
   'pile.c',
   'recipe.c',
   'search.c',
   'sized.c',
+  'statistics.c',
+  'stretch.c',
   'tally.c',
   'type.c',
   'version.c',

@@ -21,6 +21,16 @@ static void add_file_name(struct bytes *text, const char *name)
     bytes_add(text, "\"", needs_quotes);
 }
 
+struct bytes listing_lead(const struct listing *listing, char separator)
+{
+    struct bytes lead = {0};
+    if (listing->names_pages) {
+        add_file_name(&lead, listing->options->input);
+        bytes_print(&lead, "%c%" PRIu64 "%c", separator, listing->pages[0], separator);
+    }
+    return lead;
+}
+
 static void print_header(FILE *stream, const struct listing *listing, char separator)
 {
     if (listing->names_pages)
@@ -67,11 +77,7 @@ static bool print_separated(FILE *stream, const struct listing *listing, char se
 {
     if (!listing->options->distinct && !listing->follows_another)
         print_header(stream, listing, separator);
-    struct bytes lead = {0};
-    if (listing->names_pages) {
-        add_file_name(&lead, listing->options->input);
-        bytes_print(&lead, "%c%" PRIu64 "%c", separator, listing->pages[0], separator);
-    }
+    struct bytes lead = listing_lead(listing, separator);
     bool is_printed = !lead.failed;
     for (uint32_t i = 0; is_printed && i < sparsehist_histogram_series_count(listing->histogram);
          i++) {

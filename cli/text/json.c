@@ -95,14 +95,20 @@ static void print_pages(FILE *stream, const struct listing *listing)
     fputc(']', stream);
 }
 
-bool print_json(FILE *stream, const struct listing *listing)
+void print_json_subject(FILE *stream, const struct listing *listing)
 {
-    fputs("{\"format\": \"sparsehist\", \"version\": 1, \"file\": ", stream);
+    fputs("\"file\": ", stream);
     escape_for_json(stream, listing->options->input);
     if (listing->names_pages)
         print_pages(stream, listing);
     fprintf(stream, ", \"type\": \"%s\", \"key\": \"%s\", ",
             sparsehist_type_name(listing->image->type), key_word(listing->options));
+}
+
+bool print_json(FILE *stream, const struct listing *listing)
+{
+    fputs("{\"format\": \"sparsehist\", \"version\": 1, ", stream);
+    print_json_subject(stream, listing);
     print_narrowing(stream, listing);
     fputs("\"histograms\": [", stream);
     for (uint32_t i = 0; i < sparsehist_histogram_series_count(listing->histogram); i++) {

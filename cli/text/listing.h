@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "bytes.h"
 #include "options.h"
 
 struct listing {
@@ -32,10 +33,25 @@ bool print_csv(FILE *stream, const struct listing *listing);
 bool print_tsv(FILE *stream, const struct listing *listing);
 bool print_json(FILE *stream, const struct listing *listing);
 
+enum {
+    TEXT_FORMATS = 4
+};
+
+extern const struct text_format histogram_formats[TEXT_FORMATS], statistics_formats[TEXT_FORMATS];
+
 /* NULL if no format has that name, in any letter case. */
-const struct text_format *text_format_named(const char *name);
+const struct text_format *text_format_named(const struct text_format formats[TEXT_FORMATS],
+                                            const char *name);
 
 /* The heading of one component of a value: its channel's name in a colour, otherwise "value". */
 struct channel_name listing_column_name(const struct listing *listing, uint32_t component);
+
+struct channel_name listing_series_name(const struct listing *listing,
+                                        const sparsehist_series *series);
+
+/* How each format says which file and pages are listed. For CSV, the start of every row. */
+struct bytes listing_lead(const struct listing *listing, char separator);
+void print_json_subject(FILE *stream, const struct listing *listing);
+void print_table_title(FILE *stream, const struct listing *listing);
 
 #endif

@@ -28,16 +28,6 @@ struct chart {
     uint64_t largest_count;
 };
 
-static struct channel_name series_name(const struct listing *listing,
-                                       const sparsehist_series *series)
-{
-    if (listing->options->key == SPARSEHIST_KEY_CHANNELS)
-        return image_channel_name(listing->image, series->channel);
-    struct channel_name name;
-    snprintf(name.text, sizeof name.text, "%s", key_word(listing->options));
-    return name;
-}
-
 static enum style style_of(const char *name)
 {
     static const struct {
@@ -117,8 +107,8 @@ static void print_blocks(const struct chart *chart, uint64_t count, int room)
     char *end = text;
     for (int left = eighths > 0 ? eighths : 1; left > 0; left -= 8)
         end = stpcpy(end, blocks[left < 8 ? left : 8]);
-    print_styled(chart->stream, style_of(series_name(chart->listing, chart->series).text), "%s",
-                 text);
+    print_styled(chart->stream, style_of(listing_series_name(chart->listing, chart->series).text),
+                 "%s", text);
 }
 
 static void print_bar(const struct chart *chart, const struct bar *bar, int room)
@@ -142,7 +132,7 @@ static void print_totals(const struct chart *chart)
 {
     const sparsehist_series *series = chart->series;
     fputc('\n', chart->stream);
-    print_styled(chart->stream, STYLE_BOLD, "%s", series_name(chart->listing, series).text);
+    print_styled(chart->stream, STYLE_BOLD, "%s", listing_series_name(chart->listing, series).text);
     fprintf(chart->stream, ": %s distinct, %s counted", count_as_text(series->distinct).text,
             count_as_text(series->total).text);
     if (series->skipped > 0)
@@ -187,9 +177,19 @@ static void print_distinct(FILE *stream, const struct listing *listing)
     for (uint32_t i = 0; i < series_count; i++) {
         const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, i);
         if (series_count > 1)
-            fprintf(stream, "%-8s", series_name(listing, series).text);
+            fprintf(stream, "%-8s", listing_series_name(listing, series).text);
         fprintf(stream, "%" PRIu64 "\n", series->distinct);
     }
+}
+
+void print_table_title(FILE *stream, const struct listing *listing)
+{
+    fputs(listing->follows_another ? "\n" : "", stream);
+    escape_for_terminal(stream, listing->options->input);
+    if (listing->names_pages)
+        fprintf(stream, ", %spage %" PRIu64, listing->page_count > 1 ? "from " : "",
+                listing->pages[0]);
+    fprintf(stream, ": %s\n", image_summarize(listing->image, listing->page_count).text);
 }
 
 bool print_table(FILE *stream, const struct listing *listing)
@@ -198,12 +198,7 @@ bool print_table(FILE *stream, const struct listing *listing)
         print_distinct(stream, listing);
         return true;
     }
-    fputs(listing->follows_another ? "\n" : "", stream);
-    escape_for_terminal(stream, listing->options->input);
-    if (listing->names_pages)
-        fprintf(stream, ", %spage %" PRIu64, listing->page_count > 1 ? "from " : "",
-                listing->pages[0]);
-    fprintf(stream, ": %s\n", image_summarize(listing->image, listing->page_count).text);
+    print_table_title(stream, listing);
     bool is_abridged = false;
     for (uint32_t i = 0; i < sparsehist_histogram_series_count(listing->histogram); i++) {
         const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, i);

@@ -84,7 +84,7 @@ SPECIALISED void map_batch(sparsehist_type input, sparsehist_type output, enum m
     }
     if (pass->is_kept) {
         memset(after, 0, sizeof after);
-    } else if (type_bits(input) <= 16) {
+    } else if (type_bits(input) <= 16 || pass->curve->form == CURVE_RAMP) {
         for (int64_t i = 0; i < count; i++)
             after[i] = curve_level(input, output, pass->curve, before[i]);
     } else {

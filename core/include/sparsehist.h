@@ -300,6 +300,30 @@ SPARSEHIST_API sparsehist_number sparsehist_series_value(const sparsehist_series
 SPARSEHIST_API uint64_t sparsehist_series_values(const sparsehist_series *series,
                                                  uint64_t first_row, uint64_t rows, void *samples);
 
+/* The smallest value v with 100 C(v) >= percent N, where C(v) counts the keys up to v. `percent` is
+ * taken for the shortest decimal that gives that double. Of kind NONE if the series is empty or of
+ * whole colours, or `percent` is not from 0 to 100. */
+SPARSEHIST_API sparsehist_number sparsehist_series_percentile(const sparsehist_series *series,
+                                                              double percent);
+
+/* A figure that is undefined, for want of values or beside an infinity, is of kind NONE or NaN. */
+typedef struct sparsehist_statistics {
+    uint32_t size;
+    uint32_t reserved;
+    sparsehist_number min;
+    sparsehist_number max;
+    sparsehist_number median; /* percentile 50 */
+    sparsehist_number mode;   /* the lowest on a tie */
+    sparsehist_number otsu;   /* the highest value of the lower of Otsu's two classes */
+    double mean;
+    double stddev;  /* of the population */
+    double entropy; /* bits */
+} sparsehist_statistics;
+
+SPARSEHIST_API sparsehist_status sparsehist_series_statistics(const sparsehist_series *series,
+                                                              sparsehist_statistics *statistics,
+                                                              sparsehist_error *error);
+
 /* ---- Curves ------------------------------------------------------------------------------- */
 
 /* How a curve meets colour. On a grey image the modes are all the same. */
@@ -338,6 +362,41 @@ SPARSEHIST_API sparsehist_status sparsehist_curve_equalize(const sparsehist_hist
                                                            const sparsehist_curve_options *options,
                                                            sparsehist_curve **curve,
                                                            sparsehist_error *error);
+
+typedef enum sparsehist_range_kind {
+    SPARSEHIST_RANGE_DEFAULT = 0,
+    /* Of the finite values; their minimum and maximum if the two percentiles are equal. */
+    SPARSEHIST_RANGE_PERCENTILES = 1,
+    SPARSEHIST_RANGE_VALUES = 2,
+} sparsehist_range_kind;
+
+typedef struct sparsehist_range {
+    uint32_t size;
+    sparsehist_range_kind kind;
+    sparsehist_number low; /* finite, and below `high` */
+    sparsehist_number high;
+} sparsehist_range;
+
+/* The curve t = clamp((v - low) / (high - low)), by default between the percentiles 0.5 and 99.5.
+ * It keeps the samples where there are fewer than two distinct finite keys. A histogram brings its
+ * colour mode as above. */
+SPARSEHIST_API sparsehist_status sparsehist_curve_stretch(const sparsehist_histogram *histogram,
+                                                          const sparsehist_view *format,
+                                                          const sparsehist_range *range,
+                                                          const sparsehist_curve_options *options,
+                                                          sparsehist_curve **curve,
+                                                          sparsehist_error *error);
+
+/* Gives v the smallest value r of the reference with C_ref(r) / N_ref >= C(v) / N. The colour mode
+ * is CHANNELS or LINKED. The reference has the image's colour channels, or one that serves them
+ * all. Its type is the default output type; for another its values are rescaled. */
+SPARSEHIST_API sparsehist_status sparsehist_curve_match(const sparsehist_histogram *histogram,
+                                                        const sparsehist_view *format,
+                                                        const sparsehist_histogram *reference,
+                                                        const sparsehist_curve_options *options,
+                                                        sparsehist_curve **curve,
+                                                        sparsehist_error *error);
+
 SPARSEHIST_API void sparsehist_curve_free(sparsehist_curve *curve);
 
 /* The mode that the curve works in; never SPARSEHIST_COLOR_AUTO. */
@@ -356,12 +415,28 @@ SPARSEHIST_API sparsehist_status sparsehist_apply(sparsehist_context *context,
                                                   const sparsehist_view *destination,
                                                   sparsehist_error *error);
 
-/* Counts, builds the curve and applies it. The output type is the destination's. */
+/* Each counts, builds its curve and applies it. The output type is the destination's. */
 SPARSEHIST_API sparsehist_status sparsehist_equalize(sparsehist_context *context,
                                                      const sparsehist_view *source,
                                                      const sparsehist_view *destination,
                                                      const sparsehist_curve_options *options,
                                                      sparsehist_error *error);
+
+/* For RGB the default colour mode is LINKED. */
+SPARSEHIST_API sparsehist_status sparsehist_stretch(sparsehist_context *context,
+                                                    const sparsehist_view *source,
+                                                    const sparsehist_view *destination,
+                                                    const sparsehist_range *range,
+                                                    const sparsehist_curve_options *options,
+                                                    sparsehist_error *error);
+
+/* The default colour mode is CHANNELS. */
+SPARSEHIST_API sparsehist_status sparsehist_match(sparsehist_context *context,
+                                                  const sparsehist_view *source,
+                                                  const sparsehist_view *destination,
+                                                  const sparsehist_histogram *reference,
+                                                  const sparsehist_curve_options *options,
+                                                  sparsehist_error *error);
 
 /* ---- Counting in blocks ------------------------------------------------------------------- */
 

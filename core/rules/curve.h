@@ -2,12 +2,14 @@
 #ifndef SPARSEHIST_RULES_CURVE_H
 #define SPARSEHIST_RULES_CURVE_H
 
+#include "ramp.h"
 #include "search.h"
 
 enum curve_form {
     CURVE_KEEP,  /* no curve: the samples keep their values */
     CURVE_TABLE, /* inputs of 8 and 16 bits */
     CURVE_STEPS, /* wider inputs */
+    CURVE_RAMP,  /* wider inputs, on a straight line */
 };
 
 struct channel_curve {
@@ -20,6 +22,8 @@ struct channel_curve {
     const void *levels; /* an output sample for each step */
     uint64_t step_count;
     struct search search;
+
+    struct ramp ramp;
 };
 
 /* The output sample for an input sample; of no meaning for NaN. The form is not CURVE_KEEP. */
@@ -28,6 +32,8 @@ RULE uint64_t curve_level(sparsehist_type input, sparsehist_type output,
 {
     if (type_bits(input) <= 16)
         return entry_of(output, curve->table, sample);
+    if (curve->form == CURVE_RAMP)
+        return ramp_level(input, output, &curve->ramp, sample);
     uint32_t step = step_of_key(input, &curve->search, key_of_sample(input, sample));
     return entry_of(output, curve->levels, step);
 }

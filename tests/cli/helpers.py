@@ -116,8 +116,12 @@ class Program:
     def equalized_file(self, content, form, *options):
         return self.output("equalize", self.save(content), "-o-", "--format", form, *options)
 
+    def result(self, command, content, *options):
+        written = self.output(command, self.save(content), "-o-", "--format=npy", *options)
+        return np.load(io.BytesIO(written))
+
     def equalize(self, content, *options):
-        return np.load(io.BytesIO(self.equalized_file(content, "npy", *options)))
+        return self.result("equalize", content, *options)
 
 
 def tally(samples):

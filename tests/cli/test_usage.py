@@ -34,6 +34,11 @@ COMMANDS = ["count", "equalize", "devices"]
         ("equalize in -o out.png --compression lzw", "for TIFF"),
         ("equalize in -o out.tif --quality 80", "for JPEG"),
         ("count - --mask -", "both"),
+        ("stats in --key color", "no statistics"),
+        ("stretch in -o out.png --range 1,2 --percentiles 1,2", "exclude"),
+        ("match in -o out.png", "needs --to"),
+        ("match - --to - -o out.png", "standard input"),
+        ("match in --to in -o out.png --color luma", "--color channels"),
         ("count in --key index --channel 0", "--channel needs"),
         ("equalize in -o out.png --color value --channel 0", "--channel needs"),
     ],
@@ -48,6 +53,9 @@ BAD_VALUES = {
     "count --top": ["0", "-1", "1.5", " 1", str(2**64)],
     "count --channel": ["", "0,", ",0", "0;1", "65535", "-1", "2-1", "1-"],
     "count --pages": ["0", "1,", "3-2", "all"],
+    "stats --percentiles": ["", "5,", "101", "-1", "nan"],
+    "stretch --percentiles": ["5", "98,2", "1,2,3", "0,101"],
+    "stretch --range": ["5", "5,5", "0,inf", "1,2,"],
     "count --scope": ["set"],
     "count --layout": ["", "hh", "xyz"],
     "equalize --compression": ["fax"],
@@ -121,7 +129,7 @@ def test_help_fits_a_terminal_and_the_manual_has_each_option(cli, name):
     assert {option for option in re.findall(r"--[a-z-]+", text) if option not in manual} == set()
 
 
-@pytest.mark.parametrize("name", ["count", "equalize"])
+@pytest.mark.parametrize("name", ["count", "stats", "equalize", "stretch", "match"])
 def test_the_examples_in_the_help_work(cli, name):
     examples = cli.text(name, "--help").partition("Examples:\n")[2].splitlines()
     assert examples

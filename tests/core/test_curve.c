@@ -109,6 +109,42 @@ static void a_histogram_that_does_not_suit_the_image_is_refused(void **state)
     sparsehist_histogram_free(histogram);
 }
 
+static void stretch_links_rgb_and_match_does_not(void **state)
+{
+    (void)state;
+    uint8_t rgb[] = {10, 20, 30, 20, 40, 60};
+    uint8_t out[6];
+    sparsehist_view from = ROW(U8, rgb, 3);
+    assert_ok(sparsehist_stretch(NULL, &from, &ROW(U8, out, 3), NULL, NULL, &error));
+    assert_memory_equal(out, ((uint8_t[]){0, 51, 102, 51, 153, 255}), sizeof out);
+
+    uint16_t grey[] = {257, 514};
+    sparsehist_histogram *reference = must_count(ROW(U16, grey, 1), SPARSEHIST_KEY_CHANNELS);
+    assert_ok(sparsehist_match(NULL, &from, &ROW(U8, out, 3), reference, NULL, &error));
+    assert_memory_equal(out, ((uint8_t[]){1, 1, 1, 2, 2, 2}), sizeof out);
+    assert_fails(sparsehist_match(NULL, &from, &from, reference,
+                                  OPTIONS(curve, .color = SPARSEHIST_COLOR_LUMA), &error),
+                 UNSUITED, "not luma");
+    assert_fails(sparsehist_match(NULL, &from, &from, NULL, NULL, &error), ARGUMENT, "NULL");
+    sparsehist_histogram_free(reference);
+}
+
+static void a_range_must_be_finite_and_ascend(void **state)
+{
+    (void)state;
+    uint8_t samples[] = {1, 2};
+    sparsehist_view view = ROW(U8, samples, 1);
+    const double ends[][2] = {{2, 2}, {3, 2}, {NAN, 2}, {0, INFINITY}, {-1, 50}, {50, 101}};
+    for (size_t i = 0; i < LENGTH(ends); i++) {
+        sparsehist_range range = {sizeof range,
+                                  SPARSEHIST_RANGE_PERCENTILES,
+                                  {SPARSEHIST_NUMBER_FLOAT, .as.f = ends[i][0]},
+                                  {SPARSEHIST_NUMBER_FLOAT, .as.f = ends[i][1]}};
+        assert_fails(sparsehist_stretch(NULL, &view, &view, &range, NULL, &error), ARGUMENT,
+                     i < 4 ? "the lower first" : "0 to 100");
+    }
+}
+
 static void a_curve_refuses_views_of_another_format(void **state)
 {
     (void)state;
@@ -162,6 +198,8 @@ int main(void)
         cmocka_unit_test(a_plain_value_histogram_gives_the_pixels_of_equalize),
         cmocka_unit_test(a_float_channel_that_lands_on_a_half_rounds_up),
         cmocka_unit_test(a_histogram_that_does_not_suit_the_image_is_refused),
+        cmocka_unit_test(stretch_links_rgb_and_match_does_not),
+        cmocka_unit_test(a_range_must_be_finite_and_ascend),
         cmocka_unit_test(a_curve_refuses_views_of_another_format),
         cmocka_unit_test(the_output_declares_what_stands_for_nodata_and_nan),
     };

@@ -34,6 +34,18 @@ def histogram(samples: Array) -> tuple[Array, Array]:
     return np.unique(samples + samples.dtype.type(0), return_counts=True)
 
 
+def percentile(samples: Array, p: float | str) -> float:
+    values, counts = histogram(samples)
+    rank = -(-Fraction(str(p)) * samples.size // 100)
+    return values[np.searchsorted(np.cumsum(counts), rank)].item()
+
+
+def percentile_range(samples: Array, low: float, high: float) -> tuple[float, float]:
+    finite = samples[np.isfinite(samples)]
+    lo, hi = percentile(finite, low), percentile(finite, high)
+    return (lo, hi) if lo < hi else (finite.min().item(), finite.max().item())
+
+
 def store(numerator: Array, denominator: float, like: Array) -> Array:
     """The level numerator / denominator, in the type of `like`."""
     if is_float(like):
@@ -57,6 +69,28 @@ def equalize(plane: Array, counted: Array) -> Array:
     first, total = int(counts[0]), int(counts.sum())
     above = np.maximum(cumulative(plane, plane[counted]) - first, 0)
     return store(above, total - first, plane)
+
+
+def stretch(low: float = 0.5, high: float = 99.5) -> Operation:
+    def operation(plane: Array, counted: Array) -> Array:
+        if len(np.unique(plane[counted & np.isfinite(plane)])) < 2:
+            return plane.copy()
+        lo, hi = percentile_range(plane[counted], low, high)
+        return store(np.clip(exact(plane), lo, hi) - lo, hi - lo, plane)
+
+    return operation
+
+
+def match(reference: Array) -> Operation:
+    """`reference` holds the valid samples of one channel, in the image's type."""
+
+    def operation(plane: Array, counted: Array) -> Array:
+        if not counted.any():
+            return plane.copy()
+        rank = -(-cumulative(plane, plane[counted]) * reference.size // int(counted.sum()))
+        return np.sort(reference, axis=None)[np.maximum(rank, 1).astype(np.int64) - 1]
+
+    return operation
 
 
 def luma(rgb: Array) -> Array:

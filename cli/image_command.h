@@ -1,0 +1,30 @@
+/* A command that counts an image, draws a curve from the histogram, and writes the result. */
+#ifndef CLI_IMAGE_COMMAND_H
+#define CLI_IMAGE_COMMAND_H
+
+#include "options.h"
+
+struct curve_request {
+    const sparsehist_histogram *histogram;
+    const sparsehist_view *format;
+    const sparsehist_curve_options *options;
+    const void *parameters; /* the command's own */
+};
+
+struct image_command {
+    const char *name;
+    sparsehist_color rgb_color; /* the default for a whole RGB image; AUTO is the library's */
+    sparsehist_status (*draw)(struct curve_request request, sparsehist_curve **curve,
+                              sparsehist_error *error);
+    const void *parameters;
+    /* If not NULL, it may refuse a kind of page. */
+    const char *(*objection_to)(const struct image *image, const void *parameters);
+};
+
+/* Checks that need no file. run_image_command() makes them too. */
+bool check_image_options(const char *name, const struct options *options, struct failure *failure);
+
+bool run_image_command(const struct image_command *command, const struct options *options,
+                       struct failure *failure);
+
+#endif

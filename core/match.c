@@ -1,0 +1,119 @@
+#include "curve.h"
+#include "error.h"
+#include "lookup.h"
+#include "operation.h"
+
+static uint64_t level_of_reference(const sparsehist_histogram *reference, sparsehist_type output,
+                                   uint64_t key)
+{
+    uint64_t sample = sample_of_key(reference->type, key);
+    if (reference->type == output && reference->white == type_last_key(output))
+        return sample;
+    return rescale_sample(reference->type, reference->white, output, sample);
+}
+
+/* The smallest r with C_ref(r) / N_ref >= C(v) / N. */
+static void match_steps(const struct drawing *drawing, const struct tally *wanted,
+                        struct steps *steps)
+{
+    const sparsehist_histogram *reference = drawing->parameters;
+    const struct tally *tally = drawing->tally;
+    sparsehist_type output = drawing->mapping->output;
+    if (tally->keys[0] > 0)
+        steps_add(steps, tally->keys[0] - 1,
+                  level_of_reference(reference, output, wanted->keys[0]));
+    uint64_t seen = 0;
+    uint64_t wanted_row = 0;
+    uint64_t wanted_seen = wanted->counts[0];
+    for (uint64_t row = 0; row < tally->distinct; row++) {
+        seen += tally->counts[row];
+        while ((uint128)wanted_seen * tally->total < (uint128)seen * wanted->total)
+            wanted_seen += wanted->counts[++wanted_row];
+        steps_add(steps, tally->keys[row],
+                  level_of_reference(reference, output, wanted->keys[wanted_row]));
+    }
+}
+
+static bool is_grey(const sparsehist_histogram *reference)
+{
+    return reference->color_channels == 1 || reference->key != SPARSEHIST_KEY_CHANNELS;
+}
+
+/* Adds up the reference's tallies for the channels that are being drawn. */
+static sparsehist_status gather_wanted(const struct drawing *drawing, struct tally *wanted,
+                                       sparsehist_error *error)
+{
+    const sparsehist_histogram *reference = drawing->parameters;
+    uint32_t count = is_grey(reference) ? 1 : drawing->channels.count;
+    sparsehist_status status = SPARSEHIST_OK;
+    for (uint32_t i = 0; !status && i < count; i++) {
+        uint32_t channel = is_grey(reference) ? 0 : selection_channel(drawing->channels, i);
+        const struct series *series = histogram_find_channel(reference, channel);
+        status = series ? tally_add(wanted, &series->tally, error)
+                        : FAIL_MISMATCH(error, "the reference has no channel %u", channel);
+    }
+    if (!status && wanted->total == 0)
+        return FAIL_MISMATCH(error, "the reference has no valid samples");
+    return status;
+}
+
+static sparsehist_status draw_match(const struct drawing *drawing, struct channel_curve *curve,
+                                    sparsehist_error *error)
+{
+    struct tally wanted = {0};
+    struct steps steps;
+    sparsehist_status status = gather_wanted(drawing, &wanted, error);
+    if (!status && drawing->tally->distinct > 0) {
+        status = lookup_start(&steps, drawing->mapping, drawing->tally->distinct + 1, error);
+        if (!status) {
+            match_steps(drawing, &wanted, &steps);
+            status = lookup_build(curve, drawing->mapping, steps, error);
+        }
+    }
+    tally_free(&wanted);
+    return status;
+}
+
+static sparsehist_status check_reference(const sparsehist_histogram *reference,
+                                         const sparsehist_view *view, sparsehist_error *error)
+{
+    if (!reference)
+        return FAIL_ARGUMENT(error, "the reference is NULL");
+    if (reference->key == SPARSEHIST_KEY_COLOR)
+        return FAIL_MISMATCH(error, "a histogram of whole colours cannot be a reference");
+    struct format format;
+    sparsehist_status status = format_read(view, &format, error);
+    if (!status && !is_grey(reference) && reference->color_channels != format.color_channels)
+        return FAIL_MISMATCH(
+            error, "the reference has %u colour channels, and must have 1 or the image's %u",
+            reference->color_channels, format.color_channels);
+    return status;
+}
+
+sparsehist_status sparsehist_curve_match(const sparsehist_histogram *histogram,
+                                         const sparsehist_view *format,
+                                         const sparsehist_histogram *reference,
+                                         const sparsehist_curve_options *options,
+                                         sparsehist_curve **curve, sparsehist_error *error)
+{
+    if (curve)
+        *curve = NULL;
+    sparsehist_status status = check_reference(reference, format, error);
+    if (status)
+        return status;
+    struct curve_kind kind = {draw_match, reference, reference->type, .needs_channels = true};
+    return curve_new(kind, histogram, format, options, curve, error);
+}
+
+sparsehist_status sparsehist_match(sparsehist_context *context, const sparsehist_view *source,
+                                   const sparsehist_view *destination,
+                                   const sparsehist_histogram *reference,
+                                   const sparsehist_curve_options *options, sparsehist_error *error)
+{
+    struct operation operation = {context, source, destination, .error = error};
+    sparsehist_status status = operation_count(&operation, options, SPARSEHIST_COLOR_CHANNELS);
+    if (!status)
+        status = sparsehist_curve_match(operation.histogram, source, reference, &operation.options,
+                                        &operation.curve, error);
+    return operation_apply(&operation, status);
+}

@@ -1,0 +1,141 @@
+#include "percentile.h"
+
+#include "error.h"
+#include "histogram.h"
+#include "sized.h"
+#include "type.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* digits * 10^exponent */
+struct decimal {
+    uint64_t digits;
+    long exponent;
+};
+
+/* The shortest that reads back as `value`, which is what the caller wrote: 0.1 percent of 1000 is
+ * one sample, though the double 0.1 is a little more than a tenth. */
+static struct decimal decimal_of(double value)
+{
+    char text[40];
+    int precision = 0;
+    for (; snprintf(text, sizeof text, "%.*e", precision, value) > 0; precision++) {
+        if (strtod(text, NULL) == value)
+            break;
+    }
+    struct decimal decimal = {0};
+    const char *next = text;
+    for (; *next != 'e'; next++) {
+        if (isdigit((unsigned char)*next))
+            decimal.digits = 10 * decimal.digits + (uint64_t)(*next - '0');
+    }
+    decimal.exponent = strtol(next + 1, NULL, 10) - precision;
+    return decimal;
+}
+
+uint64_t percentile_row(const struct tally *tally, double percent)
+{
+    struct decimal decimal = decimal_of(percent);
+    uint128 rank = (uint128)decimal.digits * tally->total;
+    for (long exponent = decimal.exponent - 2; exponent < 0; exponent++)
+        rank = (rank + 9) / 10;
+    uint64_t row = 0;
+    for (uint64_t seen = tally->counts[0]; seen < rank; seen += tally->counts[row])
+        row++;
+    return row;
+}
+
+static bool is_percent(double percent)
+{
+    return percent >= 0 && percent <= 100;
+}
+
+sparsehist_number sparsehist_series_percentile(const sparsehist_series *series, double percent)
+{
+    if (!series || series->distinct == 0 || series->components != 1 || !is_percent(percent))
+        return (sparsehist_number){.kind = SPARSEHIST_NUMBER_NONE};
+    const struct series *whole = (const struct series *)series;
+    return sparsehist_series_value(series, percentile_row(&whole->tally, percent), 0);
+}
+
+static bool is_finite_number(sparsehist_number number)
+{
+    return number.kind >= SPARSEHIST_NUMBER_UNSIGNED && number.kind <= SPARSEHIST_NUMBER_FLOAT &&
+           !number.reserved && isfinite(number_as_real(number));
+}
+
+sparsehist_status range_read(const sparsehist_range *given, double low_percent, double high_percent,
+                             sparsehist_range *range, sparsehist_error *error)
+{
+    sparsehist_status status = SIZED_READ(sparsehist_range, high, given, range, error);
+    if (status)
+        return status;
+    if (range->kind > SPARSEHIST_RANGE_VALUES)
+        return FAIL_ARGUMENT(error, "%u is not a kind of range", range->kind);
+    if (range->kind == SPARSEHIST_RANGE_DEFAULT) {
+        range->kind = SPARSEHIST_RANGE_PERCENTILES;
+        range->low = (sparsehist_number){SPARSEHIST_NUMBER_FLOAT, .as.f = low_percent};
+        range->high = (sparsehist_number){SPARSEHIST_NUMBER_FLOAT, .as.f = high_percent};
+    }
+    if (!is_finite_number(range->low) || !is_finite_number(range->high) ||
+        number_as_real(range->low) >= number_as_real(range->high))
+        return FAIL_ARGUMENT(error, "a range needs two finite numbers, the lower first");
+    if (range->kind == SPARSEHIST_RANGE_PERCENTILES &&
+        !(is_percent((double)number_as_real(range->low)) &&
+          is_percent((double)number_as_real(range->high))))
+        return FAIL_ARGUMENT(error, "percentiles go from 0 to 100");
+    return SPARSEHIST_OK;
+}
+
+/* Shares the arrays of `tally`. */
+static struct tally finite_part(sparsehist_type type, struct tally tally)
+{
+    if (!type_is_float(type))
+        return tally;
+    uint64_t infinity = float_infinity(type);
+    if (tally.distinct > 0 && tally.keys[tally.distinct - 1] == key_of_sample(type, infinity))
+        tally.total -= tally.counts[--tally.distinct];
+    if (tally.distinct > 0 &&
+        tally.keys[0] == key_of_sample(type, type_sign_bit(type) | infinity)) {
+        tally.total -= *tally.counts++;
+        tally.keys++;
+        tally.distinct--;
+    }
+    return tally;
+}
+
+static struct ramp ramp_between(sparsehist_type type, sparsehist_number low, sparsehist_number high)
+{
+    struct nodata low_key = nodata_of_number(type, low);
+    struct nodata high_key = nodata_of_number(type, high);
+    struct ramp ramp = {!type_is_float(type) && low_key.present && high_key.present, low_key.key,
+                        high_key.key, (double)number_as_real(low), (double)number_as_real(high)};
+    /* Two integers beyond 2^53 can round to one double. The ramp is then a step. */
+    if (ramp.low == ramp.high)
+        ramp.high += ramp.high > 0 ? ramp.high * 0x1p-52 : ramp.high * -0x1p-52;
+    return ramp;
+}
+
+bool range_in_tally(const sparsehist_range *range, sparsehist_type type, const struct tally *tally,
+                    struct ramp *ramp)
+{
+    struct tally finite = finite_part(type, *tally);
+    if (finite.distinct < 2)
+        return false;
+    if (range->kind == SPARSEHIST_RANGE_VALUES) {
+        *ramp = ramp_between(type, range->low, range->high);
+        return true;
+    }
+    uint64_t low = percentile_row(&finite, (double)number_as_real(range->low));
+    uint64_t high = percentile_row(&finite, (double)number_as_real(range->high));
+    if (low == high) {
+        low = 0;
+        high = finite.distinct - 1;
+    }
+    *ramp = ramp_between(type, number_of_key(type, finite.keys[low]),
+                         number_of_key(type, finite.keys[high]));
+    return true;
+}

@@ -1,0 +1,45 @@
+/* A straight line from one value to another: t = clamp((v - low) / (high - low)). */
+#ifndef SPARSEHIST_RULES_RAMP_H
+#define SPARSEHIST_RULES_RAMP_H
+
+#include "level.h"
+
+/* Finite, with low < high. */
+struct ramp {
+    bool has_keys; /* both ends are values of the input's integer type, so all is exact */
+    uint64_t low_key;
+    uint64_t high_key;
+    double low;
+    double high;
+};
+
+RULE double value_of_sample(sparsehist_type type, uint64_t sample)
+{
+    if (type_is_float(type))
+        return double_of_sample(type, sample);
+    if (type_is_signed(type))
+        return (double)(int64_t)(key_of_sample(type, sample) - type_sign_bit(type));
+    return (double)sample;
+}
+
+RULE uint64_t ramp_level(sparsehist_type input, sparsehist_type output, const struct ramp *ramp,
+                         uint64_t sample)
+{
+    if (!type_is_float(input) && ramp->has_keys) {
+        uint64_t key = key_of_sample(input, sample);
+        key = key < ramp->low_key ? ramp->low_key : key > ramp->high_key ? ramp->high_key : key;
+        return level_of_ratio(output, key - ramp->low_key, ramp->high_key - ramp->low_key);
+    }
+    double value = value_of_sample(input, sample);
+    value = value > ramp->high ? ramp->high : value;
+    /* The distance between two doubles need not be one. */
+    double scale = ramp->high - ramp->low <= 0x1.fffffffffffffp1023 ? 1 : 0.5;
+    double part = value > ramp->low ? value * scale - ramp->low * scale : 0;
+    double whole = ramp->high * scale - ramp->low * scale;
+    if (type_is_float(output))
+        return sample_of_double(output, part / whole);
+    return sample_of_key(output, steps_of_share(SPARSEHIST_F64, bits_of_double(part),
+                                                bits_of_double(whole), type_last_key(output)));
+}
+
+#endif
