@@ -52,6 +52,11 @@ def grey16() -> Array:
     return np.asarray(np.minimum(100 + photons, 4095), np.uint16)
 
 
+def reference_for(image: Array) -> Array:
+    """A quarter of the image, darker."""
+    return np.ascontiguousarray(image[::2, ::2] * 0.75, image.dtype)
+
+
 def i32(keys: int, *, spread: bool) -> Array:
     """Random draws from keys / 4 values: neighbours around 0, or spread over all 32 bits."""
     values = np.random.default_rng(4).integers(-keys // 8, keys // 8, (1, keys), np.int32)

@@ -126,6 +126,15 @@ class Library:
         self.call("count", self.context, view(image), options, c.byref(histogram.handle))
         return histogram
 
+    def clahe(self, image: Array, out: Array) -> Array:
+        self.call("clahe", self.context, view(image), view(out), None, None)
+        return out
+
+    def match(self, image: Array, out: Array, reference: Array) -> Array:
+        wanted = self.count(reference)
+        self.call("match", self.context, view(image), view(out), wanted.handle, None)
+        return out
+
     def equalize(self, image: Array, out: Array, color: str = "channels") -> Array:
         options = sized(CurveOptions, color=COLORS.index(color))
         self.call("equalize", self.context, view(image), view(out), options)

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import cv2
+import inputs
 import numpy as np
 from library import Array, Series
 from PIL import Image, ImageOps
+from skimage import exposure
 
 
 @dataclass
@@ -20,7 +22,9 @@ class Peer:
     # Puts the result in our form, untimed: a list of series, or an image.
     convert: Callable[[Any], Any] = lambda result: result
     # Levels by which its own formula or rounding may differ from the exact result.
-    tolerance: int = 0
+    tolerance: float = 0
+    # It follows another rule altogether, so the pictures need only be alike.
+    is_similar: bool = False
 
 
 def planes(image: Array) -> list[Array]:
@@ -149,3 +153,15 @@ def equalize_floats(image: Array) -> Iterator[Peer]:
 
     yield Peer("NumPy", with_unique)
     yield Peer("NumPy", with_packed_sort)
+
+
+def clahe(image: Array) -> Iterator[Peer]:
+    out, operation = np.empty_like(image), cv2.createCLAHE(2, (8, 8))
+    yield Peer("OpenCV", lambda: operation.apply(image, out), is_similar=True)
+
+
+def match(image: Array) -> Iterator[Peer]:
+    """scikit-image interpolates between the reference's values, where we take the next one."""
+    reference = inputs.reference_for(image)
+    widest_gap = float(np.diff(np.unique(reference)).max())
+    yield Peer("skimage", lambda: exposure.match_histograms(image, reference), tolerance=widest_gap)

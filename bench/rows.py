@@ -15,7 +15,7 @@ class Row:
     image: Callable[[], Array]
     peers: Callable[[Array], Iterator[peers.Peer]]
     target: float | None  # the ratio that the project aims for
-    key: str | None = None  # to count; None to equalize
+    key: str | None = None  # to count; None for the operation that the name starts with
 
 
 ROWS = [
@@ -40,4 +40,9 @@ ROWS = [
     Row("equalize RGB8 channels, 24 MP", inputs.rgb8, peers.equalize_integers, None),
     Row("equalize u16, 16 MP", inputs.grey16, peers.equalize_integers, 1.2),
     Row("equalize f32, 16 MP", inputs.f32, peers.equalize_floats, 4),
+    Row("clahe u8, 24 MP", inputs.grey8, peers.clahe, 2),
+    Row("clahe u16, 16 MP", inputs.grey16, peers.clahe, 1.5),
+    Row("match u8, 24 MP", inputs.grey8, peers.match, 5),
+    Row("match u16, 16 MP", inputs.grey16, peers.match, 5),
+    Row("match f32, 16 MP", inputs.f32, peers.match, 5),
 ]

@@ -1,4 +1,4 @@
-"""Times sparsehist beside OpenCV, Pillow and NumPy: in memory, one thread each."""
+"""Times sparsehist beside its peers: in memory, one thread each."""
 
 import argparse
 import math
@@ -13,19 +13,23 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import inputs
 import numpy as np
 import PIL
+import skimage
 from library import Array, Library, Series
 from peers import Peer
 from rows import ROWS, Row
 
-PEERS = ["OpenCV", "Pillow", "NumPy"]
+PEERS = ["OpenCV", "Pillow", "NumPy", "skimage"]
 ROUNDS = range(5, 200)
 SECONDS_A_ROW = 2
 
 
 def agrees(ours: Array | list[Series], peer: Peer) -> bool:
     theirs = peer.convert(peer.run())
+    if isinstance(ours, np.ndarray) and peer.is_similar:
+        return bool(np.corrcoef(ours.ravel()[::97], theirs.ravel()[::97])[0, 1] > 0.75)
     if isinstance(ours, np.ndarray):
         return bool(np.abs(np.subtract(ours, theirs, dtype=np.float32)).max() <= peer.tolerance)
     return all(
@@ -59,7 +63,9 @@ def measure(row: Row, library: Library) -> tuple[float, dict[str, float]]:
         ours = partial(library.count, image, row.key)
         result = ours().series()
     else:
-        ours = partial(library.equalize, image, np.empty_like(image))
+        name = row.name.split()[0]
+        reference = [inputs.reference_for(image)] if name == "match" else []
+        ours = partial(getattr(library, name), image, np.empty_like(image), *reference)
         result = ours()
     peers = list(row.peers(image))
     for peer in peers:
@@ -101,7 +107,8 @@ def main() -> None:
     library = Library(arguments.library, threads=1)
 
     print(f"{processor()}, {library.kernels()} kernels, one thread")
-    print(f"OpenCV {cv2.__version__}, Pillow {PIL.__version__}, NumPy {np.__version__}")
+    print(f"OpenCV {cv2.__version__}, Pillow {PIL.__version__}, NumPy {np.__version__}", end="")
+    print(f", scikit-image {skimage.__version__}")
     print("Median milliseconds. The ratio is the fastest peer's time over ours.\n")
     print_line("work", "sparsehist", *PEERS, "ratio", "target")
     print_line("---", *["---:"] * (len(PEERS) + 3))

@@ -73,7 +73,8 @@ static bool match(const struct options *options, const struct pipeline *referenc
     const struct group *group = pipeline_group(reference, 0);
     struct options own = *options;
     own.depth = options->depth ? options->depth : group->image.type;
-    struct image_command command = {"match", SPARSEHIST_COLOR_CHANNELS, draw, group, objection_to};
+    struct image_command command = {"match", SPARSEHIST_COLOR_CHANNELS, draw, group,
+                                    .objection_to = objection_to};
     return run_image_command(&command, &own, failure);
 }
 

@@ -2,13 +2,9 @@
 
 #include <string.h>
 
-const struct command *const commands[] = {&count_command,
-                                          &stats_command,
-                                          &equalize_command,
-                                          &stretch_command,
-                                          &match_command,
-                                          &devices_command,
-                                          NULL};
+const struct command *const commands[] = {
+    &count_command,   &stats_command, &equalize_command, &clahe_command,
+    &stretch_command, &match_command, &devices_command,  NULL};
 
 const struct command *command_named(const char *name)
 {

@@ -14,8 +14,8 @@ struct command {
     bool (*run)(const struct options *options, struct failure *failure);
 };
 
-extern const struct command count_command, stats_command, equalize_command, stretch_command,
-    match_command, devices_command;
+extern const struct command count_command, stats_command, equalize_command, clahe_command,
+    stretch_command, match_command, devices_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

@@ -84,6 +84,24 @@ static bool build_curve(const struct image_command *command, struct pipeline *pi
     return status == SPARSEHIST_OK || pipeline_fail(pipeline, &error);
 }
 
+/* Takes a copy of the strips, so that the original still stands before the page. */
+static bool build_page_curve(const struct image_command *command, struct strips strips,
+                             uint64_t page)
+{
+    struct pipeline *pipeline = strips.pipeline;
+    struct image image = source_image(&pipeline->source, page);
+    struct group *group = pipeline_group_of(pipeline, &image);
+    sparsehist_curve_options wanted = curve_options(command, pipeline, &image);
+    sparsehist_view format = source_format(&pipeline->source, &image);
+    format.width = image.width;
+    format.height = image.height;
+    sparsehist_curve_free(group->curve);
+    group->curve = NULL;
+    return command->draw_page(
+        (struct curve_request){group->histogram, &format, &wanted, command->parameters}, &strips,
+        page, &group->curve);
+}
+
 static bool run_round(const struct image_command *command, struct pipeline *pipeline,
                       struct writer *writer)
 {
@@ -93,9 +111,13 @@ static bool run_round(const struct image_command *command, struct pipeline *pipe
         is_done = create_counter(command, pipeline, &group->image, &group->counter);
     }
     is_done = is_done && pipeline_count(pipeline);
-    for (size_t i = 0; is_done && i < pipeline_group_count(pipeline); i++)
+    for (size_t i = 0; is_done && command->draw && i < pipeline_group_count(pipeline); i++)
         is_done = build_curve(command, pipeline, pipeline_group(pipeline, i));
-    return is_done && render_round(pipeline, writer);
+    struct strips strips = {.pipeline = pipeline, .is_second_pass = true};
+    FOR_PAGES (page, &pipeline->source, pipeline->first_page, is_done ? pipeline->end_page : 0)
+        is_done = (!command->draw_page || build_page_curve(command, strips, page)) &&
+                  render_page(&strips, writer, page);
+    return is_done;
 }
 
 bool run_image_command(const struct image_command *command, const struct options *options,

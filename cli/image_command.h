@@ -4,6 +4,8 @@
 
 #include "options.h"
 
+struct strips;
+
 struct curve_request {
     const sparsehist_histogram *histogram;
     const sparsehist_view *format;
@@ -17,6 +19,9 @@ struct image_command {
     sparsehist_status (*draw)(struct curve_request request, sparsehist_curve **curve,
                               sparsehist_error *error);
     const void *parameters;
+    /* In place of `draw`, if each page has a curve of its own, for which it is read once more. */
+    bool (*draw_page)(struct curve_request request, struct strips *strips, uint64_t page,
+                      sparsehist_curve **curve);
     /* If not NULL, it may refuse a kind of page. */
     const char *(*objection_to)(const struct image *image, const void *parameters);
 };

@@ -11,6 +11,7 @@ cli_program = executable(
   'arguments.c',
   'buffer.c',
   'bytes.c',
+  'cmd_clahe.c',
   'cmd_count.c',
   'cmd_devices.c',
   'cmd_equalize.c',

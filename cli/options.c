@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "codec/tiff/compress.h"
@@ -174,6 +176,39 @@ static bool set_range(struct options *options, const char *value)
     return parse_range(value, &low, &high);
 }
 
+static bool set_range_of_bins(struct options *options, const char *value)
+{
+    return set_range(options, value) || strcmp(value, "auto") == 0 || strcmp(value, "full") == 0;
+}
+
+static bool set_clip(struct options *options, const char *value)
+{
+    sparsehist_number number;
+    bool is_none = strcmp(value, "none") == 0;
+    options->clip = is_none ? INFINITY : strtod(value, NULL);
+    return is_none || (parse_number(value, &number) && options->clip >= 1);
+}
+
+static bool set_tiles(struct options *options, const char *value)
+{
+    uint64_t columns = 0;
+    uint64_t rows = 0;
+    bool is_valid =
+        parse_digits(&value, &columns) && columns > 0 && columns <= UINT32_MAX &&
+        (*value == '\0' || (*value == 'x' && parse_whole(value + 1, 1, UINT32_MAX, &rows)));
+    options->columns = (uint32_t)columns;
+    options->rows = (uint32_t)(rows ? rows : columns);
+    return is_valid;
+}
+
+static bool set_bins(struct options *options, const char *value)
+{
+    uint64_t bins = 0;
+    bool is_valid = parse_whole(value, 1, 65536, &bins);
+    options->bins = (uint32_t)bins;
+    return is_valid;
+}
+
 static bool set_to(struct options *options, const char *value)
 {
     options->to = value;
@@ -260,7 +295,17 @@ const struct option_spec option_specs[] = {
     {"Histogram", FOR_COUNT, 0, "distinct", NULL, set_distinct, NULL,
      "only the number of distinct values"},
 
-    {"Curve", FOR_EQUALIZE, 0, "color", "MODE", set_color, "value, luma, linked or channels",
+    {"Curve", FOR_CLAHE, 0, "clip", "X|none", set_clip, "a number from 1, or none",
+     "the most contrast, from 1 (default 2)"},
+    {"Curve", FOR_CLAHE, 0, "tiles", "COLSxROWS", set_tiles, "columns and rows, such as 12x8",
+     "the grid of tiles (default 8x8)"},
+    {"Curve", FOR_CLAHE, 0, "bins", "N", set_bins, "a whole number from 1 to 65536",
+     "bins in each tile (default 256)"},
+    {"Curve", FOR_CLAHE, 0, "range", "RANGE", set_range_of_bins,
+     "auto, full, or two numbers, the lower first",
+     "what the bins cover: auto (default), full or LO,HI"},
+    {"Curve", FOR_EQUALIZE | FOR_CLAHE, 0, "color", "MODE", set_color,
+     "value, luma, linked or channels",
      "how the curve meets colour:\n"
      "  value     scale pixels, keep hue (default for RGB)\n"
      "  luma      shift pixels by their brightness\n"

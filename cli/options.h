@@ -44,6 +44,11 @@ struct options {
     const char *to;
     bool is_reference; /* so `layout` and `alpha` hold only if the file is an array */
 
+    double clip;
+    uint32_t columns;
+    uint32_t rows;
+    uint32_t bins;
+
     sparsehist_color color;
     sparsehist_type depth;
     unsigned quality;
@@ -70,9 +75,10 @@ enum audience {
     FOR_EQUALIZE = 1 << 2,
     FOR_STRETCH = 1 << 3,
     FOR_MATCH = 1 << 4,
-    FOR_DEVICES = 1 << 5,
+    FOR_CLAHE = 1 << 5,
+    FOR_DEVICES = 1 << 6,
     FOR_LISTINGS = FOR_COUNT | FOR_STATS,
-    FOR_IMAGES = FOR_EQUALIZE | FOR_STRETCH | FOR_MATCH,
+    FOR_IMAGES = FOR_EQUALIZE | FOR_CLAHE | FOR_STRETCH | FOR_MATCH,
     FOR_FILES = FOR_LISTINGS | FOR_IMAGES,
     FOR_ALL = FOR_FILES | FOR_DEVICES,
 };

@@ -102,16 +102,10 @@ bool pipeline_next_round(struct pipeline *pipeline)
 
 static bool count_page(struct pipeline *pipeline, struct strips *strips, uint64_t page)
 {
-    bool has_mask = pipeline->options->mask;
-    if (!strips_start_page(strips, page) ||
-        (has_mask && strips->rows > 0 && !mask_start_page(&pipeline->mask, page)))
+    if (!strips_start_counting(strips, page))
         return false;
     sparsehist_counter *counter = pipeline_group_of(pipeline, &strips->image)->counter;
-    for (struct strip strip; strips_next(strips, &strip);) {
-        sparsehist_view view = strips_view(strips, strip);
-        if (has_mask && !mask_read(&pipeline->mask, strip.rows, view.mask))
-            return false;
-        view.mask = has_mask ? pipeline->mask.marks.data : view.mask;
+    for (sparsehist_view view; strips_next_to_count(strips, &view);) {
         sparsehist_error error;
         if (sparsehist_counter_add(counter, &view, &error) != SPARSEHIST_OK)
             return pipeline_fail(pipeline, &error);

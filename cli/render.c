@@ -10,7 +10,6 @@
 #include "convert.h"
 #include "sample.h"
 #include "sidecars.h"
-#include "strips.h"
 #include "text/number.h"
 
 bool render_choose_codec(const struct options *options, const struct codec **codec,
@@ -125,8 +124,8 @@ static bool render_strip(struct pipeline *pipeline, struct writer *writer,
                                    .width = source->width,
                                    .height = mapped.rows};
     sparsehist_error error;
-    if (sparsehist_apply(pipeline->context, job->curve, source, &destination, &error) !=
-        SPARSEHIST_OK)
+    if (sparsehist_apply_at(pipeline->context, job->curve, source, &destination, 0,
+                            writer->rows_written, &error) != SPARSEHIST_OK)
         return pipeline_fail(pipeline, &error);
     if (job->result.is_premultiplied)
         multiply_by_alpha(&job->result, mapped, pipeline->divided_channels);
@@ -151,7 +150,7 @@ static bool render_strips(struct strips *strips, struct writer *writer, const st
     return strips->pipeline->failure->status == STATUS_DONE;
 }
 
-static bool render_page(struct strips *strips, struct writer *writer, uint64_t page)
+bool render_page(struct strips *strips, struct writer *writer, uint64_t page)
 {
     struct pipeline *pipeline = strips->pipeline;
     if (!strips_start_page(strips, page))
@@ -169,14 +168,4 @@ static bool render_page(struct strips *strips, struct writer *writer, uint64_t p
                    render_strips(strips, writer, &job);
     free(job.mapped);
     return is_done;
-}
-
-bool render_round(struct pipeline *pipeline, struct writer *writer)
-{
-    struct strips strips = {.pipeline = pipeline, .is_second_pass = true};
-    FOR_PAGES (page, &pipeline->source, pipeline->first_page, pipeline->end_page) {
-        if (!render_page(&strips, writer, page))
-            return false;
-    }
-    return true;
 }

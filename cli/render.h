@@ -2,7 +2,7 @@
 #ifndef CLI_RENDER_H
 #define CLI_RENDER_H
 
-#include "pipeline.h"
+#include "strips.h"
 
 /* Leaves `*codec` NULL if the output is to have the input's format. */
 bool render_choose_codec(const struct options *options, const struct codec **codec,
@@ -12,7 +12,7 @@ bool render_choose_codec(const struct options *options, const struct codec **cod
  * Call writer_close() whatever the result. */
 bool render_open(struct pipeline *pipeline, const struct codec *codec, struct writer *writer);
 
-/* Writes the round's pages through their groups' curves. */
-bool render_round(struct pipeline *pipeline, struct writer *writer);
+/* Writes a page through its group's curve. `strips` are of the second pass. */
+bool render_page(struct strips *strips, struct writer *writer, uint64_t page);
 
 #endif

@@ -121,3 +121,24 @@ sparsehist_view strips_view(const struct strips *strips, struct strip strip)
     view.flags |= SPARSEHIST_VIEW_KEEP_MASKED;
     return view;
 }
+
+bool strips_start_counting(struct strips *strips, uint64_t page)
+{
+    struct pipeline *pipeline = strips->pipeline;
+    return strips_start_page(strips, page) && (!pipeline->options->mask || strips->rows == 0 ||
+                                               mask_start_page(&pipeline->mask, page));
+}
+
+bool strips_next_to_count(struct strips *strips, sparsehist_view *view)
+{
+    struct pipeline *pipeline = strips->pipeline;
+    struct strip strip;
+    if (!strips_next(strips, &strip))
+        return false;
+    *view = strips_view(strips, strip);
+    if (!pipeline->options->mask)
+        return true;
+    bool is_read = mask_read(&pipeline->mask, strip.rows, view->mask);
+    view->mask = pipeline->mask.marks.data;
+    return is_read;
+}

@@ -31,4 +31,8 @@ bool strips_next(struct strips *strips, struct strip *strip);
 /* With the file's own mask, unless transparent pixels count. */
 sparsehist_view strips_view(const struct strips *strips, struct strip strip);
 
+/* The same two for counting: the view also has the user's mask. */
+bool strips_start_counting(struct strips *strips, uint64_t page);
+bool strips_next_to_count(struct strips *strips, sparsehist_view *view);
+
 #endif

@@ -27,6 +27,8 @@ struct block {
     uint32_t width;
     uint32_t height;
     uint32_t channels;
+    uint64_t x; /* of its first pixel in the page, if the mapping has tiles */
+    uint64_t y;
     struct raster source;
     struct raster mask;        /* where 0, a pixel is not counted or mapped; data may be NULL */
     struct raster destination; /* mapping: the source itself, or apart from it */

@@ -113,10 +113,15 @@ sparsehist_status context_or_default(sparsehist_context **context, sparsehist_co
     return status;
 }
 
-struct walk context_walk(const sparsehist_context *context, const struct view *source,
-                         const struct view *destination)
+bool context_requires_cuda(const sparsehist_context *context)
 {
-    return walk_start(source, destination, context->options.block_pixels);
+    return context->options.device == SPARSEHIST_DEVICE_CUDA;
+}
+
+struct walk context_walk(const sparsehist_context *context, const struct view *source,
+                         const struct view *destination, bool keeps_axes)
+{
+    return walk_start(source, destination, context->options.block_pixels, keeps_axes);
 }
 
 static sparsehist_status count_on(sparsehist_context *context, bool on_cuda,

@@ -9,7 +9,7 @@ sparsehist_status context_or_default(sparsehist_context **context, sparsehist_co
                                      sparsehist_error *error);
 
 struct walk context_walk(const sparsehist_context *context, const struct view *source,
-                         const struct view *destination);
+                         const struct view *destination, bool keeps_axes);
 
 /* As a back end's count, for a block from a view of `view_pixels`. `error` is not NULL. */
 sparsehist_status context_count(sparsehist_context *context, const struct key_recipe *recipes,
@@ -23,5 +23,7 @@ sparsehist_status context_map(sparsehist_context *context, const struct mapping 
 /* Fails if the caller cancels. */
 sparsehist_status context_tell_progress(const sparsehist_context *context, const struct walk *walk,
                                         sparsehist_error *error);
+
+bool context_requires_cuda(const sparsehist_context *context);
 
 #endif

@@ -101,7 +101,7 @@ static sparsehist_status add_blocks(sparsehist_counter *counter, const struct vi
                                     sparsehist_error *error)
 {
     sparsehist_context *context = counter->context;
-    struct walk walk = context_walk(context, view, NULL);
+    struct walk walk = context_walk(context, view, NULL, false);
     struct block block;
     sparsehist_status status = SPARSEHIST_OK;
     while (!status && walk_next(&walk, &block)) {

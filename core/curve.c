@@ -249,6 +249,18 @@ sparsehist_status curve_new(struct curve_kind kind, const sparsehist_histogram *
     return status;
 }
 
+sparsehist_status curve_expect_view(const sparsehist_curve *curve, const struct view *view,
+                                    uint64_t x, uint64_t y, sparsehist_error *error)
+{
+    bool is_within = x <= curve->page_width && view->extents[0] <= curve->page_width - x &&
+                     y <= curve->page_height && view->extents[1] <= curve->page_height - y &&
+                     view->extents[2] == 1;
+    if (curve->page_width && view->pixels && !is_within)
+        return FAIL_MISMATCH(error,
+                             "the view reaches beyond the page that the tiles were made for");
+    return format_expect(&curve->format, &view->format, error);
+}
+
 void sparsehist_curve_free(sparsehist_curve *curve)
 {
     for (uint32_t i = 0; curve && i < curve->mapping.curve_count; i++) {

@@ -3,12 +3,14 @@
 #ifndef SPARSEHIST_CURVE_H
 #define SPARSEHIST_CURVE_H
 
-#include "format.h"
 #include "histogram.h"
+#include "view.h"
 
 struct sparsehist_curve {
     struct format format;
     sparsehist_color color;
+    uint64_t page_width; /* both 0 unless the curve depends on the place */
+    uint64_t page_height;
     struct mapping mapping;
     struct channel_curve channels[];
 };
@@ -33,5 +35,9 @@ struct curve_kind {
 sparsehist_status curve_new(struct curve_kind kind, const sparsehist_histogram *histogram,
                             const sparsehist_view *format, const sparsehist_curve_options *options,
                             sparsehist_curve **curve, sparsehist_error *error);
+
+/* Fails unless the curve suits a view whose first pixel is at `x`, `y` in its page. */
+sparsehist_status curve_expect_view(const sparsehist_curve *curve, const struct view *view,
+                                    uint64_t x, uint64_t y, sparsehist_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "array.h"
 #include "error.h"
 #include "search.h"
+#include "tiles.h"
 
 static void fill_levels(void *table, const struct mapping *mapping, struct steps steps)
 {
@@ -113,5 +114,6 @@ void lookup_free(struct channel_curve *curve)
 {
     free((void *)curve->table);
     free((void *)curve->levels);
+    tiles_free(curve->tiles);
     search_free(&curve->search);
 }

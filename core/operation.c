@@ -2,7 +2,6 @@
 
 #include "error.h"
 #include "sized.h"
-#include "view.h"
 
 static sparsehist_status settle_options(struct operation *operation,
                                         const sparsehist_curve_options *given,
@@ -10,21 +9,21 @@ static sparsehist_status settle_options(struct operation *operation,
 {
     sparsehist_curve_options *options = &operation->options;
     sparsehist_error *error = operation->error;
-    struct view from;
-    struct view to;
-    sparsehist_status status = view_read(operation->source, &from, error);
+    struct view *from = &operation->from;
+    struct view *to = &operation->to;
+    sparsehist_status status = view_read(operation->source, from, error);
     if (!status)
-        status = view_read_destination(operation->destination, &from, &to, error);
+        status = view_read_destination(operation->destination, from, to, error);
     if (!status)
         status = SIZED_READ(sparsehist_curve_options, reserved, given, options, error);
     if (status)
         return status;
-    if (options->output_type && options->output_type != to.format.type)
+    if (options->output_type && options->output_type != to->format.type)
         return FAIL_MISMATCH(error, "output_type is not the destination's type, %s",
-                             sparsehist_type_name(to.format.type));
+                             sparsehist_type_name(to->format.type));
     options->size = sizeof *options;
-    options->output_type = to.format.type;
-    if (!options->color && from.format.is_rgb &&
+    options->output_type = to->format.type;
+    if (!options->color && from->format.is_rgb &&
         (options->channel_count == 0 || options->channel_count == 3))
         options->color = for_rgb;
     return SPARSEHIST_OK;

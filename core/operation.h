@@ -2,7 +2,7 @@
 #ifndef SPARSEHIST_OPERATION_H
 #define SPARSEHIST_OPERATION_H
 
-#include <sparsehist.h>
+#include "view.h"
 
 struct operation {
     sparsehist_context *context;
@@ -10,6 +10,8 @@ struct operation {
     const sparsehist_view *destination;
     sparsehist_error *error;
 
+    struct view from;
+    struct view to;
     sparsehist_curve_options options; /* the caller's, with the destination's type */
     sparsehist_histogram *histogram;
     sparsehist_curve *curve; /* for the operation to draw */

@@ -73,8 +73,10 @@ sparsehist_status range_read(const sparsehist_range *given, double low_percent, 
     sparsehist_status status = SIZED_READ(sparsehist_range, high, given, range, error);
     if (status)
         return status;
-    if (range->kind > SPARSEHIST_RANGE_VALUES)
+    if (range->kind > SPARSEHIST_RANGE_FULL)
         return FAIL_ARGUMENT(error, "%u is not a kind of range", range->kind);
+    if (range->kind == SPARSEHIST_RANGE_FULL)
+        return SPARSEHIST_OK;
     if (range->kind == SPARSEHIST_RANGE_DEFAULT) {
         range->kind = SPARSEHIST_RANGE_PERCENTILES;
         range->low = (sparsehist_number){SPARSEHIST_NUMBER_FLOAT, .as.f = low_percent};
@@ -119,12 +121,18 @@ static struct ramp ramp_between(sparsehist_type type, sparsehist_number low, spa
     return ramp;
 }
 
-bool range_in_tally(const sparsehist_range *range, sparsehist_type type, const struct tally *tally,
-                    struct ramp *ramp)
+bool range_in_tally(const sparsehist_range *range, sparsehist_type type, uint64_t white,
+                    const struct tally *tally, struct ramp *ramp)
 {
     struct tally finite = finite_part(type, *tally);
     if (finite.distinct < 2)
         return false;
+    if (range->kind == SPARSEHIST_RANGE_FULL) {
+        *ramp = type_is_float(type)
+                    ? (struct ramp){.high = 1}
+                    : ramp_between(type, number_of_key(type, 0), number_of_key(type, white));
+        return true;
+    }
     if (range->kind == SPARSEHIST_RANGE_VALUES) {
         *ramp = ramp_between(type, range->low, range->high);
         return true;

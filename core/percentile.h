@@ -13,7 +13,7 @@ sparsehist_status range_read(const sparsehist_range *given, double low_percent, 
                              sparsehist_range *range, sparsehist_error *error);
 
 /* False if the tally has fewer than two finite keys. */
-bool range_in_tally(const sparsehist_range *range, sparsehist_type type, const struct tally *tally,
-                    struct ramp *ramp);
+bool range_in_tally(const sparsehist_range *range, sparsehist_type type, uint64_t white,
+                    const struct tally *tally, struct ramp *ramp);
 
 #endif

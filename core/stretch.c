@@ -11,7 +11,8 @@ static sparsehist_status draw_stretch(const struct drawing *drawing, struct chan
                                       sparsehist_error *error)
 {
     struct ramp ramp;
-    if (!range_in_tally(drawing->parameters, drawing->mapping->input, drawing->tally, &ramp))
+    if (!range_in_tally(drawing->parameters, drawing->mapping->input, drawing->mapping->white,
+                        drawing->tally, &ramp))
         return SPARSEHIST_OK;
     return lookup_build_ramp(curve, drawing->mapping, ramp, error);
 }

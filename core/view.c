@@ -125,3 +125,30 @@ sparsehist_status view_read_destination(const sparsehist_view *given, const stru
     status = view_read(&bare, destination, error);
     return status ? status : check_destination(source, destination, error);
 }
+
+static uint8_t *address_of(const struct layout *layout, const uint64_t origin[AXES])
+{
+    int64_t offset = 0;
+    for (unsigned axis = 0; axis < AXES; axis++)
+        offset += layout->strides[axis] * (int64_t)origin[axis];
+    return layout->data ? layout->data + offset : NULL;
+}
+
+sparsehist_view view_part(const sparsehist_view *given, const struct view *view,
+                          const uint64_t origin[AXES], uint64_t width, uint64_t height)
+{
+    sparsehist_view part = *given;
+    part.size = sizeof part;
+    part.flags |= SPARSEHIST_VIEW_EXACT_STRIDES;
+    part.data = address_of(&view->samples, origin);
+    part.width = width;
+    part.height = height;
+    part.pages = 1;
+    part.channel_stride = view->samples.channel_stride;
+    part.x_stride = view->samples.strides[0];
+    part.y_stride = view->samples.strides[1];
+    part.mask = address_of(&view->mask, origin);
+    part.mask_x_stride = view->mask.strides[0];
+    part.mask_y_stride = view->mask.strides[1];
+    return part;
+}

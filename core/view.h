@@ -28,4 +28,8 @@ sparsehist_status view_read(const sparsehist_view *given, struct view *view,
 sparsehist_status view_read_destination(const sparsehist_view *given, const struct view *source,
                                         struct view *destination, sparsehist_error *error);
 
+/* A rectangle of one page of `given`, which was read as `view`, from `origin` on. */
+sparsehist_view view_part(const sparsehist_view *given, const struct view *view,
+                          const uint64_t origin[AXES], uint64_t width, uint64_t height);
+
 #endif

@@ -55,7 +55,7 @@ static void join_with_next_axis(struct walk *walk, unsigned axis)
 }
 
 struct walk walk_start(const struct view *source, const struct view *destination,
-                       uint32_t block_pixels)
+                       uint32_t block_pixels, bool keeps_axes)
 {
     struct walk walk = {
         .channels = source->format.channels, .block_pixels = block_pixels, .total = source->pixels};
@@ -67,6 +67,8 @@ struct walk walk_start(const struct view *source, const struct view *destination
         walk.layouts[WALK_DESTINATION] = destination->samples;
     if (!destination || source->keeps_masked)
         walk.layouts[WALK_MASK] = source->mask;
+    if (keeps_axes)
+        return walk;
 
     /* The order of pixels changes no result, so flipped and transposed views cost nothing. */
     for (unsigned axis = 0; axis < AXES; axis++) {
@@ -109,6 +111,8 @@ bool walk_next(struct walk *walk, struct block *block)
         return false;
     uint64_t *position = walk->position;
     block->channels = walk->channels;
+    block->x = position[0];
+    block->y = position[1];
     block->width = at_most(walk->extents[0] - position[0], walk->block_pixels);
     block->height = 1;
     if (block->width == walk->extents[0])

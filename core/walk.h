@@ -22,9 +22,10 @@ struct walk {
     uint64_t total;
 };
 
-/* With a destination the walk leaves the mask out, unless masked pixels are kept. */
+/* With a destination the walk leaves the mask out, unless masked pixels are kept. With
+ * `keeps_axes`, blocks lie as in the view and say where. */
 struct walk walk_start(const struct view *source, const struct view *destination,
-                       uint32_t block_pixels);
+                       uint32_t block_pixels, bool keeps_axes);
 
 /* False when no block is left. */
 bool walk_next(struct walk *walk, struct block *block);

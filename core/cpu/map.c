@@ -1,4 +1,5 @@
 /* Sends each span to the fastest loop that suits it. */
+#include "blend.h"
 #include "cpu.h"
 #include "map_rules.h"
 #include "parallel.h"
@@ -39,7 +40,7 @@ static enum shortcut find_shortcut(const struct mapping *mapping, const struct b
     if (mapping->mode == MAP_EACH && has_one_table(mapping))
         return SHORTCUT_ONE_TABLE;
     if (mapping->mode == MAP_VALUE && mapping->input == SPARSEHIST_U8 && !mapping->rescales &&
-        !mapping->nodata.present)
+        !mapping->nodata.present && mapping->curves->form == CURVE_TABLE)
         return SHORTCUT_GAINS;
     return SHORTCUT_NONE;
 }
@@ -105,7 +106,11 @@ static void map_channel(const struct mapper *mapper, const struct span *span, ui
     const void *table = mapping->curves[channel].table;
     unsigned in_bytes = type_bytes(mapping->input);
     unsigned out_bytes = type_bytes(mapping->output);
-    if (!table || visible)
+    bool is_plain = (mapping->input == SPARSEHIST_U8 || mapping->input == SPARSEHIST_U16) &&
+                    !mapping->rescales && !mapping->nodata.present && !visible;
+    if (mapping->curves[channel].form == CURVE_TILES && is_plain)
+        blend_channel(mapping->input, mapping->curves[channel].tiles, span, channel);
+    else if (!table || visible)
         map_channel_by_rules(mapping, span, channel, visible);
     else if (in_bytes == out_bytes && span->source.x_stride == in_bytes &&
              span->destination.x_stride == in_bytes)

@@ -1,5 +1,6 @@
 #include "map_rules.h"
 
+#include "blend.h"
 #include "each_type.h"
 #include "levels.h"
 
@@ -10,6 +11,8 @@ struct pass {
     struct raster source;
     struct raster destination;
     const uint8_t *visible;
+    uint64_t x;
+    uint64_t y;
     int64_t pixels;
     uint32_t channel;
     bool is_kept; /* the curve changes nothing */
@@ -20,8 +23,8 @@ static struct pass pass_of(const struct mapping *mapping, const struct span *spa
 {
     const struct channel_curve *curve = &mapping->curves[channel];
     return (struct pass){
-        *mapping, curve,        span->source, span->destination,
-        visible,  span->pixels, channel,      .is_kept = curve->form == CURVE_KEEP};
+        *mapping, curve,   span->source, span->destination, visible,
+        span->x,  span->y, span->pixels, channel,           .is_kept = curve->form == CURVE_KEEP};
 }
 
 SPECIALISED uint64_t load_sample(sparsehist_type type, const struct raster *raster, int64_t x,
@@ -84,6 +87,9 @@ SPECIALISED void map_batch(sparsehist_type input, sparsehist_type output, enum m
     }
     if (pass->is_kept) {
         memset(after, 0, sizeof after);
+    } else if (pass->curve->form == CURVE_TILES) {
+        blend_levels(input, output, pass->curve->tiles, pass->x + (uint64_t)start, pass->y, before,
+                     (size_t)count, after);
     } else if (type_bits(input) <= 16 || pass->curve->form == CURVE_RAMP) {
         for (int64_t i = 0; i < count; i++)
             after[i] = curve_level(input, output, pass->curve, before[i]);

@@ -17,8 +17,13 @@ static struct raster raster_from(struct raster raster, uint32_t x, uint32_t y)
 
 struct span span_at(const struct block *block, uint32_t x, uint32_t y, uint32_t pixels)
 {
-    return (struct span){pixels, block->channels, raster_from(block->source, x, y),
-                         raster_from(block->mask, x, y), raster_from(block->destination, x, y)};
+    return (struct span){pixels,
+                         block->channels,
+                         block->x + x,
+                         block->y + y,
+                         raster_from(block->source, x, y),
+                         raster_from(block->mask, x, y),
+                         raster_from(block->destination, x, y)};
 }
 
 bool share_next(struct share *share, struct span *span)

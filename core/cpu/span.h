@@ -11,6 +11,8 @@
 struct span {
     uint32_t pixels;
     uint32_t channels;
+    uint64_t x;
+    uint64_t y;
     struct raster source;
     struct raster mask;
     struct raster destination;

@@ -368,6 +368,7 @@ typedef enum sparsehist_range_kind {
     /* Of the finite values; their minimum and maximum if the two percentiles are equal. */
     SPARSEHIST_RANGE_PERCENTILES = 1,
     SPARSEHIST_RANGE_VALUES = 2,
+    SPARSEHIST_RANGE_FULL = 3, /* an integer type's lowest value to white; 0 to 1 in floats */
 } sparsehist_range_kind;
 
 typedef struct sparsehist_range {
@@ -414,6 +415,13 @@ SPARSEHIST_API sparsehist_status sparsehist_apply(sparsehist_context *context,
                                                   const sparsehist_view *source,
                                                   const sparsehist_view *destination,
                                                   sparsehist_error *error);
+
+/* The same for a block whose first pixel is at `x`, `y` in its page, which matters to CLAHE. */
+SPARSEHIST_API sparsehist_status sparsehist_apply_at(sparsehist_context *context,
+                                                     const sparsehist_curve *curve,
+                                                     const sparsehist_view *source,
+                                                     const sparsehist_view *destination, uint64_t x,
+                                                     uint64_t y, sparsehist_error *error);
 
 /* Each counts, builds its curve and applies it. The output type is the destination's. */
 SPARSEHIST_API sparsehist_status sparsehist_equalize(sparsehist_context *context,
@@ -468,6 +476,48 @@ SPARSEHIST_API sparsehist_status sparsehist_counter_finish(sparsehist_counter *c
                                                            sparsehist_histogram **histogram,
                                                            sparsehist_error *error);
 SPARSEHIST_API void sparsehist_counter_free(sparsehist_counter *counter);
+
+/* ---- CLAHE -------------------------------------------------------------------------------- */
+
+/* Contrast-limited adaptive equalization: a curve for each tile, blended between the tiles'
+ * centres. It is applied on the CPU only: a CUDA context gives SPARSEHIST_ERROR_NO_DEVICE. */
+typedef struct sparsehist_clahe_options {
+    uint32_t size;
+    /* 256 by default, 65536 at most. Between percentiles, no more than the values there. */
+    uint32_t bins;
+    uint32_t columns; /* of tiles; 8 by default, and never more than pixels */
+    uint32_t rows;
+    double clip; /* the most in a bin, over the average: 1 to INFINITY; 2 by default */
+    const sparsehist_range
+        *range; /* that the bins cover; by default the percentiles 0.01 and 99.99 */
+} sparsehist_clahe_options;
+
+/* Pages share the range, and each has its own tiles. */
+SPARSEHIST_API sparsehist_status sparsehist_clahe(sparsehist_context *context,
+                                                  const sparsehist_view *source,
+                                                  const sparsehist_view *destination,
+                                                  const sparsehist_clahe_options *clahe,
+                                                  const sparsehist_curve_options *options,
+                                                  sparsehist_error *error);
+
+/* Counts the tiles of one page that comes in blocks, after a first pass has counted `histogram`.
+ * Its curve then goes to sparsehist_apply_at(). It is used and fails as a counter does. */
+typedef struct sparsehist_tiler sparsehist_tiler;
+
+/* Of `page`, the format, the width and the height are read. */
+SPARSEHIST_API sparsehist_status sparsehist_tiler_new(
+    sparsehist_context *context, const sparsehist_histogram *histogram, const sparsehist_view *page,
+    const sparsehist_clahe_options *clahe, const sparsehist_curve_options *options,
+    sparsehist_tiler **tiler, sparsehist_error *error);
+SPARSEHIST_API sparsehist_status sparsehist_tiler_add(sparsehist_tiler *tiler,
+                                                      const sparsehist_view *view, uint64_t x,
+                                                      uint64_t y, sparsehist_error *error);
+
+/* The tiler can then only be freed. */
+SPARSEHIST_API sparsehist_status sparsehist_tiler_finish(sparsehist_tiler *tiler,
+                                                         sparsehist_curve **curve,
+                                                         sparsehist_error *error);
+SPARSEHIST_API void sparsehist_tiler_free(sparsehist_tiler *tiler);
 
 #ifdef __cplusplus
 }

@@ -10,6 +10,7 @@ enum curve_form {
     CURVE_TABLE, /* inputs of 8 and 16 bits */
     CURVE_STEPS, /* wider inputs */
     CURVE_RAMP,  /* wider inputs, on a straight line */
+    CURVE_TILES, /* depends on the place too; the CPU alone applies it */
 };
 
 struct channel_curve {
@@ -24,9 +25,11 @@ struct channel_curve {
     struct search search;
 
     struct ramp ramp;
+    struct tiles *tiles; /* see tiles.h */
 };
 
-/* The output sample for an input sample; of no meaning for NaN. The form is not CURVE_KEEP. */
+/* The output sample for an input sample; of no meaning for NaN. Not for CURVE_KEEP or CURVE_TILES.
+ */
 RULE uint64_t curve_level(sparsehist_type input, sparsehist_type output,
                           const struct channel_curve *curve, uint64_t sample)
 {

@@ -22,24 +22,41 @@ RULE double value_of_sample(sparsehist_type type, uint64_t sample)
     return (double)sample;
 }
 
-RULE uint64_t ramp_level(sparsehist_type input, sparsehist_type output, const struct ramp *ramp,
-                         uint64_t sample)
+/* How far an integer's key is above the low end, clamped. */
+RULE uint64_t ramp_key_part(const struct ramp *ramp, uint64_t key)
 {
-    if (!type_is_float(input) && ramp->has_keys) {
-        uint64_t key = key_of_sample(input, sample);
-        key = key < ramp->low_key ? ramp->low_key : key > ramp->high_key ? ramp->high_key : key;
-        return level_of_ratio(output, key - ramp->low_key, ramp->high_key - ramp->low_key);
-    }
-    double value = value_of_sample(input, sample);
+    key = key < ramp->low_key ? ramp->low_key : key > ramp->high_key ? ramp->high_key : key;
+    return key - ramp->low_key;
+}
+
+/* t = part / whole */
+struct ramp_share {
+    double part;
+    double whole;
+};
+
+RULE struct ramp_share ramp_share_of(const struct ramp *ramp, double value)
+{
     value = value > ramp->high ? ramp->high : value;
     /* The distance between two doubles need not be one. */
     double scale = ramp->high - ramp->low <= 0x1.fffffffffffffp1023 ? 1 : 0.5;
-    double part = value > ramp->low ? value * scale - ramp->low * scale : 0;
-    double whole = ramp->high * scale - ramp->low * scale;
+    struct ramp_share share = {value > ramp->low ? value * scale - ramp->low * scale : 0,
+                               ramp->high * scale - ramp->low * scale};
+    return share;
+}
+
+RULE uint64_t ramp_level(sparsehist_type input, sparsehist_type output, const struct ramp *ramp,
+                         uint64_t sample)
+{
+    if (!type_is_float(input) && ramp->has_keys)
+        return level_of_ratio(output, ramp_key_part(ramp, key_of_sample(input, sample)),
+                              ramp->high_key - ramp->low_key);
+    struct ramp_share share = ramp_share_of(ramp, value_of_sample(input, sample));
     if (type_is_float(output))
-        return sample_of_double(output, part / whole);
-    return sample_of_key(output, steps_of_share(SPARSEHIST_F64, bits_of_double(part),
-                                                bits_of_double(whole), type_last_key(output)));
+        return sample_of_double(output, share.part / share.whole);
+    return sample_of_key(output,
+                         steps_of_share(SPARSEHIST_F64, bits_of_double(share.part),
+                                        bits_of_double(share.whole), type_last_key(output)));
 }
 
 #endif

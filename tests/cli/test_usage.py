@@ -56,6 +56,10 @@ BAD_VALUES = {
     "stats --percentiles": ["", "5,", "101", "-1", "nan"],
     "stretch --percentiles": ["5", "98,2", "1,2,3", "0,101"],
     "stretch --range": ["5", "5,5", "0,inf", "1,2,"],
+    "clahe --clip": ["0", "0.5", "nan", "2x"],
+    "clahe --tiles": ["0", "8x", "x8", "8x0", "8,8"],
+    "clahe --bins": ["0", "65537"],
+    "clahe --range": ["all", "2,1"],
     "count --scope": ["set"],
     "count --layout": ["", "hh", "xyz"],
     "equalize --compression": ["fax"],
@@ -129,7 +133,7 @@ def test_help_fits_a_terminal_and_the_manual_has_each_option(cli, name):
     assert {option for option in re.findall(r"--[a-z-]+", text) if option not in manual} == set()
 
 
-@pytest.mark.parametrize("name", ["count", "stats", "equalize", "stretch", "match"])
+@pytest.mark.parametrize("name", ["count", "stats", "equalize", "clahe", "stretch", "match"])
 def test_the_examples_in_the_help_work(cli, name):
     examples = cli.text(name, "--help").partition("Examples:\n")[2].splitlines()
     assert examples

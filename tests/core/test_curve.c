@@ -145,6 +145,54 @@ static void a_range_must_be_finite_and_ascend(void **state)
     }
 }
 
+enum {
+    SIDE = 37
+};
+
+/* Two pages, stored transposed, against one page at a time in small blocks. */
+static void clahe_is_the_same_in_any_layout_and_in_blocks(void **state)
+{
+    (void)state;
+    uint16_t stored[2][SIDE][SIDE];
+    uint16_t whole[2][SIDE][SIDE];
+    for (size_t i = 0; i < sizeof stored / sizeof(uint16_t); i++)
+        ((uint16_t *)stored)[i] = (uint16_t)(i * i % 1009 + i);
+    sparsehist_view to = {sizeof to,     SPARSEHIST_U16, .data = whole,
+                          .width = SIDE, .height = SIDE, .pages = 2};
+    sparsehist_view from = to;
+    from.data = stored;
+    from.x_stride = sizeof stored[0][0];
+    from.y_stride = sizeof(uint16_t);
+    from.page_stride = sizeof stored[0];
+    const sparsehist_clahe_options *clahe = OPTIONS(clahe, .columns = 3, .rows = 5);
+    sparsehist_context *context = must_start(OPTIONS(context, .block_pixels = 11));
+    assert_ok(sparsehist_clahe(context, &from, &to, clahe, NULL, &error));
+    sparsehist_context_free(context);
+
+    sparsehist_histogram *histogram = must_count(from, SPARSEHIST_KEY_CHANNELS);
+    sparsehist_tiler *tiler;
+    sparsehist_curve *curve;
+    assert_ok(sparsehist_tiler_new(NULL, histogram, &to, clahe, NULL, &tiler, &error));
+    uint16_t pixel[1];
+    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++) {
+        pixel[0] = stored[1][i % SIDE][i / SIDE];
+        assert_ok(sparsehist_tiler_add(tiler, &ROW(U16, pixel, 1), i % SIDE, i / SIDE, &error));
+    }
+    assert_fails(sparsehist_tiler_add(tiler, &ROW(U16, pixel, 1), SIDE, 0, &error), MISMATCH,
+                 "beyond");
+    assert_ok(sparsehist_tiler_finish(tiler, &curve, &error));
+    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++) {
+        pixel[0] = stored[1][i % SIDE][i / SIDE];
+        assert_ok(sparsehist_apply_at(NULL, curve, &ROW(U16, pixel, 1), &ROW(U16, pixel, 1),
+                                      i % SIDE, i / SIDE, &error));
+        assert_int_equal(pixel[0], whole[1][i / SIDE][i % SIDE]);
+    }
+    assert_fails(sparsehist_apply(NULL, curve, &from, &to, &error), MISMATCH, "beyond");
+    sparsehist_curve_free(curve);
+    sparsehist_tiler_free(tiler);
+    sparsehist_histogram_free(histogram);
+}
+
 static void a_curve_refuses_views_of_another_format(void **state)
 {
     (void)state;
@@ -200,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_histogram_that_does_not_suit_the_image_is_refused),
         cmocka_unit_test(stretch_links_rgb_and_match_does_not),
         cmocka_unit_test(a_range_must_be_finite_and_ascend),
+        cmocka_unit_test(clahe_is_the_same_in_any_layout_and_in_blocks),
         cmocka_unit_test(a_curve_refuses_views_of_another_format),
         cmocka_unit_test(the_output_declares_what_stands_for_nodata_and_nan),
     };

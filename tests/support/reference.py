@@ -93,6 +93,54 @@ def match(reference: Array) -> Operation:
     return operation
 
 
+def tile_weights(size: int, tiles: int) -> tuple[Array, Array]:
+    """The tiles' edges along one axis, and each tile's weight at each pixel."""
+    edges = np.arange(tiles + 1) * size // tiles
+    centres = (edges[:-1] + edges[1:] - 1) / 2
+    return edges, np.array([np.interp(np.arange(size), centres, row) for row in np.eye(tiles)])
+
+
+def clahe(
+    clip: float | None = 2,
+    tiles: tuple[int, int] = (8, 8),
+    bins: int = 256,
+    span: tuple[float, float] | None = None,
+) -> Operation:
+    """`tiles` is (columns, rows); `span` is the range, None for auto."""
+
+    def operation(plane: Array, counted: Array) -> Array:
+        values = np.unique(plane[counted & np.isfinite(plane)])
+        if len(values) < 2:
+            return plane.copy()
+        lo, hi = span or percentile_range(plane[counted], 0.01, 99.99)
+        b = bins if span else min(bins, int(((values >= lo) & (values <= hi)).sum()))
+        scaled = (np.clip(exact(np.where(plane == plane, plane, lo)), lo, hi) - lo) * b
+        position = (scaled / (hi - lo)).astype(np.float64)
+        whole = np.floor(position) if is_float(plane) else scaled // (hi - lo)
+        index = np.minimum(whole.astype(np.int64), b - 1)
+
+        xs, x_weights = tile_weights(plane.shape[1], min(tiles[0], plane.shape[1]))
+        ys, y_weights = tile_weights(plane.shape[0], min(tiles[1], plane.shape[0]))
+        blend, weights = np.zeros(plane.shape), np.zeros(plane.shape)
+        for j, i in np.ndindex(len(y_weights), len(x_weights)):
+            tile = np.s_[ys[j] : ys[j + 1], xs[i] : xs[i + 1]]
+            h = np.bincount(index[tile][counted[tile]], minlength=b).astype(np.float64)
+            n = h.sum()
+            if n == 0:
+                continue
+            if clip is not None:
+                h = np.minimum(h, clip * n / b)
+                h += (n - h.sum()) / b
+            weight = np.outer(y_weights[j], x_weights[i])
+            below = np.cumsum(h) - h
+            blend += weight * (below[index] + (position - index) * h[index]) / n
+            weights += weight
+        level = np.divide(blend, weights, out=position / b, where=weights > 0)
+        return store(np.clip(level, 0, 1), 1, plane)
+
+    return operation
+
+
 def luma(rgb: Array) -> Array:
     r, g, b = (exact(rgb[..., c]) for c in range(3))
     if is_float(rgb):

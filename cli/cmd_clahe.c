@@ -1,0 +1,67 @@
+#include <string.h>
+
+#include "command.h"
+#include "image_command.h"
+#include "parse.h"
+#include "strips.h"
+
+static bool count_tiles(struct strips *strips, uint64_t page, sparsehist_tiler *tiler)
+{
+    struct pipeline *pipeline = strips->pipeline;
+    if (!strips_start_counting(strips, page))
+        return false;
+    sparsehist_view view;
+    for (uint64_t y = 0; strips_next_to_count(strips, &view); y += view.height) {
+        sparsehist_error error;
+        if (sparsehist_tiler_add(tiler, &view, 0, y, &error) != SPARSEHIST_OK)
+            return pipeline_fail(pipeline, &error);
+        stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
+    }
+    return pipeline->failure->status == STATUS_DONE;
+}
+
+static bool draw_page(struct curve_request request, struct strips *strips, uint64_t page,
+                      sparsehist_curve **curve)
+{
+    struct pipeline *pipeline = strips->pipeline;
+    sparsehist_tiler *tiler;
+    sparsehist_error error;
+    if (sparsehist_tiler_new(pipeline->context, request.histogram, request.format,
+                             request.parameters, request.options, &tiler, &error) != SPARSEHIST_OK)
+        return pipeline_fail(pipeline, &error);
+    bool is_drawn = count_tiles(strips, page, tiler) &&
+                    (sparsehist_tiler_finish(tiler, curve, &error) == SPARSEHIST_OK ||
+                     pipeline_fail(pipeline, &error));
+    sparsehist_tiler_free(tiler);
+    return is_drawn;
+}
+
+static bool run(const struct options *options, struct failure *failure)
+{
+    if (options->device == SPARSEHIST_DEVICE_CUDA ||
+        options->algorithm == SPARSEHIST_ALGORITHM_PAPER)
+        return fail_library(
+            failure, NULL,
+            &(sparsehist_error){SPARSEHIST_ERROR_NO_DEVICE, "CLAHE runs only on the CPU"});
+    sparsehist_range range = {.size = sizeof range};
+    if (options->range && strcmp(options->range, "full") == 0)
+        range.kind = SPARSEHIST_RANGE_FULL;
+    else if (options->range && parse_range(options->range, &range.low, &range.high))
+        range.kind = SPARSEHIST_RANGE_VALUES;
+    sparsehist_clahe_options clahe = {sizeof clahe,  options->bins, options->columns,
+                                      options->rows, options->clip, &range};
+    struct image_command command = {.name = "clahe", .draw_page = draw_page, .parameters = &clahe};
+    return run_image_command(&command, options, failure);
+}
+
+const struct command clahe_command = {
+    .name = "clahe",
+    .audience = FOR_CLAHE,
+    .summary = "equalize each part of an image, with limited contrast",
+    .usage = "[OPTION]... FILE -o OUTPUT",
+    .description = "Contrast-limited adaptive equalization of an image (- is standard input). The\n"
+                   "same picture looks the same at 8, 12 or 16 bits or in floats.\n",
+    .examples = "  sparsehist clahe scan.png -o out.png\n"
+                "  sparsehist clahe photo.jpg -o out.jpg --clip 3 --tiles 12x8\n",
+    .run = run,
+};

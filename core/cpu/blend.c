@@ -1,0 +1,188 @@
+/* A vector holds a pixel's four corners. Four pixels are then turned, so that adding up the corners
+ * and all that follows is done for the four at once. */
+#include "blend.h"
+
+typedef float four __attribute__((vector_size(16)));
+typedef int32_t four_whole __attribute__((vector_size(16)));
+
+#if defined(__clang__) || __GNUC__ >= 12
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (four_whole){__VA_ARGS__})
+#endif
+
+/* A part of a row within one cell. */
+struct stretch {
+    const float (*edges)[CORNERS];
+    four present;
+    bool has_empty_tile;
+    float down;
+    uint64_t first; /* the cell's first pixel, from which weights count however the row is cut */
+    float first_weight;
+    float weight_step;
+    uint64_t end;
+};
+
+static inline four load_four(const float *from)
+{
+    four value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+static struct stretch stretch_at(const struct tiles *tiles, uint64_t x, struct cell_run down)
+{
+    struct cell_run across = cell_run_at(tiles->across, x);
+    uint64_t first = 0;
+    if (across.cell > 0) {
+        first =
+            (tile_start(tiles->across, across.cell - 1) + tile_start(tiles->across, across.cell)) /
+            2;
+        across = cell_run_at(tiles->across, first);
+    }
+    const float(*edges)[CORNERS] =
+        (const float(*)[CORNERS])tiles->cells + cell_offset(tiles, across.cell, down.cell);
+    four present = load_four(edges[tiles->bins + 1]);
+    return (struct stretch){edges,
+                            present,
+                            present[0] * present[1] * present[2] * present[3] == 0,
+                            down.weight,
+                            first,
+                            across.weight,
+                            across.weight_step,
+                            across.end};
+}
+
+static inline four corners_at(const struct stretch *stretch, struct place place)
+{
+    four start = load_four(stretch->edges[place.bin]);
+    return start + place.fraction * (load_four(stretch->edges[place.bin + 1]) - start);
+}
+
+static inline four between(four from, four to, four weight)
+{
+    return from + weight * (to - from);
+}
+
+/* Blends each of four pixels' corners. */
+static inline four blend(const four pixels[4], four across, float down)
+{
+    four down_weights = {down, down, down, down};
+    /* The left and right edges of two pixels in each. */
+    four first = between(SHUFFLE(pixels[0], pixels[1], 0, 1, 4, 5),
+                         SHUFFLE(pixels[0], pixels[1], 2, 3, 6, 7), down_weights);
+    four second = between(SHUFFLE(pixels[2], pixels[3], 0, 1, 4, 5),
+                          SHUFFLE(pixels[2], pixels[3], 2, 3, 6, 7), down_weights);
+    return between(SHUFFLE(first, second, 0, 2, 4, 6), SHUFFLE(first, second, 1, 3, 5, 7), across);
+}
+
+static four without_empty_tiles(const struct stretch *stretch, uint32_t bins,
+                                const struct place places[4], four across, four levels)
+{
+    const four present[4] = {stretch->present, stretch->present, stretch->present,
+                             stretch->present};
+    four weights = blend(present, across, stretch->down);
+    for (unsigned i = 0; i < 4; i++)
+        levels[i] = weights[i] > 0 ? levels[i] / weights[i]
+                                   : ((float)places[i].bin + places[i].fraction) / (float)bins;
+    return levels;
+}
+
+/* The levels, about 0 to 1, of the four pixels from `x` on. */
+SPECIALISED four levels_at(const struct stretch *stretch, uint32_t bins, uint64_t x,
+                           const struct place places[4])
+{
+    four steps = (float)(int64_t)(x - stretch->first) + (four){0, 1, 2, 3};
+    four across = stretch->first_weight + steps * stretch->weight_step;
+    const four pixels[4] = {corners_at(stretch, places[0]), corners_at(stretch, places[1]),
+                            corners_at(stretch, places[2]), corners_at(stretch, places[3])};
+    four levels = blend(pixels, across, stretch->down);
+    if (__builtin_expect(stretch->has_empty_tile, 0))
+        return without_empty_tiles(stretch, bins, places, across, levels);
+    return levels;
+}
+
+/* Floats err by far less than half a step of 16 bits, so nothing needs clamping. */
+static inline four_whole narrow_steps(four levels, sparsehist_type output)
+{
+    return __builtin_convertvector(levels * (float)type_last_key(output) + 0.5F, four_whole);
+}
+
+static uint64_t sample_of_level(sparsehist_type output, float level)
+{
+    level = level > 0 ? (level < 1 ? level : 1) : 0;
+    if (type_is_float(output))
+        return sample_of_double(output, level);
+    if (type_bits(output) <= 16)
+        return sample_of_key(output, (uint64_t)narrow_steps((four){level}, output)[0]);
+    return sample_of_key(output, steps_of_fraction(level, type_last_key(output)));
+}
+
+void blend_levels(sparsehist_type input, sparsehist_type output, const struct tiles *tiles,
+                  uint64_t x, uint64_t y, const uint64_t *samples, size_t count, uint64_t *levels)
+{
+    struct cell_run down = cell_run_at(tiles->down, y);
+    for (size_t done = 0; done < count;) {
+        const struct stretch stretch = stretch_at(tiles, x + done, down);
+        size_t end = stretch.end - x < count ? stretch.end - x : count;
+        while (done < end) {
+            size_t taken = end - done < 4 ? end - done : 4;
+            struct place places[4] = {0};
+            for (size_t i = 0; i < taken; i++)
+                places[i] = tiles->places ? tiles->places[samples[done + i]]
+                                          : place_of_sample(input, &tiles->range, tiles->bins,
+                                                            samples[done + i]);
+            four found = levels_at(&stretch, tiles->bins, x + done, places);
+            for (size_t i = 0; i < taken; i++)
+                levels[done++] = sample_of_level(output, found[i]);
+        }
+    }
+}
+
+struct line {
+    const uint8_t *in;
+    uint8_t *out;
+    int64_t in_stride;
+    int64_t out_stride;
+};
+
+SPECIALISED void blend_up_to_four(sparsehist_type type, const struct tiles *tiles,
+                                  const struct stretch *stretch, uint64_t x, struct line *line,
+                                  int64_t count)
+{
+    struct place places[4] = {0};
+    for (int64_t i = 0; i < count; i++)
+        places[i] = tiles->places[raw_load(type_bytes(type), line->in + i * line->in_stride)];
+    four_whole steps = narrow_steps(levels_at(stretch, tiles->bins, x, places), type);
+    for (int64_t i = 0; i < count; i++)
+        raw_store(type_bytes(type), line->out + i * line->out_stride, (uint64_t)steps[i]);
+    line->in += count * line->in_stride;
+    line->out += count * line->out_stride;
+}
+
+SPECIALISED void blend_line(sparsehist_type type, const struct tiles tiles, const struct span *span,
+                            struct line line)
+{
+    struct cell_run down = cell_run_at(tiles.down, span->y);
+    const uint64_t span_end = span->x + span->pixels;
+    for (uint64_t x = span->x; x < span_end;) {
+        const struct stretch stretch = stretch_at(&tiles, x, down);
+        uint64_t end = stretch.end < span_end ? stretch.end : span_end;
+        for (; x + 4 <= end; x += 4)
+            blend_up_to_four(type, &tiles, &stretch, x, &line, 4);
+        blend_up_to_four(type, &tiles, &stretch, x, &line, (int64_t)(end - x) % 4);
+        x = end;
+    }
+}
+
+void blend_channel(sparsehist_type type, const struct tiles *tiles, const struct span *span,
+                   uint32_t channel)
+{
+    struct line line = {raster_channel(&span->source, channel),
+                        raster_channel(&span->destination, channel), span->source.x_stride,
+                        span->destination.x_stride};
+    if (type == SPARSEHIST_U8)
+        blend_line(SPARSEHIST_U8, *tiles, span, line);
+    else
+        blend_line(SPARSEHIST_U16, *tiles, span, line);
+}

@@ -1,0 +1,96 @@
+/* CLAHE: a curve for each tile, blended between the tiles' centres. */
+#ifndef SPARSEHIST_RULES_TILES_H
+#define SPARSEHIST_RULES_TILES_H
+
+#include "ramp.h"
+
+/* Where a sample lies among the bins: p = bin + fraction. */
+struct place {
+    uint32_t bin;
+    float fraction;
+};
+
+struct tile_axis {
+    uint64_t size; /* in pixels */
+    uint32_t tiles;
+};
+
+#define CORNERS 4
+
+/* A cell lies between four centres: top left, top right, bottom left, bottom right. The outermost
+ * cells have a centre twice. A cell is `bins + 2` rows of a float for each corner: the curves at
+ * the bins' edges, then 1 if the corner's tile has samples. An empty tile has zeros. */
+struct tiles {
+    struct tile_axis across;
+    struct tile_axis down;
+    uint32_t bins;
+    struct ramp range;
+    const struct place *places; /* for each bit pattern of an input of up to 16 bits */
+    float (*cells)[CORNERS];
+};
+
+RULE uint64_t tile_start(struct tile_axis axis, uint64_t tile)
+{
+    return (uint64_t)((uint128)tile * axis.size / axis.tiles);
+}
+
+RULE uint32_t tile_of_pixel(struct tile_axis axis, uint64_t pixel)
+{
+    return (uint32_t)((((uint128)pixel + 1) * axis.tiles - 1) / axis.size);
+}
+
+/* The pixels from one on that share a cell, along one axis. */
+struct cell_run {
+    uint32_t cell;
+    uint64_t end;
+    float weight; /* of the later centre, at the first pixel */
+    float weight_step;
+};
+
+RULE struct cell_run cell_run_at(struct tile_axis axis, uint64_t pixel)
+{
+    uint32_t tile = tile_of_pixel(axis, pixel);
+    /* Centres are doubled, to be whole numbers. */
+    uint64_t own = tile_start(axis, tile) + tile_start(axis, tile + 1) - 1;
+    uint32_t cell = tile + (2 * pixel >= own);
+    struct cell_run run = {cell, axis.size, 0, 0};
+    if (cell == axis.tiles)
+        return run;
+    uint64_t later = tile_start(axis, cell) + tile_start(axis, cell + 1) - 1;
+    run.end = (later + 1) / 2;
+    if (cell == 0)
+        return run;
+    uint64_t earlier = tile_start(axis, cell - 1) + tile_start(axis, cell) - 1;
+    run.weight = (float)((double)(2 * pixel - earlier) / (double)(later - earlier));
+    run.weight_step = (float)(2 / (double)(later - earlier));
+    return run;
+}
+
+RULE uint64_t cell_offset(const struct tiles *tiles, uint32_t column, uint32_t row)
+{
+    return ((uint64_t)row * (tiles->across.tiles + 1) + column) * (tiles->bins + 2);
+}
+
+/* The bin is exact for integers. NaN lies at the start. */
+RULE struct place place_of_sample(sparsehist_type type, const struct ramp *range, uint32_t bins,
+                                  uint64_t sample)
+{
+    double position;
+    uint64_t bin;
+    if (!type_is_float(type) && range->has_keys) {
+        uint64_t part = ramp_key_part(range, key_of_sample(type, sample));
+        uint64_t whole = range->high_key - range->low_key;
+        bin = whole >> 32 ? (uint64_t)((uint128)part * bins / whole) : part * bins / whole;
+        position = (double)part * bins / (double)whole;
+    } else {
+        struct ramp_share share = ramp_share_of(range, value_of_sample(type, sample));
+        double scale = share.whole < 0x1p900 ? 1 : 0x1p-32;
+        position = share.part * scale * bins / (share.whole * scale);
+        bin = (uint64_t)position;
+    }
+    struct place place = {bin < bins ? (uint32_t)bin : bins - 1, 0};
+    place.fraction = (float)(position - place.bin);
+    return place;
+}
+
+#endif
