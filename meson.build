@@ -28,6 +28,7 @@ if have_cuda
   endif
 endif
 
+subdir('common')
 subdir('core')
 subdir('cli')
 subdir('plugin')

@@ -127,11 +127,12 @@ static bool take_option(const struct scanner *scanner, struct argument argument,
 static bool take_input(const struct scanner *scanner, const char *path, struct options *options)
 {
     const struct command *command = scanner->command;
-    bool takes_file = command->audience & FOR_FILES;
-    if (!takes_file || options->input)
-        return fail_usage(scanner->failure, NULL, "%s takes %s file, so '%s' is one too many",
-                          command->name, takes_file ? "one" : "no", path);
-    options->input = path;
+    static const char *const amounts[] = {"no file", "one file", "two files"};
+    if (options->input_count == command->most_files)
+        return fail_usage(scanner->failure, NULL, "%s takes %s, so '%s' is one too many",
+                          command->name, amounts[command->most_files], path);
+    options->inputs[options->input_count++] = path;
+    options->input = options->inputs[0];
     return true;
 }
 

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 
 #include "command.h"
@@ -36,8 +37,28 @@ static bool draw_page(struct curve_request request, struct strips *strips, uint6
     return is_drawn;
 }
 
+/* OpenCV also takes limits under 1, and 0 for none. */
+static bool read_clip(const struct options *options, double *clip, struct failure *failure)
+{
+    sparsehist_number number = {0};
+    bool is_number = options->clip && parse_number(options->clip, &number);
+    *clip = (double)number_as_real(number);
+    if (!options->clip || (is_number && (options->like ? *clip > 0 : *clip >= 1)))
+        return true;
+    bool is_none = is_number ? options->like && *clip == 0 : strcmp(options->clip, "none") == 0;
+    *clip = INFINITY;
+    return is_none || fail_usage(failure, NULL, "--clip takes a number from %d, or none, not '%s'",
+                                 !options->like, options->clip);
+}
+
 static bool run(const struct options *options, struct failure *failure)
 {
+    double clip;
+    if (!read_clip(options, &clip, failure))
+        return false;
+    if (options->like && (options->bins || options->range))
+        return fail_usage(failure, NULL,
+                          "--like opencv has a bin for each value, so no --bins or --range");
     if (options->device == SPARSEHIST_DEVICE_CUDA ||
         options->algorithm == SPARSEHIST_ALGORITHM_PAPER)
         return fail_library(
@@ -49,7 +70,7 @@ static bool run(const struct options *options, struct failure *failure)
     else if (options->range && parse_range(options->range, &range.low, &range.high))
         range.kind = SPARSEHIST_RANGE_VALUES;
     sparsehist_clahe_options clahe = {sizeof clahe,  options->bins, options->columns,
-                                      options->rows, options->clip, &range};
+                                      options->rows, clip,          &range};
     struct image_command command = {.name = "clahe", .draw_page = draw_page, .parameters = &clahe};
     return run_image_command(&command, options, failure);
 }
@@ -57,6 +78,7 @@ static bool run(const struct options *options, struct failure *failure)
 const struct command clahe_command = {
     .name = "clahe",
     .audience = FOR_CLAHE,
+    .most_files = 1,
     .summary = "equalize each part of an image, with limited contrast",
     .usage = "[OPTION]... FILE -o OUTPUT",
     .description = "Contrast-limited adaptive equalization of an image (- is standard input). The\n"

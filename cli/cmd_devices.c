@@ -3,12 +3,12 @@
 #include "buffer.h"
 #include "command.h"
 #include "device.h"
-#include "text/escape.h"
+#include "text/style.h"
 
 static void print_unavailable(const sparsehist_error *error)
 {
     fputs("not available: ", stdout);
-    escape_for_terminal(stdout, error->message);
+    print_escaped(stdout, ESCAPE_TERMINAL, error->message);
     putchar('\n');
 }
 
@@ -21,7 +21,7 @@ static void print_card(uint32_t index)
         print_unavailable(&error);
         return;
     }
-    escape_for_terminal(stdout, card.name);
+    print_escaped(stdout, ESCAPE_TERMINAL, card.name);
     printf(", compute capability %u.%u, %s\n", card.compute_capability / 10,
            card.compute_capability % 10, size_as_text(card.memory).text);
 }

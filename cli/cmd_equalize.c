@@ -8,15 +8,22 @@ static sparsehist_status draw(struct curve_request request, sparsehist_curve **c
                                      error);
 }
 
+static sparsehist_type skimage_type(const struct image *image)
+{
+    (void)image;
+    return SPARSEHIST_F64;
+}
+
 static bool run(const struct options *options, struct failure *failure)
 {
-    return run_image_command(&(struct image_command){.name = "equalize", .draw = draw}, options,
-                             failure);
+    struct image_command command = {.name = "equalize", .draw = draw, .skimage_type = skimage_type};
+    return run_image_command(&command, options, failure);
 }
 
 const struct command equalize_command = {
     .name = "equalize",
     .audience = FOR_EQUALIZE,
+    .most_files = 1,
     .summary = "spread an image's values over the whole range",
     .usage = "[OPTION]... FILE -o OUTPUT",
     .description = "Equalizes an image (- is standard input) by its exact histogram.\n"
@@ -25,6 +32,8 @@ const struct command equalize_command = {
                 "  sparsehist equalize photo.jpg -o out.jpg --color luma --quality 90\n"
                 "  sparsehist equalize heights.tif -o map.png --depth u8\n"
                 "  sparsehist equalize stack.tif -o out.tif --scope page\n"
+                "  sparsehist equalize scan.png -o out.png --histogram a.json\n"
+                "  sparsehist equalize scan.png -o out.png --like opencv\n"
                 "  sparsehist equalize scan.png -o out.png --device cuda\n",
     .run = run,
 };

@@ -1,80 +1,74 @@
-#include <string.h>
-
 #include "command.h"
+#include "counting.h"
 #include "image_command.h"
-#include "output.h"
-#include "strips.h"
+
+struct reference {
+    const sparsehist_histogram *histogram;
+    const struct image *image; /* NULL if the histogram was saved */
+};
 
 static sparsehist_status draw(struct curve_request request, sparsehist_curve **curve,
                               sparsehist_error *error)
 {
-    const struct group *reference = request.parameters;
+    const struct reference *reference = request.parameters;
     return sparsehist_curve_match(request.histogram, request.format, reference->histogram,
                                   request.options, curve, error);
 }
 
 static const char *objection_to(const struct image *image, const void *parameters)
 {
-    const struct image *reference = &((const struct group *)parameters)->image;
-    if (image->is_inverted != reference->is_inverted)
+    const struct image *reference = ((const struct reference *)parameters)->image;
+    if (reference && image->is_inverted != reference->is_inverted)
         return "only one of the image and the reference stores white as its lowest value";
-    bool is_grey = image_color_channels(reference) == 1;
-    if (!is_grey && (image->model == MODEL_LAB) != (reference->model == MODEL_LAB))
+    if (reference && image_color_channels(reference) > 1 &&
+        (image->model == MODEL_LAB) != (reference->model == MODEL_LAB))
         return "only one of the image and the reference is Lab";
     return NULL;
 }
 
-/* All pages of the reference count together. */
-static bool count_reference(struct pipeline *pipeline)
+static sparsehist_type skimage_type(const struct image *image)
 {
-    pipeline->divides_alpha = true;
-    if (!strips_plan(pipeline, 0) || !pipeline_next_round(pipeline))
-        return false;
-    if (pipeline_group_count(pipeline) > 1)
-        return reader_fail(&pipeline->source.reader, "the reference has pages of several kinds");
-    struct group *group = pipeline_group(pipeline, 0);
-    sparsehist_view format = source_format(&pipeline->source, &group->image);
-    sparsehist_error error;
-    return (sparsehist_counter_new(pipeline->context, &format, NULL, &group->counter, &error) ==
-                SPARSEHIST_OK ||
-            pipeline_fail(pipeline, &error)) &&
-           pipeline_count(pipeline);
+    if (image->type == SPARSEHIST_F16 || image->type == SPARSEHIST_F32)
+        return SPARSEHIST_F32;
+    return image->channels > 1 ? image->type : SPARSEHIST_F64;
 }
 
 static bool check_options(const struct options *options, struct failure *failure)
 {
     if (!options->to)
-        return fail_usage(failure, NULL, "match needs --to FILE, the image to match");
+        return fail_usage(failure, NULL, "match needs --to FILE, the image or histogram to match");
     if (options->color == SPARSEHIST_COLOR_VALUE || options->color == SPARSEHIST_COLOR_LUMA)
         return fail_usage(failure, NULL, "match takes --color channels or --color linked");
-    if (strcmp(options->to, "-") == 0 &&
-        (strcmp(options->input, "-") == 0 || (options->mask && strcmp(options->mask, "-") == 0)))
-        return fail_usage(failure, NULL, "only one file can be standard input");
     return check_image_options("match", options, failure);
 }
 
 /* What chooses a part of the input does not apply to its reference. */
 static struct options options_for_reference(const struct options *options)
 {
-    struct options own = *options;
+    struct options own = options_as_peer(options);
     own.input = options->to;
     own.mask = own.channels = own.pages = NULL;
     own.scope = SCOPE_FILE;
-    own.is_reference = true;
+    own.is_reference = own.takes_saved = true;
     return own;
 }
 
-static bool match(const struct options *options, const struct pipeline *reference,
-                  struct failure *failure)
+static bool match(const struct options *options, struct pipeline *pipeline, struct failure *failure)
 {
-    if (!options->force && output_would_replace(options->output, &reference->source.input.identity))
-        return fail(failure, output_name(options->output),
-                    "this is the reference; use --force to replace it");
-    const struct group *group = pipeline_group(reference, 0);
+    if (!output_spares(options->output, &pipeline->source.input.identity, "reference",
+                       options->force, failure))
+        return false;
+    pipeline->divides_alpha = true;
+    struct reference reference = {.histogram = count_whole(pipeline)};
+    if (!reference.histogram)
+        return false;
+    reference.image = pipeline->source.saved ? NULL : &pipeline_group(pipeline, 0)->image;
     struct options own = *options;
-    own.depth = options->depth ? options->depth : group->image.type;
-    struct image_command command = {"match", SPARSEHIST_COLOR_CHANNELS, draw, group,
-                                    .objection_to = objection_to};
+    if (!own.depth && !own.like && !sparsehist_histogram_is_guessed(reference.histogram))
+        own.depth = sparsehist_histogram_type(reference.histogram);
+    struct image_command command = {
+        "match",    SPARSEHIST_COLOR_CHANNELS,    draw,
+        &reference, .skimage_type = skimage_type, .objection_to = objection_to};
     return run_image_command(&command, &own, failure);
 }
 
@@ -85,7 +79,7 @@ static bool run(const struct options *options, struct failure *failure)
     const struct options reference_options = options_for_reference(options);
     struct pipeline reference;
     bool is_done = pipeline_open(&reference, &reference_options, failure) &&
-                   count_reference(&reference) && match(options, &reference, failure);
+                   match(options, &reference, failure);
     pipeline_close(&reference);
     return is_done;
 }
@@ -93,11 +87,13 @@ static bool run(const struct options *options, struct failure *failure)
 const struct command match_command = {
     .name = "match",
     .audience = FOR_MATCH,
+    .most_files = 1,
     .summary = "give an image the histogram of another",
     .usage = "[OPTION]... FILE --to REFERENCE -o OUTPUT",
     .description = "Gives an image (- is standard input) the histogram of a reference, channel by\n"
                    "channel. A gray reference serves every channel. The output has its type.\n",
     .examples = "  sparsehist match photo.jpg --to scan.png -o out.png\n"
+                "  sparsehist match photo.jpg --to a.json -o out.png\n"
                 "  sparsehist match stack.tif --to heights.tif -o out.tif --scope page\n",
     .run = run,
 };

@@ -7,6 +7,7 @@
 struct command {
     const char *name;
     enum audience audience;
+    size_t most_files;
     const char *summary;
     const char *usage;
     const char *description;
@@ -15,7 +16,7 @@ struct command {
 };
 
 extern const struct command count_command, stats_command, equalize_command, clahe_command,
-    stretch_command, match_command, devices_command;
+    stretch_command, match_command, merge_command, compare_command, devices_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

@@ -45,29 +45,28 @@ struct strip strip_part(const struct image *image, struct strip strip, uint64_t 
                           least(rows, strip.rows - first)};
 }
 
-/* NULL for bands. */
-static const char *color_name(const struct image *image, uint32_t channel)
+sparsehist_view image_format(const struct image *image)
 {
-    static const char *const rgb[] = {"red", "green", "blue"};
-    static const char *const cmyk[] = {"cyan", "magenta", "yellow", "black"};
-    uint32_t colors = image_color_channels(image);
-    if (image->model == MODEL_CMYK)
-        return channel < 4 ? cmyk[channel] : NULL;
-    if (colors == 1)
-        return image->model == MODEL_INDEX ? "index" : "gray";
-    return colors == 3 && image->model == MODEL_PLAIN ? rgb[channel] : NULL;
+    static const sparsehist_model models[] = {[MODEL_PLAIN] = SPARSEHIST_MODEL_AUTO,
+                                              [MODEL_BANDS] = SPARSEHIST_MODEL_BANDS,
+                                              [MODEL_CMYK] = SPARSEHIST_MODEL_CMYK,
+                                              [MODEL_LAB] = SPARSEHIST_MODEL_BANDS,
+                                              [MODEL_INDEX] = SPARSEHIST_MODEL_INDEX};
+    return (sparsehist_view){
+        .size = sizeof(sparsehist_view),
+        .type = image->type,
+        .channels = image->channels,
+        .model = models[image->model],
+        .alpha = image->has_alpha ? SPARSEHIST_ALPHA_STRAIGHT : SPARSEHIST_ALPHA_NONE,
+        .white = image->white,
+        .nodata = image->nodata,
+    };
 }
 
 struct channel_name image_channel_name(const struct image *image, uint32_t channel)
 {
-    const char *word =
-        channel == image_color_channels(image) ? "alpha" : color_name(image, channel);
-    struct channel_name name;
-    if (word)
-        snprintf(name.text, sizeof name.text, "%s", word);
-    else
-        snprintf(name.text, sizeof name.text, "c%u", channel);
-    return name;
+    sparsehist_view format = image_format(image);
+    return channel_name(&format, channel);
 }
 
 struct image_summary image_summarize(const struct image *image, uint64_t pages)
@@ -77,10 +76,11 @@ struct image_summary image_summarize(const struct image *image, uint64_t pages)
         snprintf(page_count, sizeof page_count, ", %" PRIu64 " pages", pages);
 
     uint32_t colors = image_color_channels(image);
+    struct channel_name first = image_channel_name(image, 0);
     char bands[24];
     snprintf(bands, sizeof bands, "%u channels", colors);
     const char *model = image->model == MODEL_CMYK && colors == 4    ? "CMYK"
-                        : colors == 1                                ? color_name(image, 0)
+                        : colors == 1                                ? first.text
                         : colors == 3 && image->model == MODEL_PLAIN ? "RGB"
                                                                      : bands;
 

@@ -2,8 +2,7 @@
 #ifndef CLI_IMAGE_H
 #define CLI_IMAGE_H
 
-#include <sparsehist.h>
-#include <stdbool.h>
+#include "labels.h"
 
 enum {
     MOST_CHANNELS = 65535
@@ -54,10 +53,9 @@ bool images_are_alike(const struct image *a, const struct image *b);
 struct strip strip_part(const struct image *image, struct strip strip, uint64_t first,
                         uint64_t rows);
 
-/* "red", "alpha", "c5" and so on. */
-struct channel_name {
-    char text[16];
-};
+/* The format of its samples, for the library. */
+sparsehist_view image_format(const struct image *image);
+
 struct channel_name image_channel_name(const struct image *image, uint32_t channel);
 
 /* Such as "640 x 480, 3 pages, RGB, u8". */

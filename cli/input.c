@@ -12,9 +12,8 @@ enum {
 
 bool input_open(struct input *input, const char *path, struct failure *failure)
 {
-    bool is_standard = strcmp(path, "-") == 0;
-    *input = (struct input){.name = is_standard ? "standard input" : path, .failure = failure};
-    input->stream = is_standard ? stdin : fopen(path, "rbe");
+    *input = (struct input){.name = input_name(path), .failure = failure};
+    input->stream = is_standard_stream(path) ? stdin : fopen(path, "rbe");
     if (!input->stream || fstat(fileno(input->stream), &input->identity) != 0)
         return fail_errno(failure, input->name, "open", errno);
     input->size = (uint64_t)input->identity.st_size;
@@ -80,8 +79,9 @@ void input_stop_recording(struct input *input)
     input->is_recording = false;
 }
 
-static size_t read_up_to(struct input *input, uint8_t *bytes, size_t capacity)
+size_t input_read_up_to(struct input *input, void *room, size_t capacity)
 {
+    uint8_t *bytes = room;
     size_t size = 0;
     while (size < capacity && input->position < input->head.size)
         bytes[size++] = input->head.data[input->position++];
@@ -102,12 +102,12 @@ bool input_fail_truncated(struct input *input)
 
 bool input_read(struct input *input, void *bytes, size_t size)
 {
-    return read_up_to(input, bytes, size) == size || input_fail_truncated(input);
+    return input_read_up_to(input, bytes, size) == size || input_fail_truncated(input);
 }
 
 size_t input_read_some(struct input *input, void *bytes, size_t capacity)
 {
-    size_t size = read_up_to(input, bytes, capacity);
+    size_t size = input_read_up_to(input, bytes, capacity);
     if (size == 0)
         input_fail_truncated(input);
     return size;
@@ -117,7 +117,7 @@ int input_next_byte(struct input *input)
 {
     uint8_t byte;
     if (input->is_recording || input->position < input->head.size)
-        return read_up_to(input, &byte, 1) ? byte : EOF;
+        return input_read_up_to(input, &byte, 1) ? byte : EOF;
     int next = getc_unlocked(input->stream);
     input->position += next != EOF;
     return next;

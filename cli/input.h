@@ -22,6 +22,17 @@ struct input {
     struct failure *failure;
 };
 
+static inline bool is_standard_stream(const char *path)
+{
+    return path[0] == '-' && path[1] == '\0';
+}
+
+/* For messages. */
+static inline const char *input_name(const char *path)
+{
+    return is_standard_stream(path) ? "standard input" : path;
+}
+
 /* The path "-" is standard input. Call input_close() whatever the result. */
 bool input_open(struct input *input, const char *path, struct failure *failure);
 void input_close(struct input *input);
@@ -35,6 +46,9 @@ bool input_read(struct input *input, void *bytes, size_t size);
 
 /* Reads from 1 to `capacity` bytes and returns how many, or fails and returns 0. */
 size_t input_read_some(struct input *input, void *bytes, size_t capacity);
+
+/* The same, but the end is no failure, and an error stays with the stream. */
+size_t input_read_up_to(struct input *input, void *room, size_t capacity);
 
 /* The next byte, or EOF, which is no failure. */
 int input_next_byte(struct input *input);

@@ -1,10 +1,11 @@
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "arguments.h"
 #include "help.h"
+#include "input.h"
 #include "output.h"
 #include "report.h"
 
@@ -16,6 +17,17 @@ static void occupy_standard_descriptors(void)
         if (fcntl(descriptor, F_GETFD) < 0)
             open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
     }
+}
+
+static size_t uses_of_standard_input(const struct options *options)
+{
+    const char *const others[] = {options->mask, options->to, options->histogram};
+    size_t uses = 0;
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        uses += others[i] && is_standard_stream(others[i]);
+    for (size_t i = 0; i < options->input_count; i++)
+        uses += is_standard_stream(options->inputs[i]);
+    return uses;
 }
 
 static bool run(const struct command *command, const struct options *options,
@@ -33,9 +45,8 @@ static bool run(const struct command *command, const struct options *options,
         return fail_usage(failure, NULL, "no command given");
     if (command->audience & FOR_FILES && !options->input)
         return fail_usage(failure, NULL, "%s needs a file, or - for standard input", command->name);
-    if (options->mask && options->input && strcmp(options->mask, "-") == 0 &&
-        strcmp(options->input, "-") == 0)
-        return fail_usage(failure, NULL, "the input and the mask cannot both be standard input");
+    if (uses_of_standard_input(options) > 1)
+        return fail_usage(failure, NULL, "two files cannot both be standard input");
     return command->run(options, failure);
 }
 
@@ -58,14 +69,16 @@ int main(int argc, char **argv)
     }
 
     const struct command *command = NULL;
-    struct options options = {0};
+    struct options options = {.inputs = calloc((size_t)argc, sizeof *options.inputs)};
     struct failure failure = {0};
-    if (parse_arguments(argv + 1, &command, &options, &failure) &&
+    if ((options.inputs || fail_memory(&failure, NULL)) &&
+        parse_arguments(argv + 1, &command, &options, &failure) &&
         run(command, &options, &failure) && flush_checked(stdout, "standard output", &failure)) {
         for (unsigned i = 0; !options.quiet && i < failure.warning_count; i++)
             report(failure.warnings[i].file, "%s", failure.warnings[i].message);
-        return STATUS_DONE;
+    } else {
+        report_failure(&failure, command);
     }
-    report_failure(&failure, command);
+    free(options.inputs);
     return (int)failure.status;
 }

@@ -1,22 +1,13 @@
 #include "options.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "codec/tiff/compress.h"
 #include "parse.h"
 
-static const char *const key_words[] = {
-    [SPARSEHIST_KEY_CHANNELS] = "channels",
-    [SPARSEHIST_KEY_LUMA] = "luma",
-    [SPARSEHIST_KEY_VALUE] = "value",
-    [SPARSEHIST_KEY_COLOR] = "color",
-};
-
 const char *key_word(const struct options *options)
 {
-    return options->counts_indices ? "index" : key_words[options->key];
+    return options->counts_indices ? "index" : key_name(options->key);
 }
 
 /* The index of `word`, or -1. */
@@ -34,9 +25,35 @@ static int find_word(const char *word, const char *const *words, size_t count)
 static bool set_key(struct options *options, const char *value)
 {
     options->counts_indices = strcmp(value, "index") == 0;
-    int found = options->counts_indices ? SPARSEHIST_KEY_CHANNELS : FIND_WORD(value, key_words);
-    options->key = found;
+    options->names_key = true;
+    for (options->key = SPARSEHIST_KEY_COLOR; options->key > SPARSEHIST_KEY_CHANNELS;
+         options->key--) {
+        if (strcmp(value, key_name(options->key)) == 0)
+            return true;
+    }
+    return options->counts_indices || strcmp(value, key_name(options->key)) == 0;
+}
+
+static bool set_like(struct options *options, const char *value)
+{
+    static const char *const words[] = {
+        [SPARSEHIST_LIKE_OPENCV] = "opencv",
+        [SPARSEHIST_LIKE_PILLOW] = "pillow",
+        [SPARSEHIST_LIKE_SKIMAGE] = "skimage",
+    };
+    int found = FIND_WORD(value, words);
+    options->like = found;
     return found >= 0;
+}
+
+static bool set_like_opencv(struct options *options, const char *value)
+{
+    return set_like(options, value) && options->like == SPARSEHIST_LIKE_OPENCV;
+}
+
+static bool set_like_skimage(struct options *options, const char *value)
+{
+    return set_like(options, value) && options->like == SPARSEHIST_LIKE_SKIMAGE;
 }
 
 static bool set_color(struct options *options, const char *value)
@@ -95,13 +112,23 @@ static bool set_transparent(struct options *options, const char *value)
     return options->counts_transparent || strcmp(value, "skip") == 0;
 }
 
-static bool set_depth(struct options *options, const char *value)
+static bool find_type(const char *name, sparsehist_type *type)
 {
-    for (options->depth = SPARSEHIST_U8; sparsehist_type_name(options->depth); options->depth++) {
-        if (strcmp(value, sparsehist_type_name(options->depth)) == 0)
+    for (*type = SPARSEHIST_U8; sparsehist_type_name(*type); ++*type) {
+        if (strcmp(name, sparsehist_type_name(*type)) == 0)
             return true;
     }
     return false;
+}
+
+static bool set_depth(struct options *options, const char *value)
+{
+    return find_type(value, &options->depth);
+}
+
+static bool set_type(struct options *options, const char *value)
+{
+    return find_type(value, &options->type);
 }
 
 static bool set_nodata(struct options *options, const char *value)
@@ -129,12 +156,6 @@ static bool set_scope(struct options *options, const char *value)
     int found = FIND_WORD(value, words);
     options->scope = found;
     return found >= 0;
-}
-
-static bool set_mask(struct options *options, const char *value)
-{
-    options->mask = value;
-    return *value != '\0';
 }
 
 static bool set_layout(struct options *options, const char *value)
@@ -181,12 +202,11 @@ static bool set_range_of_bins(struct options *options, const char *value)
     return set_range(options, value) || strcmp(value, "auto") == 0 || strcmp(value, "full") == 0;
 }
 
+/* What is allowed depends on --like, which may follow. */
 static bool set_clip(struct options *options, const char *value)
 {
-    sparsehist_number number;
-    bool is_none = strcmp(value, "none") == 0;
-    options->clip = is_none ? INFINITY : strtod(value, NULL);
-    return is_none || (parse_number(value, &number) && options->clip >= 1);
+    options->clip = value;
+    return true;
 }
 
 static bool set_tiles(struct options *options, const char *value)
@@ -207,12 +227,6 @@ static bool set_bins(struct options *options, const char *value)
     bool is_valid = parse_whole(value, 1, 65536, &bins);
     options->bins = (uint32_t)bins;
     return is_valid;
-}
-
-static bool set_to(struct options *options, const char *value)
-{
-    options->to = value;
-    return *value != '\0';
 }
 
 static bool set_quality(struct options *options, const char *value)
@@ -246,12 +260,6 @@ static bool set_max_memory(struct options *options, const char *value)
     return parse_size(value, &options->max_memory);
 }
 
-static bool set_output(struct options *options, const char *value)
-{
-    options->output = value;
-    return *value != '\0';
-}
-
 /* Each command knows its own formats. */
 static bool set_format(struct options *options, const char *value)
 {
@@ -267,6 +275,19 @@ static bool set_format(struct options *options, const char *value)
         return true;                                                    \
     }
 
+#define DEFINE_PATH(field)                                              \
+    static bool set_##field(struct options *options, const char *value) \
+    {                                                                   \
+        options->field = value;                                         \
+        return *value != '\0';                                          \
+    }
+
+DEFINE_PATH(histogram)
+DEFINE_PATH(mask)
+DEFINE_PATH(output)
+DEFINE_PATH(to)
+DEFINE_FLAG(cumulative)
+DEFINE_FLAG(log)
 DEFINE_FLAG(distinct)
 DEFINE_FLAG(force)
 DEFINE_FLAG(strip)
@@ -277,6 +298,9 @@ DEFINE_FLAG(help)
 DEFINE_FLAG(version)
 
 #define POSITIVE "a whole number from 1"
+#define BINS "a whole number from 1 to 65536"
+#define RANGE "two numbers, the lower first, such as 100,4095"
+#define TYPES "u8, i8, u16, i16, u32, i32, u64, i64, f16, f32 or f64"
 #define CHANNEL_LIST "channel numbers from 0, such as 0,2-4"
 
 const struct option_spec option_specs[] = {
@@ -285,7 +309,7 @@ const struct option_spec option_specs[] = {
      "  channels  each channel by itself (default)\n"
      "  luma      weighted brightness\n"
      "  value     the largest of red, green and blue\n"
-     "  color     whole pixels (count only)\n"
+     "  color     whole pixels (not for stats)\n"
      "  index     a palette's indices"},
     {"Histogram", FOR_LISTINGS, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
      "only these channels, from 0"},
@@ -294,13 +318,23 @@ const struct option_spec option_specs[] = {
     {"Histogram", FOR_COUNT, 0, "top", "N", set_top, POSITIVE, "only the N most common values"},
     {"Histogram", FOR_COUNT, 0, "distinct", NULL, set_distinct, NULL,
      "only the number of distinct values"},
+    {"Histogram", FOR_COUNT, 0, "bins", "N", set_bins, BINS, "sum the values in N equal bins"},
+    {"Histogram", FOR_COUNT, 0, "range", "LOW,HIGH", set_range, RANGE,
+     "what the bins or the plot cover"},
+    {"Histogram", FOR_COMPARE, 0, "bins", "N", set_bins, BINS,
+     "bins for floats' mutual information (default 256)"},
+    {"Histogram", FOR_LISTINGS | FOR_MERGE, 0, "type", "TYPE", set_type, TYPES,
+     "the sample type of a histogram read from CSV"},
+
+    {"Plot", FOR_COUNT | FOR_MERGE, 0, "log", NULL, set_log, NULL, "a logarithmic axis of counts"},
+    {"Plot", FOR_COUNT | FOR_MERGE, 0, "cumulative", NULL, set_cumulative, NULL,
+     "the share of the samples up to each value"},
 
     {"Curve", FOR_CLAHE, 0, "clip", "X|none", set_clip, "a number from 1, or none",
      "the most contrast, from 1 (default 2)"},
     {"Curve", FOR_CLAHE, 0, "tiles", "COLSxROWS", set_tiles, "columns and rows, such as 12x8",
      "the grid of tiles (default 8x8)"},
-    {"Curve", FOR_CLAHE, 0, "bins", "N", set_bins, "a whole number from 1 to 65536",
-     "bins in each tile (default 256)"},
+    {"Curve", FOR_CLAHE, 0, "bins", "N", set_bins, BINS, "bins in each tile (default 256)"},
     {"Curve", FOR_CLAHE, 0, "range", "RANGE", set_range_of_bins,
      "auto, full, or two numbers, the lower first",
      "what the bins cover: auto (default), full or LO,HI"},
@@ -314,42 +348,51 @@ const struct option_spec option_specs[] = {
     {"Curve", FOR_STRETCH, 0, "percentiles", "L,H", set_two_percentiles,
      "two numbers from 0 to 100, the lower first, such as 2,98",
      "stretch between these (default 0.5,99.5)"},
-    {"Curve", FOR_STRETCH, 0, "range", "LOW,HIGH", set_range,
-     "two numbers, the lower first, such as 100,4095", "stretch between these values"},
+    {"Curve", FOR_STRETCH, 0, "range", "LOW,HIGH", set_range, RANGE,
+     "stretch between these values"},
     {"Curve", FOR_STRETCH, 0, "color", "MODE", set_color, "value, luma, linked or channels",
      "linked (default for RGB), channels, value or luma"},
     {"Curve", FOR_MATCH, 0, "to", "FILE", set_to, "a file name",
-     "the image whose histogram to take"},
+     "the image or saved histogram to match"},
     {"Curve", FOR_MATCH, 0, "color", "MODE", set_color, "channels or linked",
      "channels (default) or linked"},
     {"Curve", FOR_IMAGES, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
      "change only these channels, from 0"},
+    {"Curve", FOR_IMAGES & ~FOR_CLAHE, 0, "histogram", "FILE", set_histogram, "a file name",
+     "use this saved histogram in place of the image's"},
+    {"Curve", FOR_EQUALIZE, 0, "like", "LIBRARY", set_like, "opencv, pillow or skimage",
+     "give the very result of opencv, pillow or skimage"},
+    {"Curve", FOR_CLAHE, 0, "like", "opencv", set_like_opencv, "opencv",
+     "give OpenCV's very result"},
+    {"Curve", FOR_MATCH, 0, "like", "skimage", set_like_skimage, "skimage",
+     "give scikit-image's very result"},
 
-    {"Samples", FOR_FILES, 0, "nodata", "V|none", set_nodata, "a number or none",
+    {"Samples", FOR_PIXELS, 0, "nodata", "V|none", set_nodata, "a number or none",
      "leave out samples of this value (default: the file's)"},
-    {"Samples", FOR_FILES, 0, "transparent", "HOW", set_transparent, "skip or count",
+    {"Samples", FOR_PIXELS, 0, "transparent", "HOW", set_transparent, "skip or count",
      "skip (default) or count pixels of alpha 0"},
-    {"Samples", FOR_FILES, 0, "alpha", "last|none", set_alpha, "last or none",
+    {"Samples", FOR_PIXELS, 0, "alpha", "last|none", set_alpha, "last or none",
      "whether the last channel is alpha"},
-    {"Samples", FOR_FILES, 0, "mask", "FILE", set_mask, "a file name",
+    {"Samples", FOR_PIXELS, 0, "mask", "FILE", set_mask, "a file name",
      "count only where this image is not black"},
-    {"Samples", FOR_FILES, 0, "pages", "LIST", set_pages, "page numbers from 1, such as 1,3-5",
+    {"Samples", FOR_PIXELS, 0, "pages", "LIST", set_pages, "page numbers from 1, such as 1,3-5",
      "only these pages, such as 1,3-5"},
-    {"Samples", FOR_FILES, 0, "scope", "page|file", set_scope, "page or file",
+    {"Samples", FOR_PIXELS & ~FOR_COMPARE, 0, "scope", "page|file", set_scope, "page or file",
      "what shares a histogram (default: file)"},
-    {"Samples", FOR_FILES, 0, "layout", "AXES", set_layout,
+    {"Samples", FOR_PIXELS, 0, "layout", "AXES", set_layout,
      "the letters p, h, w and c, such as chw", "an NPY array's axes, such as chw or phw"},
 
-    {"Output", FOR_LISTINGS, 'o', "output", "FILE", set_output, "a file name",
+    {"Output", FOR_LISTINGS | FOR_MERGE, 'o', "output", "FILE", set_output, "a file name",
      "write here, not to standard output"},
-    {"Output", FOR_LISTINGS, 0, "format", "FORMAT", set_format, NULL,
+    {"Output", FOR_COUNT | FOR_MERGE, 0, "format", "FORMAT", set_format, NULL,
+     "table, csv, tsv, json, svg (a plot) or gpl (a\nGIMP palette) (default: by extension)"},
+    {"Output", FOR_STATS | FOR_COMPARE, 0, "format", "FORMAT", set_format, NULL,
      "table, csv, tsv or json (default: by extension)"},
     {"Output", FOR_IMAGES, 'o', "output", "FILE", set_output, "a file name",
      "write here; - is standard output"},
     {"Output", FOR_IMAGES, 0, "format", "FORMAT", set_format, NULL,
      CODEC_NAMES "\n(default: by extension)"},
-    {"Output", FOR_IMAGES, 0, "depth", "TYPE", set_depth,
-     "u8, i8, u16, i16, u32, i32, u64, i64, f16, f32 or f64",
+    {"Output", FOR_IMAGES, 0, "depth", "TYPE", set_depth, TYPES,
      "u8, u16, f32, ... (default: the input's type)"},
     {"Output", FOR_IMAGES, 0, "quality", "N", set_quality, "a whole number from 1 to 100",
      "JPEG quality, 1 to 100 (default: 95 or finer)"},
@@ -367,9 +410,9 @@ const struct option_spec option_specs[] = {
      "paper (the published steps; needs CUDA)"},
     {"Running", FOR_ALL, 'j', "threads", "N", set_threads, POSITIVE,
      "at most N threads (default: one a core)"},
-    {"Running", FOR_FILES, 0, "max-pixels", "N", set_max_pixels, POSITIVE,
+    {"Running", FOR_PIXELS, 0, "max-pixels", "N", set_max_pixels, POSITIVE,
      "refuse larger images (default 2^35)"},
-    {"Running", FOR_FILES, 0, "max-memory", "SIZE", set_max_memory, "a size such as 512M or 4G",
+    {"Running", FOR_PIXELS, 0, "max-memory", "SIZE", set_max_memory, "a size such as 512M or 4G",
      "memory for pixels, such as 4G"},
 
     {"Messages", FOR_ALL, 'q', "quiet", NULL, set_quiet, NULL, "print no warnings"},

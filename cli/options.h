@@ -18,7 +18,11 @@ enum scope {
 
 /* Zero is each field's default. */
 struct options {
-    const char *input;
+    const char **inputs; /* the operands */
+    size_t input_count;
+    const char *input; /* the one that is being worked on */
+    bool takes_saved;  /* it may be a saved histogram */
+    sparsehist_type type;
     const char *output;
     const char *format;
     bool force;
@@ -35,20 +39,25 @@ struct options {
     enum scope scope;
 
     sparsehist_key key;
+    bool names_key;
     bool counts_indices; /* the key is then that of channels */
     bool distinct;
     uint64_t top;
+    bool log;
+    bool cumulative;
 
     const char *percentiles; /* these two are as they were given, and checked */
     const char *range;
+    const char *histogram;
     const char *to;
     bool is_reference; /* so `layout` and `alpha` hold only if the file is an array */
 
-    double clip;
+    const char *clip;
     uint32_t columns;
     uint32_t rows;
     uint32_t bins;
 
+    sparsehist_like like;
     sparsehist_color color;
     sparsehist_type depth;
     unsigned quality;
@@ -77,9 +86,12 @@ enum audience {
     FOR_MATCH = 1 << 4,
     FOR_CLAHE = 1 << 5,
     FOR_DEVICES = 1 << 6,
-    FOR_LISTINGS = FOR_COUNT | FOR_STATS,
+    FOR_MERGE = 1 << 7,
+    FOR_COMPARE = 1 << 8,
+    FOR_LISTINGS = FOR_COUNT | FOR_STATS | FOR_COMPARE,
     FOR_IMAGES = FOR_EQUALIZE | FOR_CLAHE | FOR_STRETCH | FOR_MATCH,
-    FOR_FILES = FOR_LISTINGS | FOR_IMAGES,
+    FOR_PIXELS = FOR_LISTINGS | FOR_IMAGES,
+    FOR_FILES = FOR_PIXELS | FOR_MERGE,
     FOR_ALL = FOR_FILES | FOR_DEVICES,
 };
 

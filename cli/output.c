@@ -38,7 +38,7 @@ const char *output_name(const char *path)
     return strcmp(path, "-") == 0 ? "standard output" : path;
 }
 
-bool output_would_replace(const char *path, const struct stat *file)
+static bool would_replace(const char *path, const struct stat *file)
 {
     struct stat target;
     return find_target(path, &target) && S_ISREG(target.st_mode) && is_same_file(&target, file);
@@ -125,4 +125,12 @@ const char *path_extension(const char *path)
 {
     const char *dot = strrchr(path, '.');
     return dot && dot[1] && !strchr(dot, '/') ? dot + 1 : NULL;
+}
+
+bool output_spares(const char *path, const struct stat *file, const char *role, bool is_forced,
+                   struct failure *failure)
+{
+    path = path ? path : "-";
+    return is_forced || !would_replace(path, file) ||
+           fail(failure, output_name(path), "this is the %s; use --force to replace it", role);
 }

@@ -29,8 +29,10 @@ bool output_commit(struct output *output, bool syncs);
 /* For messages. */
 const char *output_name(const char *path);
 
-/* Whether writing to `path` would replace the regular file `file`. */
-bool output_would_replace(const char *path, const struct stat *file);
+/* Fails if writing to `path`, which may be NULL, would replace the regular file `file`, unless that
+ * is forced. `role` says what the file is to the command. */
+bool output_spares(const char *path, const struct stat *file, const char *role, bool is_forced,
+                   struct failure *failure);
 
 /* Discards a file that was not committed. Accepts a zeroed output. */
 void output_close(struct output *output);

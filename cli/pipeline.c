@@ -33,7 +33,7 @@ bool pipeline_open(struct pipeline *pipeline, const struct options *options,
         return false;
     stopwatch_lap(&pipeline->stopwatch, STAGE_START);
     return source_open(&pipeline->source, options, failure) && list_channels(pipeline) &&
-           (!options->mask ||
+           (!options->mask || pipeline->source.saved ||
             mask_open(&pipeline->mask, &pipeline->source, pipeline->memory_limit));
 }
 
@@ -62,13 +62,12 @@ void pipeline_close(struct pipeline *pipeline)
 bool pipeline_open_output(struct pipeline *pipeline)
 {
     const struct options *options = pipeline->options;
+    struct failure *failure = pipeline->failure;
     const char *path = options->output ? options->output : "-";
-    bool is_input = output_would_replace(path, &pipeline->source.input.identity);
-    bool is_mask = options->mask && output_would_replace(path, &pipeline->mask.input.identity);
-    if ((is_input || is_mask) && !options->force)
-        return fail(pipeline->failure, output_name(path),
-                    "this is the %s; use --force to replace it", is_input ? "input" : "mask");
-    return output_open(&pipeline->output, path, pipeline->failure);
+    return output_spares(path, &pipeline->source.input.identity, "input", options->force,
+                         failure) &&
+           output_spares(path, &pipeline->mask.input.identity, "mask", options->force, failure) &&
+           output_open(&pipeline->output, path, failure);
 }
 
 struct group *pipeline_group_of(const struct pipeline *pipeline, const struct image *image)
@@ -107,7 +106,7 @@ static bool count_page(struct pipeline *pipeline, struct strips *strips, uint64_
     sparsehist_counter *counter = pipeline_group_of(pipeline, &strips->image)->counter;
     for (sparsehist_view view; strips_next_to_count(strips, &view);) {
         sparsehist_error error;
-        if (sparsehist_counter_add(counter, &view, &error) != SPARSEHIST_OK)
+        if (counter && sparsehist_counter_add(counter, &view, &error) != SPARSEHIST_OK)
             return pipeline_fail(pipeline, &error);
         stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
     }
@@ -124,27 +123,32 @@ bool pipeline_count(struct pipeline *pipeline)
     for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
         struct group *group = pipeline_group(pipeline, i);
         sparsehist_error error;
-        if (sparsehist_counter_finish(group->counter, &group->histogram, &error) != SPARSEHIST_OK)
+        if (group->counter &&
+            sparsehist_counter_finish(group->counter, &group->histogram, &error) != SPARSEHIST_OK)
             return pipeline_fail(pipeline, &error);
     }
     stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
     return true;
 }
 
+bool pipeline_expect_unchanged(struct pipeline *pipeline)
+{
+    return !pipeline->is_read_twice || pipeline->keeps_pixels ||
+           input_expect_unchanged(&pipeline->source.input);
+}
+
 bool pipeline_finish(struct pipeline *pipeline)
 {
     struct source *source = &pipeline->source;
-    if (pipeline->failure->status != STATUS_DONE ||
-        (pipeline->feeds_curve && !pipeline->keeps_pixels &&
-         !input_expect_unchanged(&source->input)) ||
+    if (pipeline->failure->status != STATUS_DONE || !pipeline_expect_unchanged(pipeline) ||
         !output_commit(&pipeline->output, pipeline->options->sync))
         return false;
     stopwatch_lap(&pipeline->stopwatch, STAGE_WRITE);
-    if (pipeline->options->verbose) {
+    if (pipeline->options->verbose && !source->saved) {
         struct image first = source_image(source, source_seek_page(source, 0));
         report(source->input.name, "%s, %s%s", source->reader.codec->title,
                image_summarize(&first, source->page_count).text,
-               pipeline->feeds_curve && !pipeline->keeps_pixels ? ", read twice" : "");
+               pipeline->is_read_twice && !pipeline->keeps_pixels ? ", read twice" : "");
         report_run(source->input.name, sparsehist_context_report(pipeline->context),
                    &pipeline->stopwatch);
     }

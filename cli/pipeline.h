@@ -29,9 +29,10 @@ struct pipeline {
     struct output output;
     struct bytes channels; /* of uint32_t: those chosen, for the library */
     uint64_t memory_limit;
+    const sparsehist_histogram *given; /* to draw the curve from, in place of the input's own */
 
     /* Set these before strips_plan(). */
-    bool feeds_curve;             /* so there is a second pass */
+    bool is_read_twice;
     bool divides_alpha;           /* if it is premultiplied */
     const char *divided_channels; /* out of these only; NULL for all */
 
@@ -67,8 +68,12 @@ static inline struct group *pipeline_group(const struct pipeline *pipeline, size
 
 struct group *pipeline_group_of(const struct pipeline *pipeline, const struct image *image);
 
-/* Counts the round's pages with their groups' counters, and gives each group its histogram. */
+/* Counts the round's pages with their groups' counters, and gives each group its histogram. Pages
+ * without a counter are only read. */
 bool pipeline_count(struct pipeline *pipeline);
+
+/* Fails if the input was read from its file twice, and has changed. */
+bool pipeline_expect_unchanged(struct pipeline *pipeline);
 
 /* Commits the output and, with --verbose, says how the work went. */
 bool pipeline_finish(struct pipeline *pipeline);

@@ -8,9 +8,9 @@
 
 #include "buffer.h"
 #include "convert.h"
+#include "number.h"
 #include "sample.h"
 #include "sidecars.h"
-#include "text/number.h"
 
 bool render_choose_codec(const struct options *options, const struct codec **codec,
                          struct failure *failure)
@@ -62,7 +62,7 @@ bool render_open(struct pipeline *pipeline, const struct codec *codec, struct wr
                           "an image would garble the terminal; redirect it or use -o FILE");
     warn_of_sidecars(options->input, options->output, pipeline->failure);
     writer->output = &pipeline->output;
-    pipeline->feeds_curve = pipeline->divides_alpha = true;
+    pipeline->divides_alpha = true;
     return strips_plan(pipeline, options->depth);
 }
 

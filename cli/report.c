@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "text/escape.h"
+#include "text/style.h"
 
 void report(const char *file, const char *format, ...)
 {
@@ -16,10 +16,10 @@ void report(const char *file, const char *format, ...)
 
     fputs("sparsehist: ", stderr);
     if (file) {
-        escape_for_terminal(stderr, file);
+        print_escaped(stderr, ESCAPE_TERMINAL, file);
         fputs(": ", stderr);
     }
-    escape_for_terminal(stderr, message);
+    print_escaped(stderr, ESCAPE_TERMINAL, message);
     fputc('\n', stderr);
 }
 

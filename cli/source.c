@@ -43,16 +43,13 @@ uint64_t source_rows(const struct source *source, uint64_t page)
 
 sparsehist_view source_format(const struct source *source, const struct image *image)
 {
-    return (sparsehist_view){
-        .size = sizeof(sparsehist_view),
-        .type = image->type,
-        .channels = image->channels,
-        .model = image->model == MODEL_PLAIN ? SPARSEHIST_MODEL_AUTO : SPARSEHIST_MODEL_BANDS,
-        .alpha = image->has_alpha ? SPARSEHIST_ALPHA_STRAIGHT : SPARSEHIST_ALPHA_NONE,
-        .flags = source->options->counts_transparent ? SPARSEHIST_VIEW_COUNT_TRANSPARENT : 0,
-        .white = image->white,
-        .nodata = image->nodata,
-    };
+    sparsehist_view format = image_format(image);
+    format.flags = source->options->counts_transparent ? SPARSEHIST_VIEW_COUNT_TRANSPARENT : 0;
+    if (source->options->like == SPARSEHIST_LIKE_SKIMAGE) {
+        format.alpha = SPARSEHIST_ALPHA_NONE;
+        format.model = SPARSEHIST_MODEL_BANDS;
+    }
+    return format;
 }
 
 static bool check_page(const struct source *source, const struct image *image)
@@ -110,6 +107,8 @@ bool source_open(struct source *source, const struct options *options, struct fa
                                   .layout = options->layout};
     if (!input_open(&source->input, options->input, failure))
         return false;
+    if (options->takes_saved && input_may_be_saved(&source->input))
+        return saved_read(&source->input, options->type, &source->saved);
     if (options->is_reference && codec_of(&source->input) != codec_named("npy"))
         wanted.layout = NULL;
     return reader_open(&source->reader, &source->input, wanted) && check_pages(source);
@@ -117,6 +116,7 @@ bool source_open(struct source *source, const struct options *options, struct fa
 
 void source_close(struct source *source)
 {
+    sparsehist_histogram_free(source->saved);
     reader_close(&source->reader);
     input_close(&source->input);
 }

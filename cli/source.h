@@ -3,11 +3,12 @@
 #define CLI_SOURCE_H
 
 #include "codec/codec.h"
-#include "options.h"
+#include "saved.h"
 
 struct source {
     const struct options *options;
     struct input input;
+    sparsehist_histogram *saved; /* if the input is one; all that follows is then zero */
     struct reader reader;
     uint64_t page_count; /* that are chosen */
     uint64_t end;        /* of the pages to visit. An array without pixels has one, with no rows */

@@ -41,7 +41,7 @@ static struct needs measure(const struct pipeline *pipeline, sparsehist_type out
         needs.strip = greatest(
             needs.strip, saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
         image.type = output_type ? output_type : image.type;
-        if (pipeline->feeds_curve)
+        if (pipeline->divides_alpha || pipeline->is_read_twice)
             needs.beside = greatest(
                 needs.beside, saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
     }
@@ -61,8 +61,8 @@ bool strips_plan(struct pipeline *pipeline, sparsehist_type output_type)
                            size_as_text(needed).text, size_as_text(limit).text);
     uint64_t allowance = pipeline->options->max_memory ? limit / 2 : least(MOST_KEPT, limit / 2);
     pipeline->keeps_pixels =
-        pipeline->feeds_curve && saturating_sum(needs.round, needs.beside) <= allowance;
-    if (pipeline->feeds_curve && !pipeline->keeps_pixels && !input_make_seekable(&source->input))
+        pipeline->is_read_twice && saturating_sum(needs.round, needs.beside) <= allowance;
+    if (pipeline->is_read_twice && !pipeline->keeps_pixels && !input_make_seekable(&source->input))
         return false;
     input_stop_recording(&source->input);
     pipeline->pixels = buffer_allocate(pipeline->keeps_pixels ? needs.round : needs.strip);

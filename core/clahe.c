@@ -2,6 +2,7 @@
  * bins. So every type, colour mode and kind of invalid sample needs no code here. */
 #include "curve.h"
 #include "error.h"
+#include "like.h"
 #include "operation.h"
 #include "percentile.h"
 #include "sized.h"
@@ -26,21 +27,22 @@ struct sparsehist_tiler {
     double clip;
     sparsehist_curve *curve; /* NULL once it is handed over */
     sparsehist_counter *counter;
-    uint64_t *
-        *counts; /* for each of the curve's channels that owns tiles: by row, column and bin */
+    /* For each of the curve's channels that owns tiles: by row, column and bin. */
+    uint64_t **counts;
     uint32_t channel_count;
     sparsehist_error failure;
 };
 
-static struct tile_axis axis_of(uint64_t size, uint32_t tiles)
+static struct tile_axis axis_of(uint64_t size, uint32_t tiles, bool is_padded)
 {
     size = size ? size : 1;
     tiles = tiles ? tiles : DEFAULT_TILES;
-    return (struct tile_axis){size, tiles < size ? tiles : (uint32_t)size};
+    return (struct tile_axis){.size = size,
+                              .tiles = tiles < size || is_padded ? tiles : (uint32_t)size};
 }
 
 static sparsehist_status read_options(sparsehist_tiler *tiler, const sparsehist_view *page,
-                                      const sparsehist_clahe_options *given,
+                                      const sparsehist_clahe_options *given, bool is_opencv,
                                       sparsehist_error *error)
 {
     sparsehist_clahe_options options;
@@ -54,14 +56,19 @@ static sparsehist_status read_options(sparsehist_tiler *tiler, const sparsehist_
     if (status)
         return status;
     tiler->clip = options.clip == 0 ? DEFAULT_CLIP : options.clip;
-    if (!(tiler->clip >= 1))
-        return FAIL_ARGUMENT(error, "the clip limit must be 1 or more");
+    if (!(is_opencv ? tiler->clip > 0 : tiler->clip >= 1))
+        return FAIL_ARGUMENT(error, "the clip limit must be %s",
+                             is_opencv ? "above 0" : "1 or more");
+    if (is_opencv && (options.bins || (options.range && options.range->kind)))
+        return FAIL_ARGUMENT(error, "OpenCV has a bin for each value, and no range");
     if (options.bins > MOST_BINS || (page->width | page->height) >> 60)
         return FAIL_ARGUMENT(error, "there can be at most %d bins and 2^60 pixels a side",
                              MOST_BINS);
-    tiler->shape =
-        (struct tiles){axis_of(page->width, options.columns), axis_of(page->height, options.rows),
-                       .bins = options.bins ? options.bins : DEFAULT_BINS};
+    tiler->shape = (struct tiles){axis_of(page->width, options.columns, is_opencv),
+                                  axis_of(page->height, options.rows, is_opencv),
+                                  .bins = options.bins ? options.bins : DEFAULT_BINS};
+    if (is_opencv)
+        opencv_shape_tiles(&tiler->shape, format.type);
     uint128 cells =
         ((uint128)tiler->shape.across.tiles + 1) * ((uint128)tiler->shape.down.tiles + 1);
     if (cells * (tiler->shape.bins + 2) > MOST_CELL_ROWS)
@@ -88,10 +95,11 @@ static sparsehist_status draw_empty_tiles(const struct drawing *drawing,
     const sparsehist_tiler *tiler = drawing->parameters;
     const struct mapping *mapping = drawing->mapping;
     struct tiles shape = tiler->shape;
-    if (!range_in_tally(&tiler->range, mapping->input, mapping->white, drawing->tally,
-                        &shape.range))
+    bool is_opencv = tiles_are_padded(&shape);
+    if (!is_opencv && !range_in_tally(&tiler->range, mapping->input, mapping->white, drawing->tally,
+                                      &shape.range))
         return SPARSEHIST_OK;
-    if (tiler->range.kind == SPARSEHIST_RANGE_PERCENTILES)
+    if (!is_opencv && tiler->range.kind == SPARSEHIST_RANGE_PERCENTILES)
         shape.bins = distinct_in_range(mapping->input, drawing->tally, &shape.range, shape.bins);
     *curve = (struct channel_curve){.form = CURVE_TILES, .tiles = tiles_new(shape, mapping->input)};
     return curve->tiles ? SPARSEHIST_OK : FAIL_MEMORY(error);
@@ -127,8 +135,7 @@ static sparsehist_status start_counting(sparsehist_tiler *tiler, sparsehist_cont
             return FAIL_MEMORY(error);
     }
     sparsehist_curve_options options;
-    sparsehist_status status =
-        SIZED_READ(sparsehist_curve_options, reserved, given, &options, error);
+    sparsehist_status status = SIZED_READ(sparsehist_curve_options, like, given, &options, error);
     options.size = sizeof options;
     options.color = curve->color;
     return status
@@ -149,10 +156,14 @@ sparsehist_status sparsehist_tiler_new(sparsehist_context *context,
     sparsehist_tiler *made = calloc(1, sizeof *made);
     if (!made)
         return FAIL_MEMORY(error);
-    sparsehist_status status = read_options(made, page, clahe, error);
+    bool is_like = options_name_a_peer(options);
+    struct curve_kind kind = {draw_empty_tiles, made, .like = is_like ? SPARSEHIST_LIKE_OPENCV : 0};
+    sparsehist_status status =
+        is_like ? like_check_clahe(histogram, page, options, error) : SPARSEHIST_OK;
     if (!status)
-        status = curve_new((struct curve_kind){draw_empty_tiles, .parameters = made}, histogram,
-                           page, options, &made->curve, error);
+        status = read_options(made, page, clahe, is_like, error);
+    if (!status)
+        status = curve_new(kind, histogram, page, options, &made->curve, error);
     if (!status)
         status = start_counting(made, context, page, options, error);
     if (status) {
@@ -188,10 +199,7 @@ static void add_to_bins(sparsehist_tiler *tiler, const struct series *series, si
     for (uint64_t row = 0; row < series->tally.distinct; row++) {
         uint64_t sample = sample_of_key(type, series->tally.keys[row]);
         sample = curve->mapping.mode == MAP_EACH ? sample : light_of_channel(type, sample);
-        struct place place = tiles->places
-                                 ? tiles->places[sample]
-                                 : place_of_sample(type, &tiles->range, tiles->bins, sample);
-        counts[place.bin] += series->tally.counts[row];
+        counts[tiles_bin(tiles, type, sample)] += series->tally.counts[row];
     }
 }
 
@@ -208,12 +216,15 @@ static sparsehist_status count_in_tile(sparsehist_tiler *tiler, const sparsehist
     return status;
 }
 
-/* Where the tile of a pixel ends, in a block that starts at `origin` and has `extent` pixels. */
-static uint64_t end_in_block(struct tile_axis axis, uint64_t origin, uint64_t pixel,
-                             uint64_t extent)
+/* The part of a piece in a block that starts at `origin` and has `extent` pixels, measured from the
+ * block's start. False if there is none. */
+static bool piece_in_block(struct piece *piece, uint64_t origin, uint64_t extent)
 {
-    uint64_t end = tile_start(axis, tile_of_pixel(axis, origin + pixel) + 1) - origin;
-    return end < extent ? end : extent;
+    if (piece->start == piece->end || piece->end <= origin || piece->start >= origin + extent)
+        return false;
+    piece->start = piece->start > origin ? piece->start - origin : 0;
+    piece->end = piece->end - origin < extent ? piece->end - origin : extent;
+    return true;
 }
 
 static sparsehist_status check_tiler(const sparsehist_tiler *tiler, sparsehist_error *error)
@@ -235,14 +246,18 @@ sparsehist_status sparsehist_tiler_add(sparsehist_tiler *tiler, const sparsehist
     if (status || block.pixels == 0)
         return status;
     const struct tiles *shape = &tiler->shape;
-    for (uint64_t top = 0, bottom; top < block.extents[1]; top = bottom) {
-        bottom = end_in_block(shape->down, y, top, block.extents[1]);
-        for (uint64_t left = 0, right; left < block.extents[0]; left = right) {
-            right = end_in_block(shape->across, x, left, block.extents[0]);
+    for (uint64_t row = 0; row < axis_pieces(shape->down); row++) {
+        struct piece down = axis_piece(shape->down, row);
+        if (!piece_in_block(&down, y, block.extents[1]))
+            continue;
+        for (uint64_t column = 0; column < axis_pieces(shape->across); column++) {
+            struct piece across = axis_piece(shape->across, column);
+            if (!piece_in_block(&across, x, block.extents[0]))
+                continue;
             sparsehist_view part =
-                view_part(view, &block, (uint64_t[AXES]){left, top, 0}, right - left, bottom - top);
-            size_t tile = (size_t)tile_of_pixel(shape->down, y + top) * shape->across.tiles +
-                          tile_of_pixel(shape->across, x + left);
+                view_part(view, &block, (uint64_t[AXES]){across.start, down.start, 0},
+                          across.end - across.start, down.end - down.start);
+            size_t tile = (size_t)down.tile * shape->across.tiles + across.tile;
             if (count_in_tile(tiler, &part, tile))
                 return error_forward(error, &tiler->failure);
         }

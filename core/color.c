@@ -16,6 +16,12 @@ const char *color_name(sparsehist_color color)
     return names[color];
 }
 
+const char *like_name(sparsehist_like like)
+{
+    static const char *const names[] = {"sparsehist", "OpenCV", "Pillow", "scikit-image"};
+    return names[like];
+}
+
 static sparsehist_color default_color(const struct format *format, struct selection channels)
 {
     if (!format->is_rgb || channels.count < format->color_channels)
@@ -44,23 +50,23 @@ sparsehist_status coloring_read(const sparsehist_curve_options *options,
                                 struct coloring *coloring, sparsehist_error *error)
 {
     sparsehist_curve_options given;
-    sparsehist_status status =
-        SIZED_READ(sparsehist_curve_options, reserved, options, &given, error);
+    sparsehist_status status = SIZED_READ(sparsehist_curve_options, like, options, &given, error);
     if (status)
         return status;
     if (given.color > SPARSEHIST_COLOR_CHANNELS)
         return FAIL_ARGUMENT(error, "%u is not a colour mode", given.color);
     if (given.output_type && !type_exists(given.output_type))
         return FAIL_ARGUMENT(error, "%u is not a sample type", given.output_type);
-    if (given.reserved)
-        return FAIL_ARGUMENT(error, "sparsehist_curve_options.reserved must be zero");
+    if (given.like > SPARSEHIST_LIKE_SKIMAGE)
+        return FAIL_ARGUMENT(error, "%u is not a library to be like", given.like);
     status = selection_read(format, format->color_channels, given.channels, given.channel_count,
                             &coloring->channels, error);
     if (status)
         return status;
 
     coloring->output = given.output_type ? given.output_type : format->type;
-    coloring->color = given.color ? given.color : implied;
+    coloring->color = given.color ? given.color : given.like ? SPARSEHIST_COLOR_CHANNELS : implied;
+    coloring->like = given.like;
     if (coloring->color == SPARSEHIST_COLOR_AUTO)
         coloring->color = default_color(format, coloring->channels);
     coloring->by_brightness =

@@ -9,6 +9,7 @@ struct coloring {
     bool by_brightness;        /* VALUE or LUMA on RGB: one key speaks for the whole pixel */
     struct selection channels; /* those that change; points into the options */
     sparsehist_type output;
+    sparsehist_like like;
 };
 
 /* `implied`, unless it is AUTO, is the mode for options that leave the choice open. */
@@ -20,5 +21,6 @@ sparsehist_status coloring_read(const sparsehist_curve_options *options,
 sparsehist_key color_key(sparsehist_color color);
 
 const char *color_name(sparsehist_color color);
+const char *like_name(sparsehist_like like);
 
 #endif

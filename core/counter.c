@@ -144,7 +144,6 @@ static void describe_series(struct series *series, const struct key_recipe *reci
     series->type = recipe->type;
     series->shown.components = 1;
     if (recipe->kind == KEY_PACKED) {
-        series->shown.channel = recipe->channels[0];
         series->shown.components = recipe->parts;
         memcpy(series->channels, recipe->channels, sizeof series->channels);
     }
@@ -162,9 +161,9 @@ sparsehist_status sparsehist_counter_finish(sparsehist_counter *counter,
     if (failure->status)
         return error_forward(error, failure);
 
-    sparsehist_histogram *result = histogram_new(&(sparsehist_histogram){
-        counter->format.type, counter->key, counter->for_color, counter->format.color_channels,
-        counter->format.white, .series_count = counter->series_count});
+    sparsehist_histogram *result = histogram_new(
+        &(sparsehist_histogram){format_as_view(&counter->format), counter->key, counter->for_color,
+                                .series_count = counter->series_count});
     sparsehist_status status = result ? SPARSEHIST_OK : FAIL_MEMORY(failure);
     for (uint32_t i = 0; !status && i < counter->series_count; i++) {
         struct tally sum = {0};

@@ -1,7 +1,9 @@
 #include "curve.h"
 
 #include "color.h"
+#include "conform.h"
 #include "error.h"
+#include "labels.h"
 #include "lookup.h"
 
 #include <stdatomic.h>
@@ -16,7 +18,7 @@ struct builder {
 
 static sparsehist_color color_implied_by(const sparsehist_histogram *histogram)
 {
-    if (histogram->color != SPARSEHIST_COLOR_AUTO)
+    if (histogram->color != SPARSEHIST_COLOR_AUTO || histogram_is_loose(histogram))
         return histogram->color;
     if (histogram->key == SPARSEHIST_KEY_VALUE)
         return SPARSEHIST_COLOR_VALUE;
@@ -28,9 +30,9 @@ static sparsehist_status check_histogram(const sparsehist_histogram *histogram,
                                          const struct format *format, sparsehist_color color,
                                          sparsehist_error *error)
 {
-    if (histogram->type != format->type)
+    if (histogram->format.type != format->type)
         return FAIL_MISMATCH(error, "the histogram is of %s samples but the image is of %s",
-                             sparsehist_type_name(histogram->type),
+                             sparsehist_type_name(histogram->format.type),
                              sparsehist_type_name(format->type));
     bool suits = format_is_grey(format) ? histogram->key != SPARSEHIST_KEY_COLOR
                                         : histogram->key == color_key(color);
@@ -38,6 +40,11 @@ static sparsehist_status check_histogram(const sparsehist_histogram *histogram,
         return FAIL_MISMATCH(error, "colour mode %s needs a histogram of the key %s, not %s",
                              color_name(color), key_name(color_key(color)),
                              key_name(histogram->key));
+    if (histogram->key == SPARSEHIST_KEY_CHANNELS &&
+        histogram->format.channels != format->channels &&
+        histogram_color_channels(histogram) != format->color_channels)
+        return FAIL_MISMATCH(error, "the histogram is of %u colour channels but the image has %u",
+                             histogram_color_channels(histogram), format->color_channels);
     return SPARSEHIST_OK;
 }
 
@@ -48,7 +55,7 @@ static bool saw_nan(const sparsehist_histogram *histogram, const struct format *
         if (series->tally.saw_nan && series->shown.channel < format->color_channels)
             return true;
     }
-    return false;
+    return format->has_nan;
 }
 
 static struct nodata output_nodata(const struct format *format, sparsehist_type output,
@@ -133,18 +140,14 @@ static void clamp_to_light(sparsehist_type type, const struct tally *tally, stru
 {
     for (uint64_t row = 0; row < tally->distinct; row++) {
         uint64_t sample = float_clamp_to_light(type, sample_of_key(type, tally->keys[row]));
-        uint64_t key = key_of_sample(type, sample);
-        if (light->distinct > 0 && light->keys[light->distinct - 1] == key)
-            light->counts[light->distinct - 1] += tally->counts[row];
-        else
-            tally_append(light, key, tally->counts[row]);
+        tally_append_or_add(light, key_of_sample(type, sample), tally->counts[row]);
     }
     light->total = tally->total;
 }
 
 static sparsehist_status shape_by_brightness(const struct builder *builder, sparsehist_error *error)
 {
-    sparsehist_type type = builder->histogram->type;
+    sparsehist_type type = builder->histogram->format.type;
     const struct tally *tally = &builder->histogram->series[0].tally;
     if (!type_is_float(type) || tally->distinct == 0)
         return shape_from_light(builder, tally, error);
@@ -210,6 +213,48 @@ static sparsehist_status shape_all(const struct builder *builder, sparsehist_err
     return visit_channels(builder, NULL, error);
 }
 
+static sparsehist_status build(struct builder *builder, const struct format *format,
+                               sparsehist_curve **curve, sparsehist_error *error)
+{
+    sparsehist_color color = builder->coloring.color;
+    sparsehist_status status = check_histogram(builder->histogram, format, color, error);
+    if (status)
+        return status;
+    if (builder->kind.needs_channels && builder->coloring.by_brightness)
+        return FAIL_UNSUITED(error, "this curve needs colour mode channels or linked, not %s",
+                             color_name(color));
+    builder->curve =
+        calloc(1, sizeof(sparsehist_curve) + format->color_channels * sizeof(struct channel_curve));
+    if (!builder->curve)
+        return FAIL_MEMORY(error);
+    builder->curve->format = *format;
+    builder->curve->color = color;
+    start_mapping(builder);
+    status = shape_all(builder, error);
+    if (status)
+        sparsehist_curve_free(builder->curve);
+    else
+        *curve = builder->curve;
+    return status;
+}
+
+/* A lone series from CSV is of the one channel that is to change, or else of brightness. */
+static sparsehist_status conform(struct builder *builder, const struct format *format,
+                                 sparsehist_histogram **own, sparsehist_error *error)
+{
+    const struct coloring *coloring = &builder->coloring;
+    if (histogram_is_loose(builder->histogram) && !coloring->by_brightness &&
+        coloring->channels.count > 1)
+        return FAIL_MISMATCH(error,
+                             "colour mode %s needs a histogram of the key channels, with "
+                             "one for each channel",
+                             color_name(coloring->color));
+    sparsehist_key key =
+        coloring->by_brightness ? color_key(coloring->color) : SPARSEHIST_KEY_CHANNELS;
+    return conform_to_format(&builder->histogram, format_as_view(format), key,
+                             selection_channel(coloring->channels, 0), own, error);
+}
+
 sparsehist_status curve_new(struct curve_kind kind, const sparsehist_histogram *histogram,
                             const sparsehist_view *format, const sparsehist_curve_options *options,
                             sparsehist_curve **curve, sparsehist_error *error)
@@ -220,32 +265,24 @@ sparsehist_status curve_new(struct curve_kind kind, const sparsehist_histogram *
         return FAIL_ARGUMENT(error, "the histogram or the place for the curve is NULL");
     struct builder builder = {.kind = kind, .histogram = histogram};
     struct format checked;
+    sparsehist_color implied = kind.needs_channels && histogram_is_loose(histogram)
+                                   ? SPARSEHIST_COLOR_CHANNELS
+                                   : color_implied_by(histogram);
     sparsehist_status status = format_read(format, &checked, error);
     if (!status)
-        status =
-            coloring_read(options, &checked, color_implied_by(histogram), &builder.coloring, error);
-    if (!status)
-        status = check_histogram(histogram, &checked, builder.coloring.color, error);
+        status = coloring_read(options, &checked, implied, &builder.coloring, error);
     if (status)
         return status;
-    if (kind.needs_channels && builder.coloring.by_brightness)
-        return FAIL_UNSUITED(error, "this curve needs colour mode channels or linked, not %s",
-                             color_name(builder.coloring.color));
+    if (builder.coloring.like != kind.like)
+        return FAIL_UNSUITED(error, "%s has no such operation", like_name(builder.coloring.like));
     if (kind.output && !(options && options->output_type))
         builder.coloring.output = kind.output;
 
-    builder.curve =
-        calloc(1, sizeof(sparsehist_curve) + checked.color_channels * sizeof(struct channel_curve));
-    if (!builder.curve)
-        return FAIL_MEMORY(error);
-    builder.curve->format = checked;
-    builder.curve->color = builder.coloring.color;
-    start_mapping(&builder);
-    status = shape_all(&builder, error);
-    if (status)
-        sparsehist_curve_free(builder.curve);
-    else
-        *curve = builder.curve;
+    sparsehist_histogram *own = NULL;
+    status = conform(&builder, &checked, &own, error);
+    if (!status)
+        status = build(&builder, &checked, curve, error);
+    sparsehist_histogram_free(own);
     return status;
 }
 

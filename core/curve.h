@@ -30,6 +30,7 @@ struct curve_kind {
     const void *parameters;
     sparsehist_type output; /* the default; 0 is the input's type */
     bool needs_channels;    /* it has no VALUE and no LUMA */
+    sparsehist_like like;   /* whose rule it is */
 };
 
 sparsehist_status curve_new(struct curve_kind kind, const sparsehist_histogram *histogram,

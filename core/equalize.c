@@ -1,4 +1,5 @@
 #include "curve.h"
+#include "like.h"
 #include "lookup.h"
 #include "operation.h"
 
@@ -39,6 +40,8 @@ sparsehist_status sparsehist_curve_equalize(const sparsehist_histogram *histogra
                                             const sparsehist_curve_options *options,
                                             sparsehist_curve **curve, sparsehist_error *error)
 {
+    if (options_name_a_peer(options))
+        return like_equalize(histogram, format, options, curve, error);
     return curve_new((struct curve_kind){.draw = draw_equalize}, histogram, format, options, curve,
                      error);
 }

@@ -7,13 +7,13 @@
 
 #define KNOWN_FLAGS                                                      \
     (SPARSEHIST_VIEW_COUNT_TRANSPARENT | SPARSEHIST_VIEW_EXACT_STRIDES | \
-     SPARSEHIST_VIEW_KEEP_MASKED)
+     SPARSEHIST_VIEW_KEEP_MASKED | SPARSEHIST_VIEW_HAS_NAN)
 
 static sparsehist_status check_fields(const sparsehist_view *view, sparsehist_error *error)
 {
     if (!type_exists(view->type))
         return FAIL_ARGUMENT(error, "%u is not a sample type", view->type);
-    if (view->model > SPARSEHIST_MODEL_BANDS)
+    if (view->model > SPARSEHIST_MODEL_INDEX)
         return FAIL_ARGUMENT(error, "%u is not a colour model", view->model);
     if (view->alpha > SPARSEHIST_ALPHA_STRAIGHT)
         return FAIL_ARGUMENT(error, "%u is not a kind of alpha", view->alpha);
@@ -51,13 +51,28 @@ sparsehist_status format_read(const sparsehist_view *view, struct format *format
         .type = given.type,
         .channels = channels,
         .color_channels = color_channels,
+        .model = given.model,
+        .has_nan = type_is_float(given.type) && given.flags & SPARSEHIST_VIEW_HAS_NAN,
         .skips_transparent = has_alpha && !(given.flags & SPARSEHIST_VIEW_COUNT_TRANSPARENT),
-        .is_rgb = color_channels == 3 && given.model != SPARSEHIST_MODEL_BANDS,
+        .is_rgb = color_channels == 3 && given.model < SPARSEHIST_MODEL_BANDS,
         .rgb = {is_bgr ? 2 : 0, 1, is_bgr ? 0 : 2},
         .white = given.white ? given.white : type_last_key(given.type),
         .nodata = nodata_of_number(given.type, given.nodata),
     };
     return SPARSEHIST_OK;
+}
+
+sparsehist_view format_as_view(const struct format *format)
+{
+    bool has_alpha = format->color_channels < format->channels;
+    return (sparsehist_view){
+        .size = sizeof(sparsehist_view),
+        .type = format->type,
+        .channels = format->channels,
+        .model = format->model,
+        .alpha = has_alpha ? SPARSEHIST_ALPHA_STRAIGHT : SPARSEHIST_ALPHA_NONE,
+        .white = format->white == type_last_key(format->type) ? 0 : format->white,
+    };
 }
 
 sparsehist_status format_expect(const struct format *expected, const struct format *found,

@@ -8,6 +8,8 @@ struct format {
     sparsehist_type type;
     uint32_t channels;
     uint32_t color_channels; /* `channels`, or one fewer if the last is alpha */
+    sparsehist_model model;
+    bool has_nan;
     bool skips_transparent;
     bool is_rgb;
     uint32_t rgb[3]; /* if so, the channels of red, green and blue */
@@ -17,6 +19,9 @@ struct format {
 
 sparsehist_status format_read(const sparsehist_view *view, struct format *format,
                               sparsehist_error *error);
+
+/* Its type, channels, model, alpha and white. */
+sparsehist_view format_as_view(const struct format *format);
 
 /* Fails, with the first difference, unless samples mean the same in both. */
 sparsehist_status format_expect(const struct format *expected, const struct format *found,

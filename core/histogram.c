@@ -9,8 +9,10 @@ sparsehist_histogram *histogram_new(const sparsehist_histogram *header)
 {
     sparsehist_histogram *histogram =
         calloc(1, sizeof *histogram + header->series_count * sizeof *histogram->series);
-    if (histogram)
-        *histogram = *header;
+    if (!histogram)
+        return NULL;
+    *histogram = *header;
+    histogram->format.size = sizeof histogram->format;
     return histogram;
 }
 
@@ -39,17 +41,30 @@ void series_adopt(struct series *series, struct tally tally, uint64_t pixels)
     series->shown.total = tally.total;
     series->shown.skipped = pixels - tally.total;
     series->shown.counts = tally.counts;
+    series->shown.channel = series->channels[0];
+    series->shown.channels = series->channels;
+    series->shown.has_nan = tally.saw_nan;
 }
 
-const char *key_name(sparsehist_key key)
+uint32_t histogram_implied_channels(const sparsehist_histogram *histogram)
 {
-    static const char *const names[] = {"channels", "luma", "value", "color"};
-    return names[key];
+    const struct series *last = &histogram->series[histogram->series_count - 1];
+    return last->channels[last->shown.components - 1] + 1;
+}
+
+const sparsehist_view *sparsehist_histogram_format(const sparsehist_histogram *histogram)
+{
+    return histogram ? &histogram->format : NULL;
+}
+
+int sparsehist_histogram_is_guessed(const sparsehist_histogram *histogram)
+{
+    return histogram && histogram->is_guessed;
 }
 
 sparsehist_type sparsehist_histogram_type(const sparsehist_histogram *histogram)
 {
-    return histogram ? histogram->type : 0;
+    return histogram ? histogram->format.type : 0;
 }
 
 sparsehist_key sparsehist_histogram_key(const sparsehist_histogram *histogram)

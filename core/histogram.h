@@ -11,11 +11,10 @@ struct series {
 };
 
 struct sparsehist_histogram {
-    sparsehist_type type;
+    sparsehist_view format; /* see sparsehist_histogram_format() */
     sparsehist_key key;
-    sparsehist_color color;  /* the mode that it was counted for, or AUTO */
-    uint32_t color_channels; /* these two are of the format that was counted */
-    uint64_t white;
+    sparsehist_color color; /* the mode that it was counted for, or AUTO */
+    bool is_guessed;        /* see conform.h */
     uint32_t series_count;
     struct series series[];
 };
@@ -30,6 +29,12 @@ void series_adopt(struct series *series, struct tally tally, uint64_t pixels);
 const struct series *histogram_find_channel(const sparsehist_histogram *histogram,
                                             uint32_t channel);
 
-const char *key_name(sparsehist_key key);
+/* The number of channels that its series suggest. */
+uint32_t histogram_implied_channels(const sparsehist_histogram *histogram);
+
+static inline uint32_t histogram_color_channels(const sparsehist_histogram *histogram)
+{
+    return histogram->format.channels - (histogram->format.alpha != SPARSEHIST_ALPHA_NONE);
+}
 
 #endif

@@ -1,15 +1,19 @@
+#include "conform.h"
 #include "curve.h"
 #include "error.h"
+#include "like.h"
 #include "lookup.h"
 #include "operation.h"
 
 static uint64_t level_of_reference(const sparsehist_histogram *reference, sparsehist_type output,
                                    uint64_t key)
 {
-    uint64_t sample = sample_of_key(reference->type, key);
-    if (reference->type == output && reference->white == type_last_key(output))
-        return sample;
-    return rescale_sample(reference->type, reference->white, output, sample);
+    sparsehist_type type = reference->format.type;
+    uint64_t white = reference->format.white;
+    if (type == output && !white)
+        return sample_of_key(type, key);
+    return rescale_sample(type, white ? white : type_last_key(type), output,
+                          sample_of_key(type, key));
 }
 
 /* The smallest r with C_ref(r) / N_ref >= C(v) / N. */
@@ -36,7 +40,7 @@ static void match_steps(const struct drawing *drawing, const struct tally *wante
 
 static bool is_grey(const sparsehist_histogram *reference)
 {
-    return reference->color_channels == 1 || reference->key != SPARSEHIST_KEY_CHANNELS;
+    return histogram_color_channels(reference) == 1 || reference->key != SPARSEHIST_KEY_CHANNELS;
 }
 
 /* Adds up the reference's tallies for the channels that are being drawn. */
@@ -74,19 +78,28 @@ static sparsehist_status draw_match(const struct drawing *drawing, struct channe
     return status;
 }
 
-static sparsehist_status check_reference(const sparsehist_histogram *reference,
-                                         const sparsehist_view *view, sparsehist_error *error)
+/* Points `*reference` to a copy, which is also put in `*own`, if its type was a guess. */
+static sparsehist_status settle_reference(const sparsehist_histogram **reference,
+                                          const sparsehist_view *view, sparsehist_histogram **own,
+                                          sparsehist_error *error)
 {
-    if (!reference)
+    if (!*reference)
         return FAIL_ARGUMENT(error, "the reference is NULL");
-    if (reference->key == SPARSEHIST_KEY_COLOR)
+    if ((*reference)->key == SPARSEHIST_KEY_COLOR)
         return FAIL_MISMATCH(error, "a histogram of whole colours cannot be a reference");
     struct format format;
     sparsehist_status status = format_read(view, &format, error);
-    if (!status && !is_grey(reference) && reference->color_channels != format.color_channels)
+    if (status)
+        return status;
+    sparsehist_view as_image = format_as_view(&format);
+    if (histogram_is_loose(*reference))
+        as_image = (sparsehist_view){.type = format.type, .channels = 1, .white = as_image.white};
+    status = conform_to_format(reference, as_image, SPARSEHIST_KEY_CHANNELS, 0, own, error);
+    uint32_t colors = histogram_color_channels(*reference);
+    if (!status && !is_grey(*reference) && colors != format.color_channels)
         return FAIL_MISMATCH(
             error, "the reference has %u colour channels, and must have 1 or the image's %u",
-            reference->color_channels, format.color_channels);
+            colors, format.color_channels);
     return status;
 }
 
@@ -98,11 +111,17 @@ sparsehist_status sparsehist_curve_match(const sparsehist_histogram *histogram,
 {
     if (curve)
         *curve = NULL;
-    sparsehist_status status = check_reference(reference, format, error);
-    if (status)
-        return status;
-    struct curve_kind kind = {draw_match, reference, reference->type, .needs_channels = true};
-    return curve_new(kind, histogram, format, options, curve, error);
+    sparsehist_histogram *own = NULL;
+    sparsehist_status status = settle_reference(&reference, format, &own, error);
+    if (!status && options_name_a_peer(options)) {
+        status = like_match(histogram, format, reference, options, curve, error);
+    } else if (!status) {
+        struct curve_kind kind = {draw_match, reference, reference->format.type,
+                                  .needs_channels = true};
+        status = curve_new(kind, histogram, format, options, curve, error);
+    }
+    sparsehist_histogram_free(own);
+    return status;
 }
 
 sparsehist_status sparsehist_match(sparsehist_context *context, const sparsehist_view *source,

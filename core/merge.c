@@ -1,26 +1,5 @@
+#include "conform.h"
 #include "error.h"
-#include "histogram.h"
-
-static sparsehist_status check_agreement(const sparsehist_histogram *a,
-                                         const sparsehist_histogram *b, sparsehist_error *error)
-{
-    if (a->type != b->type)
-        return FAIL_MISMATCH(error, "cannot merge histograms of %s and %s samples",
-                             sparsehist_type_name(a->type), sparsehist_type_name(b->type));
-    if (a->key != b->key)
-        return FAIL_MISMATCH(error, "cannot merge histograms of the keys %s and %s",
-                             key_name(a->key), key_name(b->key));
-    bool same = a->series_count == b->series_count;
-    for (uint32_t i = 0; same && i < a->series_count; i++) {
-        const struct series *left = &a->series[i];
-        const struct series *right = &b->series[i];
-        same = left->shown.components == right->shown.components &&
-               memcmp(left->channels, right->channels, sizeof left->channels) == 0;
-    }
-    if (!same)
-        return FAIL_MISMATCH(error, "cannot merge histograms of different channels");
-    return SPARSEHIST_OK;
-}
 
 static sparsehist_status merge_series(const struct series *a, const struct series *b,
                                       struct series *sum, sparsehist_error *error)
@@ -38,20 +17,21 @@ static sparsehist_status merge_series(const struct series *a, const struct serie
     return SPARSEHIST_OK;
 }
 
-sparsehist_status sparsehist_merge(const sparsehist_histogram *a, const sparsehist_histogram *b,
-                                   sparsehist_histogram **sum, sparsehist_error *error)
+static sparsehist_status merge_alike(const sparsehist_histogram *a, const sparsehist_histogram *b,
+                                     sparsehist_histogram **sum, sparsehist_error *error)
 {
-    if (sum)
-        *sum = NULL;
-    if (!a || !b || !sum)
-        return FAIL_ARGUMENT(error, "a merge needs two histograms and a place for their sum");
-    sparsehist_status status = check_agreement(a, b, error);
+    if (a->format.type != b->format.type)
+        return FAIL_MISMATCH(error, "cannot merge histograms of %s and %s samples",
+                             sparsehist_type_name(a->format.type),
+                             sparsehist_type_name(b->format.type));
+    sparsehist_status status = expect_same_series(a, b, "merge", error);
     if (status)
         return status;
 
     sparsehist_histogram header = *a;
     header.color = a->color == b->color ? a->color : SPARSEHIST_COLOR_AUTO;
-    header.white = a->white > b->white ? a->white : b->white;
+    if (header.format.white && (!b->format.white || b->format.white > header.format.white))
+        header.format.white = b->format.white;
     sparsehist_histogram *merged = histogram_new(&header);
     if (!merged)
         return FAIL_MEMORY(error);
@@ -61,5 +41,21 @@ sparsehist_status sparsehist_merge(const sparsehist_histogram *a, const sparsehi
         sparsehist_histogram_free(merged);
     else
         *sum = merged;
+    return status;
+}
+
+sparsehist_status sparsehist_merge(const sparsehist_histogram *a, const sparsehist_histogram *b,
+                                   sparsehist_histogram **sum, sparsehist_error *error)
+{
+    if (sum)
+        *sum = NULL;
+    if (!a || !b || !sum)
+        return FAIL_ARGUMENT(error, "a merge needs two histograms and a place for their sum");
+    const sparsehist_histogram *pair[2] = {a, b};
+    sparsehist_histogram *own;
+    sparsehist_status status = conform_pair(pair, &own, error);
+    if (!status)
+        status = merge_alike(pair[0], pair[1], sum, error);
+    sparsehist_histogram_free(own);
     return status;
 }

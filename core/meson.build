@@ -1,5 +1,5 @@
 public_include = include_directories('include')
-core_include = include_directories('.', 'include')
+core_include = include_directories('.', 'include', '../common')
 module_dir = get_option('libdir') / 'sparsehist'
 
 core_dependencies = [dependency('threads'), dependency('dl'), cc.find_library('m', required: false)]
@@ -18,10 +18,13 @@ endif
 
 core = static_library(
   'sparsehist-core',
+  common_sources,
   'apply.c',
   'array.c',
   'clahe.c',
   'color.c',
+  'compare.c',
+  'conform.c',
   'context.c',
   'counter.c',
   'curve.c',
@@ -29,6 +32,11 @@ core = static_library(
   'error.c',
   'format.c',
   'histogram.c',
+  'joint.c',
+  'joint_codes.c',
+  'ledger.c',
+  'like.c',
+  'like_clahe.c',
   'lookup.c',
   'match.c',
   'merge.c',
@@ -48,6 +56,7 @@ core = static_library(
   'view.c',
   'walk.c',
   'cpu/blend.c',
+  'cpu/blend_opencv.c',
   'cpu/buckets.c',
   'cpu/count_sort.c',
   'cpu/count_table.c',
@@ -65,6 +74,16 @@ core = static_library(
   'cpu/sorter.c',
   'cpu/span.c',
   'cpu/table.c',
+  'text/csv_header.c',
+  'text/csv_read.c',
+  'text/csv_write.c',
+  'text/json_read.c',
+  'text/json_tokens.c',
+  'text/json_write.c',
+  'text/numeral.c',
+  'text/record.c',
+  'text/scanner.c',
+  'text/text.c',
   objects: vector_kernels,
   c_args: [
     '-DSPARSEHIST_VERSION="@0@"'.format(meson.project_version()),

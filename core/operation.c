@@ -15,7 +15,7 @@ static sparsehist_status settle_options(struct operation *operation,
     if (!status)
         status = view_read_destination(operation->destination, from, to, error);
     if (!status)
-        status = SIZED_READ(sparsehist_curve_options, reserved, given, options, error);
+        status = SIZED_READ(sparsehist_curve_options, like, given, options, error);
     if (status)
         return status;
     if (options->output_type && options->output_type != to->format.type)
@@ -23,7 +23,7 @@ static sparsehist_status settle_options(struct operation *operation,
                              sparsehist_type_name(to->format.type));
     options->size = sizeof *options;
     options->output_type = to->format.type;
-    if (!options->color && from->format.is_rgb &&
+    if (!options->color && !options->like && from->format.is_rgb &&
         (options->channel_count == 0 || options->channel_count == 3))
         options->color = for_rgb;
     return SPARSEHIST_OK;

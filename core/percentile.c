@@ -2,45 +2,20 @@
 
 #include "error.h"
 #include "histogram.h"
+#include "shortest.h"
 #include "sized.h"
 #include "type.h"
 
-#include <ctype.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-/* digits * 10^exponent */
-struct decimal {
-    uint64_t digits;
-    long exponent;
-};
-
-/* The shortest that reads back as `value`, which is what the caller wrote: 0.1 percent of 1000 is
- * one sample, though the double 0.1 is a little more than a tenth. */
-static struct decimal decimal_of(double value)
-{
-    char text[40];
-    int precision = 0;
-    for (; snprintf(text, sizeof text, "%.*e", precision, value) > 0; precision++) {
-        if (strtod(text, NULL) == value)
-            break;
-    }
-    struct decimal decimal = {0};
-    const char *next = text;
-    for (; *next != 'e'; next++) {
-        if (isdigit((unsigned char)*next))
-            decimal.digits = 10 * decimal.digits + (uint64_t)(*next - '0');
-    }
-    decimal.exponent = strtol(next + 1, NULL, 10) - precision;
-    return decimal;
-}
 
 uint64_t percentile_row(const struct tally *tally, double percent)
 {
-    struct decimal decimal = decimal_of(percent);
+    /* The shortest decimal is what the caller wrote: 0.1 percent of 1000 is one sample, though the
+     * double 0.1 is a little more than a tenth. */
+    struct decimal decimal =
+        percent > 0 ? shortest_decimal(percent, SPARSEHIST_F64) : (struct decimal){0};
     uint128 rank = (uint128)decimal.digits * tally->total;
-    for (long exponent = decimal.exponent - 2; exponent < 0; exponent++)
+    for (int exponent = decimal.exponent - 2; exponent < 0; exponent++)
         rank = (rank + 9) / 10;
     uint64_t row = 0;
     for (uint64_t seen = tally->counts[0]; seen < rank; seen += tally->counts[row])

@@ -2,7 +2,7 @@
 
 #include "color.h"
 #include "error.h"
-#include "histogram.h"
+#include "labels.h"
 #include "sized.h"
 
 #include <inttypes.h>

@@ -1,29 +1,10 @@
-/* Sums are in long double, with their rounding errors
- * carried along, so that they neither overflow nor drift. */
+#include "compensated.h"
 #include "error.h"
 #include "histogram.h"
 #include "sized.h"
 #include "type.h"
 
 #include <math.h>
-
-struct sum {
-    long double rounded;
-    long double error;
-};
-
-/* Neumaier's summation, for terms that are not negative. */
-static void add(struct sum *sum, long double term)
-{
-    long double next = sum->rounded + term;
-    sum->error += sum->rounded >= term ? sum->rounded - next + term : term - next + sum->rounded;
-    sum->rounded = next;
-}
-
-static long double total_of(struct sum sum)
-{
-    return sum.rounded + sum.error;
-}
 
 static long double value_at(const struct series *series, uint64_t row)
 {
@@ -37,20 +18,20 @@ static long double above_lowest(const struct series *series, uint64_t row)
 
 /* (S C - N S_t)^2 / (C (N - C)) is C (N - C) times the squared gap between the two classes' means.
  */
-static uint64_t otsu_row(const struct series *series, struct sum all)
+static uint64_t otsu_row(const struct series *series, struct compensated all)
 {
     const struct tally *tally = &series->tally;
     /* Scores that differ by no more than their rounding are a tie, which the lower value wins. */
     const long double margin = 1 + 0x1p-56L;
-    struct sum below = {0};
+    struct compensated below = {0};
     uint64_t seen = 0;
     uint64_t best_row = 0;
     long double best = 0;
     for (uint64_t row = 0; row + 1 < tally->distinct; row++) {
-        add(&below, tally->counts[row] * above_lowest(series, row));
+        compensated_add(&below, tally->counts[row] * above_lowest(series, row));
         seen += tally->counts[row];
         long double above = (all.rounded - below.rounded) + (all.error - below.error);
-        long double gap = above / (tally->total - seen) - total_of(below) / seen;
+        long double gap = above / (tally->total - seen) - compensated_total(below) / seen;
         long double score = gap * gap * seen * (tally->total - seen);
         if (score > best * margin) {
             best = score;
@@ -68,24 +49,24 @@ static void describe_spread(const struct series *series, sparsehist_statistics *
         statistics->mean = (double)ends;
         return;
     }
-    struct sum distances = {0};
-    struct sum signed_values[2] = {0};
+    struct compensated distances = {0};
+    struct compensated signed_values[2] = {0};
     for (uint64_t row = 0; row < tally->distinct; row++) {
         long double value = value_at(series, row);
-        add(&distances, tally->counts[row] * above_lowest(series, row));
-        add(&signed_values[value < 0], tally->counts[row] * fabsl(value));
+        compensated_add(&distances, tally->counts[row] * above_lowest(series, row));
+        compensated_add(&signed_values[value < 0], tally->counts[row] * fabsl(value));
     }
-    long double mean_distance = total_of(distances) / tally->total;
-    struct sum squares = {0};
+    long double mean_distance = compensated_total(distances) / tally->total;
+    struct compensated squares = {0};
     for (uint64_t row = 0; row < tally->distinct; row++) {
         long double deviation = above_lowest(series, row) - mean_distance;
-        add(&squares, tally->counts[row] * deviation * deviation);
+        compensated_add(&squares, tally->counts[row] * deviation * deviation);
     }
     /* Not from the distances, in which a mean near 0 would drown if the lowest value is far off. */
     long double sum = (signed_values[0].rounded - signed_values[1].rounded) +
                       (signed_values[0].error - signed_values[1].error);
     statistics->mean = (double)(sum / tally->total);
-    statistics->stddev = (double)sqrtl(total_of(squares) / tally->total);
+    statistics->stddev = (double)sqrtl(compensated_total(squares) / tally->total);
     if (tally->distinct > 1)
         statistics->otsu = sparsehist_series_value(&series->shown, otsu_row(series, distances), 0);
 }
@@ -94,17 +75,10 @@ static void describe_counts(const struct series *series, sparsehist_statistics *
 {
     const struct tally *tally = &series->tally;
     uint64_t mode_row = 0;
-    struct sum bits = {0};
-    long double term = 0;
-    for (uint64_t row = 0; row < tally->distinct; row++) {
-        uint64_t count = tally->counts[row];
-        mode_row = count > tally->counts[mode_row] ? row : mode_row;
-        if (row == 0 || count != tally->counts[row - 1])
-            term = count * log2l((long double)tally->total / count);
-        add(&bits, term);
-    }
+    for (uint64_t row = 0; row < tally->distinct; row++)
+        mode_row = tally->counts[row] > tally->counts[mode_row] ? row : mode_row;
     statistics->mode = sparsehist_series_value(&series->shown, mode_row, 0);
-    statistics->entropy = (double)(total_of(bits) / tally->total);
+    statistics->entropy = (double)tally_entropy(tally);
 }
 
 sparsehist_status sparsehist_series_statistics(const sparsehist_series *series,

@@ -1,7 +1,10 @@
 #include "tally.h"
 
 #include "array.h"
+#include "compensated.h"
 #include "error.h"
+
+#include <math.h>
 
 bool tally_reserve(struct tally *tally, uint64_t rows)
 {
@@ -14,6 +17,39 @@ void tally_trim(struct tally *tally)
 {
     tally->keys = array_shrink(tally->keys, tally->distinct, sizeof *tally->keys);
     tally->counts = array_shrink(tally->counts, tally->distinct, sizeof *tally->counts);
+}
+
+struct row {
+    uint64_t key;
+    uint64_t count;
+};
+
+static int compare_rows(const void *a, const void *b)
+{
+    uint64_t left = ((const struct row *)a)->key;
+    uint64_t right = ((const struct row *)b)->key;
+    return (left > right) - (left < right);
+}
+
+bool tally_sort(struct tally *tally)
+{
+    uint64_t size = tally->distinct;
+    uint64_t sorted = 1;
+    while (sorted < size && tally->keys[sorted - 1] < tally->keys[sorted])
+        sorted++;
+    if (sorted >= size)
+        return true;
+    struct row *rows = array_new(size, sizeof *rows);
+    if (!rows)
+        return false;
+    for (uint64_t i = 0; i < size; i++)
+        rows[i] = (struct row){tally->keys[i], tally->counts[i]};
+    qsort(rows, size, sizeof *rows, compare_rows);
+    tally->distinct = 0;
+    for (uint64_t i = 0; i < size; i++)
+        tally_append_or_add(tally, rows[i].key, rows[i].count);
+    free(rows);
+    return true;
 }
 
 void tally_free(struct tally *tally)
@@ -71,4 +107,19 @@ sparsehist_status tally_add(struct tally *sum, const struct tally *other, sparse
     tally_free(sum);
     *sum = merged;
     return SPARSEHIST_OK;
+}
+
+long double tally_entropy(const struct tally *tally)
+{
+    /* Where rows are many, counts are small, and the logarithm would take most of the time. */
+    long double small_terms[64] = {0};
+    struct compensated bits = {0};
+    for (uint64_t row = 0; row < tally->distinct; row++) {
+        uint64_t count = tally->counts[row];
+        long double *known = &small_terms[count < 64 ? count : 0];
+        if (count >= 64 || *known == 0)
+            *known = count * log2l((long double)tally->total / count);
+        compensated_add(&bits, *known);
+    }
+    return compensated_total(bits) / tally->total;
 }

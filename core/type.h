@@ -2,6 +2,7 @@
 #ifndef SPARSEHIST_TYPE_H
 #define SPARSEHIST_TYPE_H
 
+#include "number.h"
 #include "rules/real.h"
 
 static inline bool type_exists(sparsehist_type type)
@@ -10,15 +11,6 @@ static inline bool type_exists(sparsehist_type type)
 }
 
 sparsehist_number number_of_key(sparsehist_type type, uint64_t key);
-
-/* Exact wherever a long double has 64 bits of mantissa or more, as on x86-64 and AArch64. */
-static inline long double number_as_real(sparsehist_number number)
-{
-    if (number.kind == SPARSEHIST_NUMBER_FLOAT)
-        return number.as.f;
-    return number.kind == SPARSEHIST_NUMBER_SIGNED ? (long double)number.as.i
-                                                   : (long double)number.as.u;
-}
 
 /* Floats round. Absent for NaN, and for a number that an integer type cannot hold. */
 struct nodata nodata_of_number(sparsehist_type type, sparsehist_number number);

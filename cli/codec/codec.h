@@ -73,6 +73,7 @@ struct writer {
  */
 struct decoder {
     size_t state_size;
+    bool has_late_metadata; /* so it is whole only once the pixels were read */
     bool (*recognizes)(const uint8_t *head, size_t size);
     bool (*open)(struct reader *reader);       /* adds the pages, and allocates nothing large */
     bool (*start_page)(struct reader *reader); /* NULL: one page, opened anew to be read again */
@@ -97,6 +98,7 @@ struct codec {
     const struct encoder *encoder;
 };
 
+#define NOT_AN_IMAGE "not a PNG, JPEG, TIFF, PNM, PFM or NPY file"
 #define CODEC_NAMES "png, jpeg, tiff, pnm, pam, pfm or npy"
 
 extern const struct decoder png_decoder, jpeg_decoder, tiff_decoder, pnm_decoder, pfm_decoder,

@@ -230,6 +230,7 @@ static void close_jpeg(struct reader *reader)
 
 const struct decoder jpeg_decoder = {
     .state_size = sizeof(struct jpeg_reading),
+    .has_late_metadata = true,
     .recognizes = recognizes,
     .open = open_jpeg,
     .read = read_jpeg,

@@ -246,6 +246,7 @@ static void close_png(struct reader *reader)
 
 const struct decoder png_decoder = {
     .state_size = sizeof(struct png_reading),
+    .has_late_metadata = true,
     .recognizes = recognizes,
     .open = open_png,
     .read = read_png,

@@ -51,7 +51,7 @@ bool reader_open(struct reader *reader, struct input *input, struct read_options
 {
     *reader = (struct reader){.codec = codec_of(input), .input = input, .options = options};
     if (!reader->codec)
-        return reader_fail(reader, "not a PNG, JPEG, TIFF, PNM, PFM or NPY file");
+        return reader_fail(reader, NOT_AN_IMAGE);
     if (options.layout && reader->codec->decoder != &npy_decoder)
         return reader_fail(reader, "--layout is for NPY, and this is %s", reader->codec->title);
     return open_decoder(reader);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "rows.h"
+#include "ranking.h"
 
 bool bars_of_rows(struct bars *bars, const sparsehist_series *series, uint64_t top)
 {
@@ -13,7 +13,7 @@ bool bars_of_rows(struct bars *bars, const sparsehist_series *series, uint64_t t
     *bars = (struct bars){calloc(rows.count + 1, sizeof *bars->items), rows.count};
     for (uint64_t position = 0; bars->items && position < rows.count; position++) {
         uint64_t row = rows_at(&rows, position);
-        bars->items[position] = (struct bar){row, row, series->counts[row]};
+        bars->items[position] = (struct bar){row, .count = series->counts[row]};
     }
     rows_free(&rows);
     return bars->items != NULL;
@@ -39,13 +39,19 @@ static uint64_t integer_range(const struct axis *axis, sparsehist_number value)
     return ((value.as.u ^ sign) >> axis->shift) - ((axis->low.as.u ^ sign) >> axis->shift);
 }
 
+struct row_range finite_rows(const sparsehist_series *series)
+{
+    struct row_range rows = {0, series->distinct};
+    rows.first += rows.end > 0 && series_real(series, 0) == -INFINITY;
+    rows.end -= rows.end > 0 && series_real(series, rows.end - 1) == INFINITY;
+    return rows;
+}
+
 static struct axis axis_of(const sparsehist_series *series, unsigned ranges)
 {
-    uint64_t last = series->distinct - 1;
-    uint64_t first = is_infinite(sparsehist_series_value(series, 0, 0)) ? 1 : 0;
-    last -= is_infinite(sparsehist_series_value(series, last, 0)) ? 1 : 0;
-    struct axis axis = {sparsehist_series_value(series, first, 0),
-                        sparsehist_series_value(series, last, 0), ranges, 0};
+    struct row_range rows = finite_rows(series);
+    struct axis axis = {sparsehist_series_value(series, rows.first, 0),
+                        sparsehist_series_value(series, rows.end - 1, 0), ranges, 0};
     while (axis.high.kind != SPARSEHIST_NUMBER_FLOAT && integer_range(&axis, axis.high) >= ranges)
         axis.shift++;
     return axis;
@@ -72,12 +78,13 @@ bool bars_of_ranges(struct bars *bars, const sparsehist_series *series, unsigned
     struct axis axis = axis_of(series, ranges);
     int previous = 0;
     for (uint64_t row = 0; row < series->distinct; row++) {
-        int range = range_of(&axis, sparsehist_series_value(series, row, 0));
+        sparsehist_number value = sparsehist_series_value(series, row, 0);
+        int range = range_of(&axis, value);
         if (row > 0 && range > previous + 1)
             bars->count++; /* one empty bar, however many ranges are empty */
         if (row == 0 || range > previous)
-            bars->items[bars->count++].first = row;
-        bars->items[bars->count - 1].last = row;
+            bars->items[bars->count++].low = value;
+        bars->items[bars->count - 1].high = value;
         bars->items[bars->count - 1].count += series->counts[row];
         previous = range;
     }

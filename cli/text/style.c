@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static bool shows_styles(FILE *stream)
+bool shows_styles(FILE *stream)
 {
     const char *no_color = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
@@ -25,6 +25,12 @@ void print_styled(FILE *stream, enum style style, const char *format, ...)
     va_end(arguments);
     if (is_styled)
         fputs("\033[0m", stream);
+}
+
+void print_escaped(FILE *stream, enum escape escape, const char *text)
+{
+    for (char piece[LONGEST_ESCAPE]; *text;)
+        fwrite(piece, 1, (size_t)(put_escaped(piece, escape, &text) - piece), stream);
 }
 
 int stream_columns(FILE *stream)

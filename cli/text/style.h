@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "escape.h"
 #include "failure.h"
 
 /* The values are ANSI's. */
@@ -20,6 +21,11 @@ enum style {
 };
 
 void print_styled(FILE *stream, enum style style, const char *format, ...) PRINTF_LIKE(3);
+
+bool shows_styles(FILE *stream);
+
+/* Text that may hold any bytes. */
+void print_escaped(FILE *stream, enum escape escape, const char *text);
 
 /* 80 unless `stream` is a terminal. */
 int stream_columns(FILE *stream);

@@ -4,16 +4,16 @@
 #include <string.h>
 
 #include "bars.h"
-#include "escape.h"
 #include "listing.h"
-#include "number.h"
 #include "style.h"
+#include "swatch.h"
 
 enum {
     MOST_BARS = 32,
     SHORTEST_BAR = 10,
     LONGEST_BAR = 60,
-    MOST_COLUMNS = 8
+    MOST_COLUMNS = 8,
+    SWATCH_WIDTH = 6
 };
 
 struct chart {
@@ -21,6 +21,7 @@ struct chart {
     const struct listing *listing;
     const sparsehist_series *series;
     bool has_ranges;
+    bool has_swatches;
     struct bars bars;
     uint32_t columns; /* that say which value: a colour's channels, a range's ends, or one */
     int widths[MOST_COLUMNS];
@@ -48,17 +49,17 @@ static struct channel_name heading(const struct chart *chart, uint32_t column)
 {
     if (chart->has_ranges)
         return column == 0 ? (struct channel_name){"from"} : (struct channel_name){"to"};
-    return listing_column_name(chart->listing, column);
+    return column_name(chart->listing->histogram, column);
 }
 
 static struct number_text cell(const struct chart *chart, const struct bar *bar, uint32_t column)
 {
-    if (bar->count == 0)
+    if (bar->count == 0 && !bar->low.kind)
         return (struct number_text){":"};
-    uint64_t row = column == 0 ? bar->first : bar->last;
+    sparsehist_number end = column == 0 ? bar->low : bar->high;
     return number_as_text(
-        sparsehist_series_value(chart->series, row, chart->has_ranges ? 0 : column),
-        chart->listing->image->type);
+        chart->has_ranges ? end : sparsehist_series_value(chart->series, bar->row, column),
+        sparsehist_histogram_type(chart->listing->histogram));
 }
 
 static int widen(int width, const char *text)
@@ -86,7 +87,7 @@ static void measure(struct chart *chart)
 static int print_headings(const struct chart *chart)
 {
     char line[(MOST_COLUMNS + 2) * (LONGEST_NUMBER + 2)];
-    int length = 0;
+    int length = snprintf(line, sizeof line, "%*s", chart->has_swatches ? SWATCH_WIDTH : 0, "");
     for (uint32_t column = 0; column < chart->columns; column++)
         length += snprintf(line + length, sizeof line - (size_t)length, "  %*s",
                            chart->widths[column], heading(chart, column).text);
@@ -114,15 +115,21 @@ static void print_blocks(const struct chart *chart, uint64_t count, int room)
 static void print_bar(const struct chart *chart, const struct bar *bar, int room)
 {
     FILE *stream = chart->stream;
+    if (chart->has_swatches) {
+        uint32_t color = swatch_of(chart->listing->histogram, bar->row);
+        fprintf(stream, "  \033[48;2;%u;%u;%um%*s\033[0m", color >> 16, color >> 8 & 255,
+                color & 255, SWATCH_WIDTH - 2, "");
+    }
     for (uint32_t column = 0; column < chart->columns; column++)
         fprintf(stream, "  %*s", chart->widths[column], cell(chart, bar, column).text);
+    if (bar->count > 0 || bar->low.kind)
+        fprintf(stream, "  %*s", chart->count_width, count_as_text(bar->count).text);
     if (bar->count > 0) {
         double percent = 100 * (double)bar->count / (double)chart->series->total;
-        fprintf(stream, "  %*s  ", chart->count_width, count_as_text(bar->count).text);
         if (percent < 0.05)
-            fputs(" <0.1%  ", stream);
+            fputs("   <0.1%  ", stream);
         else
-            fprintf(stream, "%5.1f%%  ", percent);
+            fprintf(stream, "  %5.1f%%  ", percent);
         print_blocks(chart, bar->count, room);
     }
     fputc('\n', stream);
@@ -147,12 +154,17 @@ static void print_totals(const struct chart *chart)
 static bool choose_bars(struct chart *chart)
 {
     const struct options *options = chart->listing->options;
+    const sparsehist_histogram *histogram = chart->listing->histogram;
+    chart->has_ranges = options->bins > 0;
+    if (options->bins)
+        return bars_of_bins(&chart->bars, chart->series, sparsehist_histogram_type(histogram),
+                            options->bins, options->range);
     if (options->top || chart->series->distinct <= MOST_BARS)
         return bars_of_rows(&chart->bars, chart->series, options->top);
-    if (options->key == SPARSEHIST_KEY_COLOR)
+    if (sparsehist_histogram_key(histogram) == SPARSEHIST_KEY_COLOR)
         return bars_of_rows(&chart->bars, chart->series, MOST_BARS);
     chart->has_ranges = true;
-    bool is_alone = sparsehist_histogram_series_count(chart->listing->histogram) == 1;
+    bool is_alone = sparsehist_histogram_series_count(histogram) == 1;
     return bars_of_ranges(&chart->bars, chart->series, is_alone ? MOST_BARS : MOST_BARS / 2);
 }
 
@@ -160,6 +172,7 @@ static bool print_chart(FILE *stream, const struct listing *listing,
                         const sparsehist_series *series)
 {
     struct chart chart = {.stream = stream, .listing = listing, .series = series};
+    chart.has_swatches = has_swatches(listing->histogram) && shows_styles(stream);
     if (!choose_bars(&chart))
         return false;
     print_totals(&chart);
@@ -184,12 +197,13 @@ static void print_distinct(FILE *stream, const struct listing *listing)
 
 void print_table_title(FILE *stream, const struct listing *listing)
 {
-    fputs(listing->follows_another ? "\n" : "", stream);
-    escape_for_terminal(stream, listing->options->input);
-    if (listing->names_pages)
-        fprintf(stream, ", %spage %" PRIu64, listing->page_count > 1 ? "from " : "",
-                listing->pages[0]);
-    fprintf(stream, ": %s\n", image_summarize(listing->image, listing->page_count).text);
+    const sparsehist_save_options *subject = &listing->subject;
+    fputs(listing_follows_another(listing) ? "\n" : "", stream);
+    print_escaped(stream, ESCAPE_TERMINAL, subject->file ? subject->file : "In all");
+    if (subject->page_count > 0)
+        fprintf(stream, ", %spage %" PRIu64, subject->page_count > 1 ? "from " : "",
+                subject->pages[0]);
+    fprintf(stream, ": %s\n", listing->summary.text);
 }
 
 bool print_table(FILE *stream, const struct listing *listing)
@@ -204,7 +218,8 @@ bool print_table(FILE *stream, const struct listing *listing)
         const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, i);
         if (!print_chart(stream, listing, series))
             return false;
-        is_abridged |= !listing->options->top && series->distinct > MOST_BARS;
+        is_abridged |=
+            !listing->options->top && !listing->options->bins && series->distinct > MOST_BARS;
     }
     if (is_abridged) {
         fputc('\n', stream);

@@ -121,6 +121,10 @@ static uint64_t sample_of_level(sparsehist_type output, float level)
 void blend_levels(sparsehist_type input, sparsehist_type output, const struct tiles *tiles,
                   uint64_t x, uint64_t y, const uint64_t *samples, size_t count, uint64_t *levels)
 {
+    if (tiles_are_padded(tiles)) {
+        blend_like_opencv(tiles, x, y, samples, count, levels);
+        return;
+    }
     struct cell_run down = cell_run_at(tiles->down, y);
     for (size_t done = 0; done < count;) {
         const struct stretch stretch = stretch_at(tiles, x + done, down);

@@ -108,7 +108,8 @@ static void map_channel(const struct mapper *mapper, const struct span *span, ui
     unsigned out_bytes = type_bytes(mapping->output);
     bool is_plain = (mapping->input == SPARSEHIST_U8 || mapping->input == SPARSEHIST_U16) &&
                     !mapping->rescales && !mapping->nodata.present && !visible;
-    if (mapping->curves[channel].form == CURVE_TILES && is_plain)
+    if (mapping->curves[channel].form == CURVE_TILES && is_plain &&
+        !tiles_are_padded(mapping->curves[channel].tiles))
         blend_channel(mapping->input, mapping->curves[channel].tiles, span, channel);
     else if (!table || visible)
         map_channel_by_rules(mapping, span, channel, visible);

@@ -57,6 +57,8 @@ typedef enum sparsehist_status {
     SPARSEHIST_ERROR_NO_DEVICE = 7, /* the device asked for is not available */
     SPARSEHIST_ERROR_DEVICE = 8,    /* the device failed while working */
     SPARSEHIST_ERROR_CANCELLED = 9, /* the progress callback asked to stop */
+    SPARSEHIST_ERROR_FORMAT = 10,   /* a text is not a saved histogram, or is ambiguous */
+    SPARSEHIST_ERROR_IO = 11,       /* a source or a sink failed */
 } sparsehist_status;
 
 typedef struct sparsehist_error {
@@ -109,7 +111,9 @@ typedef struct sparsehist_number {
 typedef enum sparsehist_model {
     SPARSEHIST_MODEL_AUTO = 0,  /* one is grey, three are red, green and blue; else BANDS */
     SPARSEHIST_MODEL_BGR = 1,   /* three: blue, green, red */
-    SPARSEHIST_MODEL_BANDS = 2, /* unrelated, or CMYK: no luma and no value, unless one */
+    SPARSEHIST_MODEL_BANDS = 2, /* unrelated: no luma and no value, unless one */
+    SPARSEHIST_MODEL_CMYK = 3,  /* these two work as BANDS, and differ in how text names them */
+    SPARSEHIST_MODEL_INDEX = 4, /* a palette's indices */
 } sparsehist_model;
 
 typedef enum sparsehist_alpha {
@@ -124,6 +128,8 @@ enum sparsehist_view_flags {
     SPARSEHIST_VIEW_EXACT_STRIDES = 1 << 1,
     /* Where the mask is 0 a curve keeps the samples, as it does where alpha is 0. */
     SPARSEHIST_VIEW_KEEP_MASKED = 1 << 2,
+    /* A curve with an integer output reserves nodata for NaN, even if its histogram saw none. */
+    SPARSEHIST_VIEW_HAS_NAN = 1 << 3,
 };
 
 /* Samples that the caller owns.
@@ -261,12 +267,14 @@ typedef struct sparsehist_count_options {
 typedef struct sparsehist_histogram sparsehist_histogram;
 
 typedef struct sparsehist_series {
-    uint32_t channel;       /* the channel counted; the first one, for a key made of several */
-    uint32_t components;    /* samples in a value: 1, or the channels of a COLOR key */
-    uint64_t distinct;      /* values that occur */
-    uint64_t total;         /* the sum of `counts` */
-    uint64_t skipped;       /* pixels left out as invalid or masked */
-    const uint64_t *counts; /* `distinct` of them, none zero */
+    uint32_t channel;         /* the channel counted; the first one, for a key made of several */
+    uint32_t components;      /* samples in a value: 1, or the channels of a COLOR key */
+    uint64_t distinct;        /* values that occur */
+    uint64_t total;           /* the sum of `counts` */
+    uint64_t skipped;         /* pixels left out as invalid or masked */
+    const uint64_t *counts;   /* `distinct` of them, none zero */
+    const uint32_t *channels; /* of each component */
+    uint32_t has_nan;         /* nonzero if a pixel, left out or not, held NaN */
 } sparsehist_series;
 
 SPARSEHIST_API sparsehist_status sparsehist_count(sparsehist_context *context,
@@ -275,8 +283,7 @@ SPARSEHIST_API sparsehist_status sparsehist_count(sparsehist_context *context,
                                                   sparsehist_histogram **histogram,
                                                   sparsehist_error *error);
 
-/* The histogram of what `a` and `b` counted, together. Their types, keys and channels must agree.
- */
+/* The histogram of what `a` and `b` counted, together. Types, keys and channels must agree. */
 SPARSEHIST_API sparsehist_status sparsehist_merge(const sparsehist_histogram *a,
                                                   const sparsehist_histogram *b,
                                                   sparsehist_histogram **sum,
@@ -286,6 +293,11 @@ SPARSEHIST_API void sparsehist_histogram_free(sparsehist_histogram *histogram);
 SPARSEHIST_API sparsehist_type sparsehist_histogram_type(const sparsehist_histogram *histogram);
 SPARSEHIST_API sparsehist_key sparsehist_histogram_key(const sparsehist_histogram *histogram);
 SPARSEHIST_API uint32_t sparsehist_histogram_series_count(const sparsehist_histogram *histogram);
+
+/* The type, channels, model, alpha and white of what was counted. Lives as long as the histogram.
+ */
+SPARSEHIST_API const sparsehist_view *
+sparsehist_histogram_format(const sparsehist_histogram *histogram);
 
 /* Lives as long as the histogram. NULL if there is no such series. */
 SPARSEHIST_API const sparsehist_series *
@@ -324,6 +336,62 @@ SPARSEHIST_API sparsehist_status sparsehist_series_statistics(const sparsehist_s
                                                               sparsehist_statistics *statistics,
                                                               sparsehist_error *error);
 
+/* ---- Saved histograms --------------------------------------------------------------------- */
+
+/* Takes the next bytes of a text. Returns nonzero if it failed. */
+typedef int (*sparsehist_sink)(void *user_data, const char *bytes, size_t size);
+
+/* Gives the next bytes of a text and returns how many: 0 at the end, or -1 if it failed. */
+typedef int64_t (*sparsehist_source)(void *user_data, void *bytes, size_t capacity);
+
+typedef enum sparsehist_text_format {
+    SPARSEHIST_TEXT_JSON = 0, /* one line, which holds all that the histogram does */
+    SPARSEHIST_TEXT_CSV = 1,  /* channels, values and counts alone */
+    SPARSEHIST_TEXT_TSV = 2,
+} sparsehist_text_format;
+
+/* For CSV and TSV that list several histograms under one header. */
+enum sparsehist_save_flags {
+    SPARSEHIST_SAVE_NO_HEADER = 1 << 0,
+    SPARSEHIST_SAVE_FILE_COLUMN = 1 << 1,
+    SPARSEHIST_SAVE_CHANNEL_COLUMN = 1 << 2, /* even for one series */
+};
+
+typedef struct sparsehist_save_options {
+    uint32_t size;
+    sparsehist_text_format format;
+    uint64_t flags;
+    const char *file;      /* the name of what was counted, or NULL */
+    const uint64_t *pages; /* that were counted, from 1. CSV gets a column with the first */
+    uint64_t page_count;
+    uint64_t top; /* only this many of the most common values: a summary, not to be loaded */
+} sparsehist_save_options;
+
+SPARSEHIST_API sparsehist_status sparsehist_histogram_save(const sparsehist_histogram *histogram,
+                                                           const sparsehist_save_options *options,
+                                                           sparsehist_sink sink, void *user_data,
+                                                           sparsehist_error *error);
+
+typedef struct sparsehist_load_options {
+    uint32_t size;
+    sparsehist_type type; /* that the values have; 0 if it is not known */
+} sparsehist_load_options;
+
+/* Reads JSON, CSV or TSV, told by content, in memory that follows the rows. A text with several
+ * histograms gives their sum.
+ *
+ * CSV names no type and no key. Unless the options give the type it is guessed, as the widest that
+ * holds the values. Wherever such a histogram meets an image or another histogram, it is read as of
+ * that one's type, and if it has no channel column, of the key that is needed. */
+SPARSEHIST_API sparsehist_status sparsehist_histogram_load(const sparsehist_load_options *options,
+                                                           sparsehist_source source,
+                                                           void *user_data,
+                                                           sparsehist_histogram **histogram,
+                                                           sparsehist_error *error);
+
+/* Nonzero if its type is such a guess. */
+SPARSEHIST_API int sparsehist_histogram_is_guessed(const sparsehist_histogram *histogram);
+
 /* ---- Curves ------------------------------------------------------------------------------- */
 
 /* How a curve meets colour. On a grey image the modes are all the same. */
@@ -337,6 +405,16 @@ typedef enum sparsehist_color {
     SPARSEHIST_COLOR_CHANNELS = 4, /* each channel has its own curve */
 } sparsehist_color;
 
+/* Another library's rule in place of ours, bit for bit. It counts every pixel, so the view has no
+ * nodata, mask or NaN, and counts transparent pixels; for SKIMAGE it has no alpha. The colour mode
+ * and the output type are the library's own. */
+typedef enum sparsehist_like {
+    SPARSEHIST_LIKE_NONE = 0,
+    SPARSEHIST_LIKE_OPENCV = 1,  /* equalizeHist (u8) and CLAHE (u8, u16), on each channel */
+    SPARSEHIST_LIKE_PILLOW = 2,  /* ImageOps.equalize (u8) */
+    SPARSEHIST_LIKE_SKIMAGE = 3, /* equalize_hist (integers) and match_histograms */
+} sparsehist_like;
+
 /* What every kind of curve needs to know. */
 typedef struct sparsehist_curve_options {
     uint32_t size;
@@ -345,7 +423,7 @@ typedef struct sparsehist_curve_options {
     const uint32_t *channels;
     uint64_t channel_count;
     sparsehist_type output_type; /* 0 is the input's */
-    uint32_t reserved;           /* zero */
+    sparsehist_like like;
 } sparsehist_curve_options;
 
 /* Maps the pixels of one format to output levels, which span the whole range of an integer type
@@ -487,9 +565,10 @@ typedef struct sparsehist_clahe_options {
     uint32_t bins;
     uint32_t columns; /* of tiles; 8 by default, and never more than pixels */
     uint32_t rows;
-    double clip; /* the most in a bin, over the average: 1 to INFINITY; 2 by default */
-    const sparsehist_range
-        *range; /* that the bins cover; by default the percentiles 0.01 and 99.99 */
+    /* The most in a bin, over the average: 1 to INFINITY, or like OpenCV above 0; 2 by default. */
+    double clip;
+    /* What the bins cover; by default the percentiles 0.01 and 99.99. */
+    const sparsehist_range *range;
 } sparsehist_clahe_options;
 
 /* Pages share the range, and each has its own tiles. */
@@ -518,6 +597,55 @@ SPARSEHIST_API sparsehist_status sparsehist_tiler_finish(sparsehist_tiler *tiler
                                                          sparsehist_curve **curve,
                                                          sparsehist_error *error);
 SPARSEHIST_API void sparsehist_tiler_free(sparsehist_tiler *tiler);
+
+/* ---- Comparing ---------------------------------------------------------------------------- */
+
+/* A figure is NaN where it is undefined: for an empty series, and the first two for whole colours.
+ */
+typedef struct sparsehist_distances {
+    uint32_t size;
+    uint32_t reserved;
+    double ks;           /* the largest gap between the cumulative shares */
+    double emd;          /* the area between them, in the values' units */
+    double intersection; /* the sum of the smaller shares */
+    double js;           /* Jensen-Shannon divergence, bits */
+} sparsehist_distances;
+
+/* Between the series `index` of each. Keys and channels must agree. Values of two types are
+ * compared as the numbers that they are. */
+SPARSEHIST_API sparsehist_status sparsehist_compare(const sparsehist_histogram *a,
+                                                    const sparsehist_histogram *b, uint32_t index,
+                                                    sparsehist_distances *distances,
+                                                    sparsehist_error *error);
+
+typedef struct sparsehist_joint_options {
+    uint32_t size;
+    /* Floats are cut into this many equal bins between their finite extremes: 256 by default, 65536
+     * at most. Integers are exact. */
+    uint32_t bins;
+} sparsehist_joint_options;
+
+/* Counts the pairs of keys that two images have at the pixels valid in both, after a first pass has
+ * counted each by itself. It is used and fails as a counter does. Those two histograms must outlive
+ * it. */
+typedef struct sparsehist_joint sparsehist_joint;
+
+SPARSEHIST_API sparsehist_status sparsehist_joint_new(
+    sparsehist_context *context, const sparsehist_histogram *a, const sparsehist_histogram *b,
+    const sparsehist_joint_options *options, sparsehist_joint **joint, sparsehist_error *error);
+
+/* Two blocks of one size. */
+SPARSEHIST_API sparsehist_status sparsehist_joint_add(sparsehist_joint *joint,
+                                                      const sparsehist_view *a,
+                                                      const sparsehist_view *b,
+                                                      sparsehist_error *error);
+
+/* Writes the mutual information of each series, in bits, or NaN if no pixel was valid in both.
+ * Leaves the joint counter empty. */
+SPARSEHIST_API sparsehist_status sparsehist_joint_finish(sparsehist_joint *joint,
+                                                         double *mutual_information,
+                                                         sparsehist_error *error);
+SPARSEHIST_API void sparsehist_joint_free(sparsehist_joint *joint);
 
 #ifdef __cplusplus
 }

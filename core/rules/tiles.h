@@ -13,6 +13,7 @@ struct place {
 struct tile_axis {
     uint64_t size; /* in pixels */
     uint32_t tiles;
+    uint64_t padded_tile; /* like OpenCV, the size of every tile; otherwise 0 */
 };
 
 #define CORNERS 4
@@ -27,7 +28,20 @@ struct tiles {
     struct ramp range;
     const struct place *places; /* for each bit pattern of an input of up to 16 bits */
     float (*cells)[CORNERS];
+    uint16_t *tables; /* like OpenCV, in place of the last three: by row, column and sample */
 };
+
+RULE bool tiles_are_padded(const struct tiles *tiles)
+{
+    return tiles->across.padded_tile > 0;
+}
+
+/* To the nearest integer, ties to even, for 0 to 2^23: the sum has no room for a fraction. */
+RULE uint32_t round_like_opencv(float value, uint32_t highest)
+{
+    uint32_t rounded = (uint32_t)((value + 0x1p23F) - 0x1p23F);
+    return rounded < highest ? rounded : highest;
+}
 
 RULE uint64_t tile_start(struct tile_axis axis, uint64_t tile)
 {

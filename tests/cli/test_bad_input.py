@@ -54,12 +54,17 @@ def test_content_tells_the_format_in_a_file_or_a_pipe(cli, kind):
     assert cli.output("equalize", misnamed, "-o", "-") == from_pipe
 
 
+UNKNOWN = "not a PNG, JPEG, TIFF, PNM, PFM or NPY file"
+NO_HISTOGRAM = "not a saved histogram: no header such as value,count"
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"", "the file is empty"),
-        (b"\x89", "not a PNG, JPEG, TIFF, PNM, PFM or NPY file"),
-        (b"<html>Not found</html>", "not a PNG, JPEG, TIFF, PNM, PFM or NPY file"),
+        (b"\0", UNKNOWN),
+        (b"\x89", f"{UNKNOWN}, and {NO_HISTOGRAM}"),
+        (b"<html>Not found</html>", f"{UNKNOWN}, and {NO_HISTOGRAM}"),
     ],
 )
 def test_an_unknown_file_is_named(cli, content, cause):

@@ -6,7 +6,17 @@ import pytest
 
 from cli.helpers import png, scene
 
-COMMANDS = ["count", "equalize", "devices"]
+COMMANDS = [
+    "count",
+    "stats",
+    "equalize",
+    "clahe",
+    "stretch",
+    "match",
+    "merge",
+    "compare",
+    "devices",
+]
 
 
 @pytest.mark.parametrize(
@@ -39,6 +49,21 @@ COMMANDS = ["count", "equalize", "devices"]
         ("match in -o out.png", "needs --to"),
         ("match - --to - -o out.png", "standard input"),
         ("match in --to in -o out.png --color luma", "--color channels"),
+        ("count in --bins 2 --top 2", "exclude"),
+        ("count in --key color --bins 2", "no order"),
+        ("count in --log", "for plots"),
+        ("count in --range 1,2", "needs --bins"),
+        ("count in --distinct -o out.svg", "no plot"),
+        ("compare in", "two files"),
+        ("compare in in in", "one too many"),
+        ("compare - -", "standard input"),
+        ("merge", "needs a file"),
+        ("merge in --nodata 0", "not an option of merge"),
+        ("clahe in -o out.png --histogram in", "not an option of clahe"),
+        ("equalize in -o out.png --histogram in --mask in", "nothing to count"),
+        ("equalize in -o out.png --like opencv --color value", "no --color"),
+        ("equalize in -o out.png --like pillow --nodata 0", "no --nodata"),
+        ("clahe in -o out.png --like opencv --bins 9", "no --bins"),
         ("count in --key index --channel 0", "--channel needs"),
         ("equalize in -o out.png --color value --channel 0", "--channel needs"),
     ],
@@ -59,6 +84,10 @@ BAD_VALUES = {
     "clahe --clip": ["0", "0.5", "nan", "2x"],
     "clahe --tiles": ["0", "8x", "x8", "8x0", "8,8"],
     "clahe --bins": ["0", "65537"],
+    "clahe --like": ["pillow", "skimage"],
+    "match --like": ["opencv"],
+    "equalize --like": ["gimp"],
+    "merge --type": ["u12"],
     "clahe --range": ["all", "2,1"],
     "count --scope": ["set"],
     "count --layout": ["", "hh", "xyz"],
@@ -133,13 +162,15 @@ def test_help_fits_a_terminal_and_the_manual_has_each_option(cli, name):
     assert {option for option in re.findall(r"--[a-z-]+", text) if option not in manual} == set()
 
 
-@pytest.mark.parametrize("name", ["count", "stats", "equalize", "clahe", "stretch", "match"])
+@pytest.mark.parametrize("name", COMMANDS[:-1])
 def test_the_examples_in_the_help_work(cli, name):
     examples = cli.text(name, "--help").partition("Examples:\n")[2].splitlines()
     assert examples
     for file in ("photo.jpg", "photo.png", "mask.png", "scan.png", "heights.tif"):
         cli.save(scene(), file)
     cli.save([scene()] * 10, "stack.tif")
+    for file in ("a.csv", "b.csv", "a.json", "b.json"):
+        cli.output("count", "scan.png", "-o", file)
     for example in examples:
         done = cli.run(*example.split()[1:])
         assert done.returncode == (3 if "cuda" in example else 0), done.stderr

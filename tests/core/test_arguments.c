@@ -27,7 +27,7 @@ static void each_impossible_field_of_a_view_is_named(void **state)
     assert_view_refused(size, UINT32_MAX, "sizeof(sparsehist_view)");
     assert_view_refused(type, 0, "not a sample type");
     assert_view_refused(type, 12, "not a sample type");
-    assert_view_refused(model, 3, "not a colour model");
+    assert_view_refused(model, SPARSEHIST_MODEL_INDEX + 1, "not a colour model");
     assert_view_refused(model, SPARSEHIST_MODEL_BGR, "three colour channels");
     assert_view_refused(alpha, 9, "not a kind of alpha");
     assert_view_refused(alpha, SPARSEHIST_ALPHA_STRAIGHT, "two channels");

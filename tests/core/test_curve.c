@@ -104,7 +104,12 @@ static void a_histogram_that_does_not_suit_the_image_is_refused(void **state)
     assert_fails(sparsehist_curve_equalize(histogram, &ROW(I8, samples, 3), NULL, &curve, &error),
                  MISMATCH, "of u8 samples");
     assert_fails(sparsehist_curve_equalize(histogram, &ROW(U8, samples, 4), NULL, &curve, &error),
-                 MISMATCH, "no channel 3");
+                 MISMATCH, "3 colour channels but the image has 4");
+    sparsehist_histogram_free(histogram);
+    assert_ok(sparsehist_count(NULL, &rgb, OPTIONS(count, .channels = (uint32_t[]){0}, 1),
+                               &histogram, &error));
+    assert_fails(sparsehist_curve_equalize(histogram, &rgb, NULL, &curve, &error), MISMATCH,
+                 "no channel 1");
     assert_null(curve);
     sparsehist_histogram_free(histogram);
 }

@@ -4,8 +4,8 @@
 #include "meta/gdal.h"
 #include "meta/imagej.h"
 #include "meta/ome.h"
+#include "number.h"
 #include "plan.h"
-#include "text/number.h"
 
 static void describe_extra_samples(const struct writer *writer, const struct tiff_plan *plan,
                                    struct tags *tags)

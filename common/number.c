@@ -1,6 +1,7 @@
 #include "number.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +81,15 @@ char *put_number(char *text, sparsehist_number number, sparsehist_type type)
     if (number.kind == SPARSEHIST_NUMBER_SIGNED && number.as.i < 0)
         return put_unsigned(put_text(text, "-", 1), 0 - number.as.u);
     return put_unsigned(text, number.as.u);
+}
+
+char *put_json_number(char *text, sparsehist_number number, sparsehist_type type)
+{
+    bool is_float = number.kind == SPARSEHIST_NUMBER_FLOAT;
+    if (number.kind == SPARSEHIST_NUMBER_NONE || (is_float && isnan(number.as.f)))
+        return put_text(text, "null", 4);
+    int quotes = is_float && isinf(number.as.f);
+    return put_text(put_number(put_text(text, "\"", quotes), number, type), "\"", quotes);
 }
 
 struct number_text number_as_text(sparsehist_number number, sparsehist_type type)

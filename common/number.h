@@ -1,6 +1,6 @@
 /* Numbers as text, exactly and in no locale. */
-#ifndef CLI_NUMBER_H
-#define CLI_NUMBER_H
+#ifndef COMMON_NUMBER_H
+#define COMMON_NUMBER_H
 
 #include <sparsehist.h>
 
@@ -8,10 +8,22 @@ enum {
     LONGEST_NUMBER = 28
 };
 
+/* Exact wherever a long double has 64 bits of mantissa or more, as on x86-64 and AArch64. */
+static inline long double number_as_real(sparsehist_number number)
+{
+    if (number.kind == SPARSEHIST_NUMBER_FLOAT)
+        return number.as.f;
+    return number.kind == SPARSEHIST_NUMBER_SIGNED ? (long double)number.as.i
+                                                   : (long double)number.as.u;
+}
+
 /* Each writes at most LONGEST_NUMBER characters, without a final NUL, and returns their end.
  * A float takes the shortest form that reads back as the same value of `type`. */
 char *put_unsigned(char *text, uint64_t value);
 char *put_number(char *text, sparsehist_number number, sparsehist_type type);
+
+/* An infinity is a string, and NaN or a number of kind NONE is null. */
+char *put_json_number(char *text, sparsehist_number number, sparsehist_type type);
 
 struct number_text {
     char text[LONGEST_NUMBER + 1];

@@ -1,6 +1,6 @@
 /* Which rows of a series to print, and in what order. */
-#ifndef CLI_ROWS_H
-#define CLI_ROWS_H
+#ifndef COMMON_RANKING_H
+#define COMMON_RANKING_H
 
 #include <sparsehist.h>
 #include <stdbool.h>

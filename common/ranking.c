@@ -1,4 +1,4 @@
-#include "rows.h"
+#include "ranking.h"
 
 #include <stdlib.h>
 

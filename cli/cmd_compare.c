@@ -1,0 +1,226 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "counting.h"
+#include "listing_command.h"
+#include "strips.h"
+#include "text/sheet.h"
+
+enum {
+    DEFAULT_BINS = 256
+};
+
+struct side {
+    struct options options;
+    struct pipeline pipeline;
+    const sparsehist_histogram *histogram;
+};
+
+static bool is_float(const struct side *side)
+{
+    return type_is_float(sparsehist_histogram_type(side->histogram));
+}
+
+/* CSV does not say what its channels are, and without rows not even how many. */
+static const sparsehist_histogram *better_described(const struct side sides[2])
+{
+    const sparsehist_histogram *first = sides[0].histogram;
+    bool is_vague = sparsehist_histogram_is_guessed(first) &&
+                    sparsehist_histogram_series_count(first) <=
+                        sparsehist_histogram_series_count(sides[1].histogram);
+    return sides[is_vague].histogram;
+}
+
+static bool have_one_size(const struct source *a, const struct source *b)
+{
+    if (a->saved || b->saved || a->page_count != b->page_count)
+        return false;
+    uint64_t other = source_seek_page(b, 0);
+    FOR_PAGES (page, a, 0, a->end) {
+        struct image left = source_image(a, page);
+        struct image right = source_image(b, other);
+        if (left.width != right.width || left.height != right.height)
+            return false;
+        other = source_seek_page(b, other + 1);
+    }
+    return true;
+}
+
+/* Reads both images a second time, in step. */
+static bool count_pairs(struct side sides[2], sparsehist_joint *joint)
+{
+    struct pipeline *first = &sides[0].pipeline;
+    struct strips a = {.pipeline = first, .is_second_pass = true};
+    struct strips b = {.pipeline = &sides[1].pipeline, .is_second_pass = true};
+    uint64_t other = source_seek_page(&b.pipeline->source, 0);
+    FOR_PAGES (page, &first->source, 0, first->source.end) {
+        if (!strips_start_counting(&a, page) || !strips_start_counting(&b, other))
+            return false;
+        a.step = b.step = least(a.step, b.step);
+        sparsehist_view views[2];
+        while (strips_next_to_count(&a, &views[0]) && strips_next_to_count(&b, &views[1])) {
+            sparsehist_error error;
+            if (sparsehist_joint_add(joint, &views[0], &views[1], &error) != SPARSEHIST_OK)
+                return pipeline_fail(first, &error);
+        }
+        other = source_seek_page(&b.pipeline->source, other + 1);
+    }
+    return first->failure->status == STATUS_DONE;
+}
+
+static bool measure_information(struct side sides[2], double *information)
+{
+    struct pipeline *first = &sides[0].pipeline;
+    sparsehist_joint_options options = {sizeof options, sides->options.bins};
+    sparsehist_joint *joint;
+    sparsehist_error error;
+    bool is_done = (sparsehist_joint_new(first->context, sides[0].histogram, sides[1].histogram,
+                                         &options, &joint, &error) == SPARSEHIST_OK ||
+                    pipeline_fail(first, &error)) &&
+                   count_pairs(sides, joint) &&
+                   (sparsehist_joint_finish(joint, information, &error) == SPARSEHIST_OK ||
+                    pipeline_fail(first, &error));
+    sparsehist_joint_free(joint);
+    stopwatch_lap(&first->stopwatch, STAGE_COUNT);
+    return is_done;
+}
+
+static bool measure_distances(struct side sides[2], uint32_t index, sparsehist_distances *distances)
+{
+    sparsehist_error error;
+    *distances = (sparsehist_distances){.size = sizeof *distances};
+    return sparsehist_compare(sides[0].histogram, sides[1].histogram, index, distances, &error) ==
+               SPARSEHIST_OK ||
+           fail(sides->pipeline.failure, sides[1].pipeline.source.input.name,
+                "does not compare with %s: %s", sides[0].pipeline.source.input.name, error.message);
+}
+
+/* Two images of different types still have mutual information. Two histograms have nothing. */
+static bool check_types(struct side sides[2])
+{
+    sparsehist_type a = sparsehist_histogram_type(sides[0].histogram);
+    sparsehist_type b = sparsehist_histogram_type(sides[1].histogram);
+    if (a == b || sparsehist_histogram_is_guessed(sides[0].histogram) ||
+        sparsehist_histogram_is_guessed(sides[1].histogram))
+        return true;
+    const struct source *first = &sides[0].pipeline.source;
+    const struct source *second = &sides[1].pipeline.source;
+    if (first->saved || second->saved)
+        return fail(second->input.failure, second->input.name, "is of %s samples, but %s of %s",
+                    sparsehist_type_name(b), first->input.name, sparsehist_type_name(a));
+    add_warning(
+        second->input.failure, second->input.name,
+        "is of %s samples and the other image of %s; the distances are between stored values",
+        sparsehist_type_name(b), sparsehist_type_name(a));
+    return true;
+}
+
+static bool fill_sheet(struct sheet *sheet, struct side sides[2], double *information)
+{
+    const sparsehist_histogram *histogram = better_described(sides);
+    bool has_floats = is_float(&sides[0]) || is_float(&sides[1]);
+    bool has_pairs = sides->pipeline.is_read_twice &&
+                     !(has_floats && sparsehist_histogram_series(histogram, 0)->components > 1);
+    sparsehist_distances distances;
+    for (uint32_t i = 0; i < sparsehist_histogram_series_count(histogram); i++) {
+        if (!measure_distances(sides, i, &distances) ||
+            (i == 0 && has_pairs && !measure_information(sides, information)))
+            return false;
+        sheet_start_row(sheet, sparsehist_histogram_series(histogram, i));
+        sheet_add_real(sheet, "ks", distances.ks);
+        sheet_add_real(sheet, "emd", distances.emd);
+        sheet_add_real(sheet, "intersection", distances.intersection);
+        sheet_add_real(sheet, "js", distances.js);
+        sheet_add_real(sheet, "mutual_information", has_pairs ? information[i] : NAN);
+        if (has_pairs && has_floats)
+            sheet_add_count(sheet, "bins",
+                            sides->options.bins ? sides->options.bins : DEFAULT_BINS);
+    }
+    return !sheet->figures.failed || fail_memory(sides->pipeline.failure, NULL);
+}
+
+static bool print_comparison(struct side sides[2], const struct text_format *format)
+{
+    struct output *output = &sides->pipeline.output;
+    struct sheet sheet = {0};
+    struct listing listing = {&sides->options, better_described(sides), .sheet = &sheet};
+    double *information =
+        calloc(sparsehist_histogram_series_count(listing.histogram), sizeof *information);
+    format = format_for_output(comparison_formats, format, output);
+    listing.subject.format = format->saved_as;
+    bool is_done = (information || fail_memory(output->failure, NULL)) && information &&
+                   fill_sheet(&sheet, sides, information) &&
+                   format->print(output->stream, &listing);
+    bytes_free(&sheet.figures);
+    free(information);
+    return is_done;
+}
+
+/* An image is counted by the key that a saved histogram has, unless the user names one. */
+static void take_saved_key(const struct side *saved, struct side *image)
+{
+    const sparsehist_histogram *histogram = saved->pipeline.source.saved;
+    if (histogram && !image->options.names_key && !image->options.channels)
+        image->options.key = sparsehist_histogram_key(histogram);
+}
+
+static bool compare(struct side sides[2], const struct text_format *format, struct failure *failure)
+{
+    struct pipeline *a = &sides[0].pipeline;
+    struct pipeline *b = &sides[1].pipeline;
+    const struct options *options = &sides->options;
+    if (!output_spares(options->output, &b->source.input.identity, "input", options->force,
+                       failure) ||
+        !pipeline_open_output(a))
+        return false;
+    if (a->source.saved && b->source.saved &&
+        !saved_suits_options(a->source.saved, options, a->source.input.name, failure))
+        return false;
+    take_saved_key(&sides[0], &sides[1]);
+    take_saved_key(&sides[1], &sides[0]);
+    a->is_read_twice = b->is_read_twice = have_one_size(&a->source, &b->source);
+    a->memory_limit = b->memory_limit = a->memory_limit / 2;
+    sides[0].histogram = count_whole(a);
+    sides[1].histogram = sides[0].histogram ? count_whole(b) : NULL;
+    return sides[1].histogram && check_types(sides) && print_comparison(sides, format) &&
+           pipeline_expect_unchanged(b) && pipeline_finish(a);
+}
+
+static bool run(const struct options *options, struct failure *failure)
+{
+    const struct text_format *format;
+    if (options->input_count != 2)
+        return fail_usage(failure, NULL, "compare needs two files");
+    if (options->mask && is_standard_stream(options->mask))
+        return fail_usage(failure, NULL, "compare cannot take its mask from standard input");
+    if (!choose_text_format(comparison_formats, options, &format, failure) ||
+        !check_counting_options(options, failure))
+        return false;
+    struct side sides[2] = {{.options = *options}, {.options = *options}};
+    bool is_open = true;
+    for (unsigned i = 0; is_open && i < 2; i++) {
+        sides[i].options.input = options->inputs[i];
+        sides[i].options.takes_saved = true;
+        is_open = pipeline_open(&sides[i].pipeline, &sides[i].options, failure);
+    }
+    bool is_done = is_open && compare(sides, format, failure);
+    pipeline_close(&sides[0].pipeline);
+    pipeline_close(&sides[1].pipeline);
+    return is_done;
+}
+
+const struct command compare_command = {
+    .name = "compare",
+    .audience = FOR_COMPARE,
+    .most_files = 2,
+    .summary = "measure how far two images or histograms are apart",
+    .usage = "[OPTION]... FILE FILE",
+    .description =
+        "Prints the distances between the histograms of two images or saved histograms,\n"
+        "and the mutual information of two images of one size.\n",
+    .examples = "  sparsehist compare scan.png photo.png\n"
+                "  sparsehist compare scan.png a.json --format json\n"
+                "  sparsehist compare photo.png photo.jpg --key luma\n",
+    .run = run,
+};

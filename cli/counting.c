@@ -1,0 +1,52 @@
+#include "counting.h"
+
+#include "strips.h"
+
+bool check_counting_options(const struct options *options, struct failure *failure)
+{
+    bool mixes_channels =
+        options->key == SPARSEHIST_KEY_LUMA || options->key == SPARSEHIST_KEY_VALUE;
+    if ((mixes_channels || options->counts_indices) && options->channels)
+        return fail_usage(failure, NULL, "--channel needs --key channels or --key color");
+    return true;
+}
+
+static bool create_counter(struct pipeline *pipeline, struct group *group)
+{
+    static const uint32_t index_channel = 0;
+    bool counts_indices = pipeline->options->counts_indices;
+    sparsehist_count_options wanted = {
+        .size = sizeof wanted,
+        .key = pipeline->options->key,
+        .channels = counts_indices ? &index_channel : (const uint32_t *)pipeline->channels.data,
+        .channel_count = counts_indices ? 1 : pipeline->channels.size / sizeof(uint32_t),
+    };
+    sparsehist_view format = source_format(&pipeline->source, &group->image);
+    sparsehist_error error;
+    return sparsehist_counter_new(pipeline->context, &format, &wanted, &group->counter, &error) ==
+               SPARSEHIST_OK ||
+           pipeline_fail(pipeline, &error);
+}
+
+bool count_round(struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+        if (!create_counter(pipeline, pipeline_group(pipeline, i)))
+            return false;
+    }
+    return pipeline_count(pipeline);
+}
+
+const sparsehist_histogram *count_whole(struct pipeline *pipeline)
+{
+    if (pipeline->source.saved)
+        return pipeline->source.saved;
+    if (!strips_plan(pipeline, 0) || !pipeline_next_round(pipeline))
+        return NULL;
+    if (pipeline_group_count(pipeline) > 1) {
+        reader_fail(&pipeline->source.reader,
+                    "the pages are of several kinds, and one histogram is needed");
+        return NULL;
+    }
+    return count_round(pipeline) ? pipeline_group(pipeline, 0)->histogram : NULL;
+}

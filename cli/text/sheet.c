@@ -1,0 +1,144 @@
+#include "sheet.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "style.h"
+
+enum {
+    SERIES_A_TABLE = 4,
+    CELL_WIDTH = 14,
+    LEAST_NAME_WIDTH = 10
+};
+
+static void add_figure(struct sheet *sheet, const char *name, struct figure figure)
+{
+    snprintf(figure.name.text, sizeof figure.name.text, "%s", name);
+    bytes_add(&sheet->figures, &figure, sizeof figure);
+}
+
+void sheet_add(struct sheet *sheet, const char *name, sparsehist_number value, sparsehist_type type)
+{
+    bool is_percentile = *name >= '0' && *name <= '9';
+    add_figure(sheet, name,
+               (struct figure){.is_percentile = is_percentile, .value = value, .type = type});
+}
+
+void sheet_add_count(struct sheet *sheet, const char *name, uint64_t count)
+{
+    sparsehist_number value = {SPARSEHIST_NUMBER_UNSIGNED, .as.u = count};
+    add_figure(sheet, name, (struct figure){.is_count = true, value, SPARSEHIST_U64});
+}
+
+void sheet_add_real(struct sheet *sheet, const char *name, double value)
+{
+    sparsehist_number_kind kind = isnan(value) ? SPARSEHIST_NUMBER_NONE : SPARSEHIST_NUMBER_FLOAT;
+    sheet_add(sheet, name, (sparsehist_number){kind, .as.f = value}, SPARSEHIST_F64);
+}
+
+void sheet_start_row(struct sheet *sheet, const sparsehist_series *series)
+{
+    sheet->rows++;
+    sheet_add_count(sheet, "channel", series->channel);
+}
+
+static size_t columns_of(const struct sheet *sheet)
+{
+    return sheet->figures.size / sizeof(struct figure) / sheet->rows;
+}
+
+static const struct figure *figure_at(const struct sheet *sheet, size_t row, size_t column)
+{
+    return (const struct figure *)sheet->figures.data + row * columns_of(sheet) + column;
+}
+
+void sheet_add_separated(struct batcher *batcher, const struct sheet *sheet,
+                         const struct listing *listing)
+{
+    size_t columns = columns_of(sheet);
+    char separator = csv_separator(&listing->subject);
+    if (!listing_follows_another(listing))
+        add_csv_lead_heading(batcher, &listing->subject);
+    for (size_t column = 0; !listing_follows_another(listing) && column < columns; column++) {
+        const struct figure *figure = figure_at(sheet, 0, column);
+        batcher_print(batcher, "%s%s%c", figure->is_percentile ? "p" : "", figure->name.text,
+                      column + 1 < columns ? separator : '\n');
+    }
+    for (size_t row = 0; row < sheet->rows; row++) {
+        add_csv_lead(batcher, &listing->subject);
+        for (size_t column = 0; column < columns; column++) {
+            const struct figure *figure = figure_at(sheet, row, column);
+            batcher_print(batcher, "%s%c",
+                          figure->value.kind ? number_as_text(figure->value, figure->type).text
+                                             : "",
+                          column + 1 < columns ? separator : '\n');
+        }
+    }
+}
+
+static void add_members(struct batcher *batcher, const struct sheet *sheet, size_t row,
+                        bool percentiles)
+{
+    const char *comma = "";
+    for (size_t column = 0; column < columns_of(sheet); column++) {
+        const struct figure *figure = figure_at(sheet, row, column);
+        if (figure->is_percentile != percentiles)
+            continue;
+        batcher_print(batcher, "%s\"%s\": ", comma, figure->name.text);
+        batcher->end = put_json_number(batcher_reserve(batcher), figure->value, figure->type);
+        comma = ", ";
+    }
+}
+
+void sheet_add_json(struct batcher *batcher, const struct sheet *sheet)
+{
+    for (size_t row = 0; row < sheet->rows; row++) {
+        batcher_print(batcher, row > 0 ? ", {" : "[{");
+        add_members(batcher, sheet, row, false);
+        if (sheet->has_percentiles) {
+            batcher_print(batcher, ", \"percentiles\": {");
+            add_members(batcher, sheet, row, true);
+        }
+        batcher_print(batcher, sheet->has_percentiles ? "}}" : "}");
+    }
+    batcher_print(batcher, "]");
+}
+
+static struct number_text text_for_people(const struct figure *figure)
+{
+    struct number_text text = {"-"};
+    if (figure->is_count)
+        text = count_as_text(figure->value.as.u);
+    else if (figure->value.kind == SPARSEHIST_NUMBER_FLOAT)
+        snprintf(text.text, sizeof text.text, "%.7g", figure->value.as.f);
+    else if (figure->value.kind)
+        text = number_as_text(figure->value, figure->type);
+    return text;
+}
+
+/* A column for each channel, since there are more figures than channels. */
+void sheet_print_table(FILE *stream, const struct sheet *sheet, const struct listing *listing)
+{
+    int width = LEAST_NAME_WIDTH;
+    for (size_t column = 1; column < columns_of(sheet); column++)
+        width = (int)greatest((uint64_t)width, strlen(figure_at(sheet, 0, column)->name.text) + 1);
+    for (size_t first = 0; first < sheet->rows; first += SERIES_A_TABLE) {
+        size_t end = least(first + SERIES_A_TABLE, sheet->rows);
+        fprintf(stream, "\n%*s", width, "");
+        for (size_t row = first; row < end; row++) {
+            const sparsehist_series *series =
+                sparsehist_histogram_series(listing->histogram, (uint32_t)row);
+            print_styled(stream, STYLE_BOLD, " %*s", CELL_WIDTH,
+                         listing_series_name(listing, series).text);
+        }
+        for (size_t column = 1; column < columns_of(sheet); column++) {
+            const struct figure *figure = figure_at(sheet, first, column);
+            fprintf(stream, "\n%s%-*s", figure->is_percentile ? "p" : "",
+                    width - figure->is_percentile, figure->name.text);
+            for (size_t row = first; row < end; row++)
+                fprintf(stream, " %*s", CELL_WIDTH,
+                        text_for_people(figure_at(sheet, row, column)).text);
+        }
+        fputc('\n', stream);
+    }
+}

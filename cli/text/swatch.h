@@ -1,0 +1,14 @@
+/* How a counted colour looks on a screen. No profile is applied. */
+#ifndef CLI_SWATCH_H
+#define CLI_SWATCH_H
+
+#include <sparsehist.h>
+#include <stdbool.h>
+
+/* Whether its values are whole grey, RGB or CMYK colours, and not bands or some of the channels. */
+bool has_swatches(const sparsehist_histogram *histogram);
+
+/* 0xRRGGBB, without regard to alpha. */
+uint32_t swatch_of(const sparsehist_histogram *histogram, uint64_t row);
+
+#endif

@@ -1,0 +1,113 @@
+#include "labels.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* NULL for a band. */
+static const char *channel_word(const sparsehist_view *format, uint32_t channel)
+{
+    static const char *const rgb[] = {"red", "green", "blue"};
+    static const char *const cmyk[] = {"cyan", "magenta", "yellow", "black"};
+    uint32_t colors = format->channels - (format->alpha != SPARSEHIST_ALPHA_NONE);
+    if (channel >= colors)
+        return "alpha";
+    if (format->model == SPARSEHIST_MODEL_CMYK)
+        return channel < 4 ? cmyk[channel] : NULL;
+    if (colors == 1)
+        return format->model == SPARSEHIST_MODEL_INDEX ? "index" : "gray";
+    if (format->model == SPARSEHIST_MODEL_BGR)
+        return rgb[2 - channel];
+    return colors == 3 && format->model == SPARSEHIST_MODEL_AUTO ? rgb[channel] : NULL;
+}
+
+struct channel_name channel_name(const sparsehist_view *format, uint32_t channel)
+{
+    const char *word = channel_word(format, channel);
+    struct channel_name name;
+    if (word)
+        snprintf(name.text, sizeof name.text, "%s", word);
+    else
+        snprintf(name.text, sizeof name.text, "c%u", channel);
+    return name;
+}
+
+struct channel_name column_name(const sparsehist_histogram *histogram, uint32_t component)
+{
+    if (sparsehist_histogram_key(histogram) != SPARSEHIST_KEY_COLOR)
+        return (struct channel_name){"value"};
+    return channel_name(sparsehist_histogram_format(histogram),
+                        sparsehist_histogram_series(histogram, 0)->channels[component]);
+}
+
+const char *key_name(sparsehist_key key)
+{
+    static const char *const names[] = {"channels", "luma", "value", "color"};
+    return names[key];
+}
+
+const char *histogram_key_name(const sparsehist_histogram *histogram)
+{
+    sparsehist_key key = sparsehist_histogram_key(histogram);
+    bool is_index = sparsehist_histogram_format(histogram)->model == SPARSEHIST_MODEL_INDEX &&
+                    key == SPARSEHIST_KEY_CHANNELS;
+    return is_index ? "index" : key_name(key);
+}
+
+void add_json_subject(struct batcher *batcher, const sparsehist_histogram *histogram,
+                      const sparsehist_save_options *options)
+{
+    if (options->file) {
+        batcher_print(batcher, "\"file\": \"");
+        batcher_add_escaped(batcher, ESCAPE_JSON, options->file);
+        batcher_print(batcher, "\", ");
+    } else {
+        batcher_print(batcher, "\"file\": null, ");
+    }
+    if (options->page_count > 0)
+        batcher_print(batcher, "\"page\": %" PRIu64 ", ", options->pages[0]);
+    for (uint64_t i = 0; options->page_count > 1 && i < options->page_count; i++)
+        batcher_print(batcher, "%s%" PRIu64 "%s, ", i == 0 ? "\"pages\": [" : "", options->pages[i],
+                      i + 1 == options->page_count ? "]" : "");
+    batcher_print(batcher, "\"type\": \"%s\", \"key\": \"%s\", ",
+                  sparsehist_type_name(sparsehist_histogram_type(histogram)),
+                  histogram_key_name(histogram));
+}
+
+void add_csv_lead_heading(struct batcher *batcher, const sparsehist_save_options *options)
+{
+    if (options->flags & SPARSEHIST_SAVE_FILE_COLUMN)
+        batcher_print(batcher, "file%c", csv_separator(options));
+    if (options->page_count > 0)
+        batcher_print(batcher, "page%c", csv_separator(options));
+}
+
+/* A spreadsheet would run a name such as "=1+1" as a formula; "./=1+1" is the same file. */
+static void add_file_name(struct batcher *batcher, const char *name)
+{
+    bool needs_quotes = name[strcspn(name, ",;\"\t\r\n")] != '\0';
+    bool looks_like_formula = *name && strchr("=+-@\t\r\n ", *name) && strcmp(name, "-") != 0;
+    batcher_add(batcher, "\"", needs_quotes);
+    batcher_add(batcher, "./", looks_like_formula ? 2 : 0);
+    batcher_add_escaped(batcher, ESCAPE_CSV, name);
+    batcher_add(batcher, "\"", needs_quotes);
+}
+
+void add_csv_lead(struct batcher *batcher, const sparsehist_save_options *options)
+{
+    if (options->flags & SPARSEHIST_SAVE_FILE_COLUMN) {
+        add_file_name(batcher, options->file ? options->file : "");
+        batcher_add(batcher, &(char){csv_separator(options)}, 1);
+    }
+    if (options->page_count > 0) {
+        batcher->end = put_unsigned(batcher_reserve(batcher), options->pages[0]);
+        *batcher->end++ = csv_separator(options);
+    }
+}
+
+bool has_channel_column(const sparsehist_histogram *histogram,
+                        const sparsehist_save_options *options)
+{
+    return options->flags & SPARSEHIST_SAVE_CHANNEL_COLUMN ||
+           sparsehist_histogram_series_count(histogram) > 1;
+}

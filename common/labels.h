@@ -1,0 +1,41 @@
+/* The words that say what a histogram is of. */
+#ifndef COMMON_LABELS_H
+#define COMMON_LABELS_H
+
+#include "batcher.h"
+#include "number.h"
+
+#define JSON_VERSION 1
+
+/* "red", "alpha", "c5" and so on. */
+struct channel_name {
+    char text[16];
+};
+
+/* `format` has its number of channels filled in. */
+struct channel_name channel_name(const sparsehist_view *format, uint32_t channel);
+
+/* The heading of one component of a value: its channel's name in a colour, otherwise "value". */
+struct channel_name column_name(const sparsehist_histogram *histogram, uint32_t component);
+
+/* As in --key and in JSON. */
+const char *key_name(sparsehist_key key);
+const char *histogram_key_name(const sparsehist_histogram *histogram);
+
+/* JSON's members from "file" to "key", each followed by a comma. */
+void add_json_subject(struct batcher *batcher, const sparsehist_histogram *histogram,
+                      const sparsehist_save_options *options);
+
+static inline char csv_separator(const sparsehist_save_options *options)
+{
+    return options->format == SPARSEHIST_TEXT_TSV ? '\t' : ',';
+}
+
+/* The columns `file` and `page` if the options have them, each followed by the separator. */
+void add_csv_lead_heading(struct batcher *batcher, const sparsehist_save_options *options);
+void add_csv_lead(struct batcher *batcher, const sparsehist_save_options *options);
+
+bool has_channel_column(const sparsehist_histogram *histogram,
+                        const sparsehist_save_options *options);
+
+#endif

@@ -1,0 +1,131 @@
+#include "conform.h"
+
+#include "error.h"
+#include "labels.h"
+#include "ledger.h"
+#include "type.h"
+
+static sparsehist_status enter_series(struct ledger *ledger, const sparsehist_series *series,
+                                      uint32_t channel, sparsehist_error *error)
+{
+    struct account *account = ledger_account(ledger, channel);
+    if (!account)
+        return FAIL_MEMORY(error);
+    account->skipped = series->skipped;
+    account->has_nan = series->has_nan;
+    /* Between two guesses nothing may be rounded, so the values go in as they are. */
+    sparsehist_type type = ledger->header->is_guessed ? 0 : ledger->header->format.type;
+    if (!type && type_is_float(ledger->header->format.type))
+        account->kind = SPARSEHIST_NUMBER_FLOAT;
+    sparsehist_status status = SPARSEHIST_OK;
+    for (uint64_t row = 0; !status && row < series->distinct; row++) {
+        for (uint32_t component = 0; !status && component < series->components; component++)
+            status = account_add_value(account, sparsehist_series_value(series, row, component),
+                                       type, error);
+        if (!status)
+            status = account_add_count(account, series->counts[row], error);
+    }
+    return status;
+}
+
+static sparsehist_status recast(const sparsehist_histogram **histogram,
+                                sparsehist_histogram *header, uint32_t lone_channel,
+                                sparsehist_histogram **own, sparsehist_error *error)
+{
+    const sparsehist_histogram *given = *histogram;
+    struct ledger ledger = {header, .components = given->series->shown.components};
+    memcpy(ledger.channels, given->series->channels, sizeof ledger.channels);
+    sparsehist_status status = SPARSEHIST_OK;
+    for (uint32_t i = 0; !status && i < given->series_count; i++) {
+        const sparsehist_series *series = &given->series[i].shown;
+        status = enter_series(&ledger, series,
+                              histogram_is_loose(given) ? lone_channel : series->channel, error);
+    }
+    if (!status)
+        status = ledger_finish(&ledger, own, error);
+    ledger_free(&ledger);
+    *histogram = status ? given : *own;
+    return status;
+}
+
+sparsehist_status conform_to_format(const sparsehist_histogram **histogram, sparsehist_view format,
+                                    sparsehist_key key, uint32_t channel,
+                                    sparsehist_histogram **own, sparsehist_error *error)
+{
+    const sparsehist_histogram *given = *histogram;
+    *own = NULL;
+    if (!given->is_guessed)
+        return SPARSEHIST_OK;
+    sparsehist_histogram header = *given;
+    header.is_guessed = false;
+    header.key = histogram_is_loose(given) ? key : given->key;
+    if (histogram_implied_channels(given) <= format.channels)
+        header.format = format;
+    header.format.type = format.type;
+    return recast(histogram, &header, channel, own, error);
+}
+
+static sparsehist_number_kind kind_of(const sparsehist_histogram *histogram)
+{
+    return number_of_key(histogram->format.type, 0).kind;
+}
+
+/* CSV without rows cannot say which channels it has. */
+static bool is_blank(const sparsehist_histogram *histogram)
+{
+    return histogram_is_loose(histogram) && histogram->series->tally.total == 0;
+}
+
+static sparsehist_status blank_like(const sparsehist_histogram *model, sparsehist_histogram **blank,
+                                    sparsehist_error *error)
+{
+    *blank = histogram_new(model);
+    for (uint32_t i = 0; *blank && i < model->series_count; i++) {
+        (*blank)->series[i] = model->series[i];
+        series_adopt(&(*blank)->series[i], (struct tally){0}, 0);
+    }
+    return *blank ? SPARSEHIST_OK : FAIL_MEMORY(error);
+}
+
+sparsehist_status conform_pair(const sparsehist_histogram *pair[2], sparsehist_histogram **own,
+                               sparsehist_error *error)
+{
+    *own = NULL;
+    if (is_blank(pair[0]) || is_blank(pair[1])) {
+        unsigned blank = is_blank(pair[1]);
+        sparsehist_status status = blank_like(pair[!blank], own, error);
+        pair[blank] = status ? pair[blank] : *own;
+        return status;
+    }
+    if (pair[0]->is_guessed && pair[1]->is_guessed) {
+        if (kind_of(pair[0]) == kind_of(pair[1]))
+            return SPARSEHIST_OK;
+        unsigned narrower = kind_of(pair[1]) < kind_of(pair[0]);
+        sparsehist_histogram header = *pair[narrower];
+        header.format.type =
+            widest_type(kind_of(pair[!narrower]), pair[narrower]->series->shown.components);
+        return recast(&pair[narrower], &header, 0, own, error);
+    }
+    unsigned guessed = pair[1]->is_guessed;
+    const sparsehist_histogram *known = pair[!guessed];
+    sparsehist_key key = known->key == SPARSEHIST_KEY_COLOR ? SPARSEHIST_KEY_CHANNELS : known->key;
+    return conform_to_format(&pair[guessed], known->format, key, known->series->shown.channel, own,
+                             error);
+}
+
+sparsehist_status expect_same_series(const sparsehist_histogram *a, const sparsehist_histogram *b,
+                                     const char *verb, sparsehist_error *error)
+{
+    if (strcmp(histogram_key_name(a), histogram_key_name(b)) != 0)
+        return FAIL_MISMATCH(error, "cannot %s histograms of the keys %s and %s", verb,
+                             histogram_key_name(a), histogram_key_name(b));
+    bool same = a->series_count == b->series_count;
+    for (uint32_t i = 0; same && i < a->series_count; i++) {
+        const struct series *left = &a->series[i];
+        const struct series *right = &b->series[i];
+        same = left->shown.components == right->shown.components &&
+               memcmp(left->channels, right->channels, sizeof left->channels) == 0;
+    }
+    return same ? SPARSEHIST_OK
+                : FAIL_MISMATCH(error, "cannot %s histograms of different channels", verb);
+}

@@ -1,0 +1,238 @@
+/* Two codes side by side are a pixel of two channels, and so are counted as any colour is. */
+#include "array.h"
+#include "conform.h"
+#include "error.h"
+#include "joint_codes.h"
+#include "recipe.h"
+#include "sized.h"
+#include "walk.h"
+
+#include <math.h>
+
+#define DEFAULT_BINS 256
+#define MOST_BINS 65536
+#define BATCH_PAIRS ((size_t)1 << 20)
+
+struct pairing {
+    struct coder coders[2];
+    sparsehist_view pairs; /* their format */
+    sparsehist_counter *counter;
+};
+
+struct sparsehist_joint {
+    const sparsehist_histogram *sides[2];
+    uint8_t *batch;
+    sparsehist_error failure;
+    uint32_t series_count;
+    struct pairing pairings[];
+};
+
+void sparsehist_joint_free(sparsehist_joint *joint)
+{
+    if (!joint)
+        return;
+    for (uint32_t i = 0; i < joint->series_count; i++)
+        sparsehist_counter_free(joint->pairings[i].counter);
+    free(joint->batch);
+    free(joint);
+}
+
+static sparsehist_status start_pairing(sparsehist_joint *joint, sparsehist_context *context,
+                                       uint32_t index, uint32_t bins, sparsehist_error *error)
+{
+    struct pairing *pairing = &joint->pairings[index];
+    uint64_t bits = 0;
+    for (unsigned side = 0; side < 2; side++) {
+        const struct series *series = &joint->sides[side]->series[index];
+        if (type_is_float(series->type) && series->shown.components > 1)
+            return FAIL_UNSUITED(error, "whole colours of floats cannot be cut into bins");
+        pairing->coders[side] = coder_for(series, bins);
+        bits |= pairing->coders[side].last_code;
+    }
+    if (bits >> 32)
+        return FAIL_UNSUITED(error, "a joint histogram holds 2^32 distinct keys of each image");
+    sparsehist_type type = bits >> 16 ? SPARSEHIST_U32 : bits >> 8 ? SPARSEHIST_U16 : SPARSEHIST_U8;
+    pairing->pairs = (sparsehist_view){sizeof(sparsehist_view), type, 2, .height = 1};
+    sparsehist_count_options options = {sizeof options, .key = SPARSEHIST_KEY_COLOR};
+    return sparsehist_counter_new(context, &pairing->pairs, &options, &pairing->counter, error);
+}
+
+sparsehist_status sparsehist_joint_new(sparsehist_context *context, const sparsehist_histogram *a,
+                                       const sparsehist_histogram *b,
+                                       const sparsehist_joint_options *options,
+                                       sparsehist_joint **joint, sparsehist_error *error)
+{
+    if (joint)
+        *joint = NULL;
+    if (!a || !b || !joint)
+        return FAIL_ARGUMENT(error, "a histogram or the place for the joint counter is NULL");
+    sparsehist_joint_options given;
+    sparsehist_status status = SIZED_READ(sparsehist_joint_options, bins, options, &given, error);
+    if (!status)
+        status = expect_same_series(a, b, "compare", error);
+    if (status)
+        return status;
+    if (given.bins > MOST_BINS)
+        return FAIL_ARGUMENT(error, "there can be at most %d bins", MOST_BINS);
+    sparsehist_joint *made = calloc(1, sizeof *made + a->series_count * sizeof *made->pairings);
+    if (!made)
+        return FAIL_MEMORY(error);
+    *made = (sparsehist_joint){{a, b}, array_new(BATCH_PAIRS, 8), .series_count = a->series_count};
+    status = made->batch ? SPARSEHIST_OK : FAIL_MEMORY(error);
+    for (uint32_t i = 0; !status && i < made->series_count; i++)
+        status = start_pairing(made, context, i, given.bins ? given.bins : DEFAULT_BINS, error);
+    if (status)
+        sparsehist_joint_free(made);
+    else
+        *joint = made;
+    return status;
+}
+
+SPECIALISED size_t pack_pairs(unsigned bytes, uint32_t codes[2][SPAN_PIXELS], const uint8_t *valid,
+                              uint32_t pixels, uint8_t *batch, size_t size)
+{
+    for (uint32_t x = 0; x < pixels; x++) {
+        raw_set(bytes, batch, 2 * size, codes[0][x]);
+        raw_set(bytes, batch, 2 * size + 1, codes[1][x]);
+        size += valid[x];
+    }
+    return size;
+}
+
+/* One series of two views, on its way into the batch. */
+struct pass {
+    struct pairing *pairing;
+    struct key_recipe recipes[2];
+    sparsehist_view batch;
+    sparsehist_error *error;
+};
+
+static sparsehist_status count_batch(struct pass *pass)
+{
+    sparsehist_status status =
+        sparsehist_counter_add(pass->pairing->counter, &pass->batch, pass->error);
+    pass->batch.width = 0;
+    return status;
+}
+
+static sparsehist_status add_spans(struct pass *pass, const struct span spans[2])
+{
+    uint32_t codes[2][SPAN_PIXELS];
+    uint8_t valid[SPAN_PIXELS];
+    memset(valid, 1, spans->pixels);
+    for (unsigned side = 0; side < 2; side++) {
+        if (!code_span(&pass->pairing->coders[side], &pass->recipes[side], &spans[side],
+                       codes[side], valid))
+            return FAIL_MISMATCH(pass->error, "a view has a key that its histogram lacks");
+    }
+    sparsehist_view *batch = &pass->batch;
+    if (batch->type == SPARSEHIST_U8)
+        batch->width = pack_pairs(1, codes, valid, spans->pixels, batch->data, batch->width);
+    else if (batch->type == SPARSEHIST_U16)
+        batch->width = pack_pairs(2, codes, valid, spans->pixels, batch->data, batch->width);
+    else
+        batch->width = pack_pairs(4, codes, valid, spans->pixels, batch->data, batch->width);
+    return batch->width + SPAN_PIXELS > BATCH_PAIRS ? count_batch(pass) : SPARSEHIST_OK;
+}
+
+static sparsehist_status add_series(sparsehist_joint *joint, uint32_t index,
+                                    const struct view views[2])
+{
+    struct pass pass = {&joint->pairings[index], .error = &joint->failure};
+    pass.batch = pass.pairing->pairs;
+    pass.batch.data = joint->batch;
+    struct walk walks[2];
+    for (unsigned side = 0; side < 2; side++) {
+        const sparsehist_series *series = &joint->sides[side]->series[index].shown;
+        struct key_choice choice = {joint->sides[side]->key,
+                                    .channels = {series->channels, series->components}};
+        pass.recipes[side] = recipe_for_series(&choice, &views[side].format, 0);
+        walks[side] = walk_start(&views[side], NULL, BLOCK_MAX_PIXELS, true);
+    }
+    sparsehist_status status = SPARSEHIST_OK;
+    struct block blocks[2];
+    while (!status && walk_next(&walks[0], &blocks[0]) && walk_next(&walks[1], &blocks[1])) {
+        struct share shares[2] = {share_of_block(&blocks[0], 0, 1),
+                                  share_of_block(&blocks[1], 0, 1)};
+        struct span spans[2];
+        while (!status && share_next(&shares[0], &spans[0]) && share_next(&shares[1], &spans[1]))
+            status = add_spans(&pass, spans);
+    }
+    return status ? status : count_batch(&pass);
+}
+
+static sparsehist_status read_side(const sparsehist_view *given, const sparsehist_histogram *side,
+                                   struct view *view, sparsehist_error *error)
+{
+    sparsehist_status status = view_read(given, view, error);
+    if (status)
+        return status;
+    sparsehist_view format = format_as_view(&view->format);
+    if (format.type != side->format.type || format.channels != side->format.channels ||
+        format.model != side->format.model || format.alpha != side->format.alpha)
+        return FAIL_MISMATCH(error, "a view has another format than its histogram");
+    return SPARSEHIST_OK;
+}
+
+sparsehist_status sparsehist_joint_add(sparsehist_joint *joint, const sparsehist_view *a,
+                                       const sparsehist_view *b, sparsehist_error *error)
+{
+    if (!joint)
+        return FAIL_ARGUMENT(error, "the joint counter is NULL");
+    struct view views[2];
+    sparsehist_status status = read_side(a, joint->sides[0], &views[0], error);
+    if (!status)
+        status = read_side(b, joint->sides[1], &views[1], error);
+    if (status)
+        return status;
+    if (memcmp(views[0].extents, views[1].extents, sizeof views[0].extents) != 0)
+        return FAIL_MISMATCH(error, "the two views differ in size");
+    for (uint32_t i = 0; !joint->failure.status && i < joint->series_count; i++)
+        add_series(joint, i, views);
+    return joint->failure.status ? error_forward(error, &joint->failure) : SPARSEHIST_OK;
+}
+
+/* The entropy of one side of the pairs: the bits of their keys in `mask`. */
+static bool entropy_of_part(const struct tally *pairs, uint64_t mask, long double *bits)
+{
+    struct tally part = {0};
+    bool has_room = tally_reserve(&part, pairs->distinct);
+    for (uint64_t row = 0; has_room && row < pairs->distinct; row++)
+        tally_append_or_add(&part, pairs->keys[row] & mask, pairs->counts[row]);
+    has_room = has_room && tally_sort(&part);
+    part.total = pairs->total;
+    *bits = has_room ? tally_entropy(&part) : 0;
+    tally_free(&part);
+    return has_room;
+}
+
+/* I = H(A) + H(B) - H(A, B) */
+static sparsehist_status information_in(const struct series *pairs, double *information,
+                                        sparsehist_error *error)
+{
+    uint64_t second = type_last_key(pairs->type);
+    long double entropies[2];
+    *information = NAN;
+    if (pairs->tally.total == 0)
+        return SPARSEHIST_OK;
+    if (!entropy_of_part(&pairs->tally, ~second, &entropies[0]) ||
+        !entropy_of_part(&pairs->tally, second, &entropies[1]))
+        return FAIL_MEMORY(error);
+    *information = (double)fmaxl(entropies[0] + entropies[1] - tally_entropy(&pairs->tally), 0);
+    return SPARSEHIST_OK;
+}
+
+sparsehist_status sparsehist_joint_finish(sparsehist_joint *joint, double *mutual_information,
+                                          sparsehist_error *error)
+{
+    if (!joint || !mutual_information)
+        return FAIL_ARGUMENT(error, "the joint counter or the place for its result is NULL");
+    sparsehist_error *failure = &joint->failure;
+    for (uint32_t i = 0; !failure->status && i < joint->series_count; i++) {
+        sparsehist_histogram *pairs;
+        if (!sparsehist_counter_finish(joint->pairings[i].counter, &pairs, failure))
+            information_in(pairs->series, &mutual_information[i], failure);
+        sparsehist_histogram_free(pairs);
+    }
+    return failure->status ? error_forward(error, failure) : SPARSEHIST_OK;
+}

@@ -1,0 +1,33 @@
+/* What the columns of CSV mean. */
+#ifndef SPARSEHIST_TEXT_CSV_HEADER_H
+#define SPARSEHIST_TEXT_CSV_HEADER_H
+
+#include "ledger.h"
+#include "record.h"
+
+#define NO_COLUMN MOST_FIELDS
+
+struct columns {
+    unsigned width;
+    unsigned count;
+    unsigned channel;
+    unsigned values[KEY_MAX_PARTS];
+    uint32_t components;
+    bool has_sources; /* `file` or `page`, so values may well repeat */
+    unsigned unknown; /* the first with a name that we do not know */
+
+    bool is_color;
+    uint32_t channels[KEY_MAX_PARTS]; /* of a colour's components */
+    sparsehist_view format;           /* as far as their names tell */
+};
+
+enum header_verdict {
+    HEADER_ABSENT,
+    HEADER_FOUND,
+    HEADER_OF_BINS,
+    HEADER_MUDDLED, /* a name is repeated, or the names do not go together */
+};
+
+enum header_verdict columns_from_header(const struct record *record, struct columns *columns);
+
+#endif

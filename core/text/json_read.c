@@ -1,0 +1,403 @@
+/* Members may come in any order, so the values may be read before their type. */
+#include "format.h"
+#include "json_tokens.h"
+#include "labels.h"
+#include "ledger.h"
+#include "sum.h"
+#include "text.h"
+
+#include <inttypes.h>
+
+struct object {
+    struct scanner *scanner;
+    sparsehist_histogram *header;
+    struct ledger ledger;
+    bool is_ours;
+    bool has_key;
+    uint64_t version;
+    bool has_lists; /* as values */
+    uint32_t listed_channels;
+};
+
+struct member {
+    const char *name;
+    bool (*read)(struct object *object, void *subject);
+};
+
+/* Passes over the members that are not in the table, which ends with a row without a name. */
+static bool read_members(struct object *object, const struct member *members, void *subject)
+{
+    struct scanner *scanner = object->scanner;
+    struct word name;
+    uint32_t seen = 0;
+    for (uint64_t position = 0; json_next_member(scanner, &position, &name);) {
+        unsigned index = 0;
+        while (members[index].name && strcmp(members[index].name, name.text) != 0)
+            index++;
+        if (members[index].name && seen >> index & 1)
+            return scanner_fail(scanner, scanner->line, "\"%s\" occurs twice", members[index].name);
+        seen |= 1U << index;
+        if (!(members[index].name ? members[index].read(object, subject) : json_skip(scanner)))
+            return false;
+    }
+    return !scanner->failure.status;
+}
+
+/* ---- One of "histograms" ---- */
+
+struct entry {
+    struct account account;
+    uint64_t channel;
+    uint64_t total;
+    bool has_total;
+    bool has_values;
+    uint64_t rows;
+};
+
+static bool read_component(struct object *object, struct entry *entry)
+{
+    sparsehist_number number;
+    sparsehist_error error;
+    return json_read_value(object->scanner, &number) &&
+           (!account_add_value(&entry->account, number, object->header->format.type, &error) ||
+            scanner_pass_on(object->scanner, object->scanner->line, &error));
+}
+
+static bool read_value(struct object *object, struct entry *entry)
+{
+    struct scanner *scanner = object->scanner;
+    bool is_list = scanner_skip_spaces(scanner) == '[';
+    uint64_t before = entry->account.values.size;
+    if (!is_list)
+        read_component(object, entry);
+    for (uint64_t position = 0; is_list && json_next_item(scanner, &position);)
+        read_component(object, entry);
+    uint64_t components = entry->account.values.size - before;
+    if (!object->ledger.components && components <= KEY_MAX_PARTS) {
+        object->ledger.components = (uint32_t)components;
+        object->has_lists = is_list;
+    }
+    return (components > 0 && components == object->ledger.components &&
+            is_list == object->has_lists) ||
+           scanner_fail(scanner, scanner->line,
+                        "each value must have the same number of channels, from 1 to 8");
+}
+
+static bool read_values(struct object *object, void *subject)
+{
+    struct entry *entry = subject;
+    entry->has_values = true;
+    for (uint64_t position = 0; json_next_item(object->scanner, &position); entry->rows++)
+        read_value(object, entry);
+    return !object->scanner->failure.status;
+}
+
+static bool read_counts(struct object *object, void *subject)
+{
+    struct scanner *scanner = object->scanner;
+    struct entry *entry = subject;
+    for (uint64_t position = 0, count; json_next_item(scanner, &position);) {
+        sparsehist_error error;
+        if (json_read_whole(scanner, "count", UINT64_MAX, &count) &&
+            account_add_count(&entry->account, count, &error))
+            scanner_pass_on(scanner, scanner->line, &error);
+    }
+    return !scanner->failure.status;
+}
+
+static bool read_channel(struct object *object, void *subject)
+{
+    struct entry *entry = subject;
+    return json_read_whole(object->scanner, "channel", LEDGER_MOST_CHANNELS - 1, &entry->channel);
+}
+
+static bool read_total(struct object *object, void *subject)
+{
+    struct entry *entry = subject;
+    entry->has_total = true;
+    return json_read_whole(object->scanner, "total", UINT64_MAX, &entry->total);
+}
+
+static bool read_skipped(struct object *object, void *subject)
+{
+    struct entry *entry = subject;
+    return json_read_whole(object->scanner, "number skipped", UINT64_MAX, &entry->account.skipped);
+}
+
+static bool read_has_nan(struct object *object, void *subject)
+{
+    return json_read_flag(object->scanner, "has_nan", &((struct entry *)subject)->account.has_nan);
+}
+
+static bool refuse_summary(struct object *object, void *subject)
+{
+    (void)subject;
+    return scanner_fail(object->scanner, object->scanner->line,
+                        "this is a summary (top, bins or distinct) and cannot be read back; count "
+                        "again for all values");
+}
+
+static bool enter(struct object *object, struct entry *entry)
+{
+    struct scanner *scanner = object->scanner;
+    const struct account *account = &entry->account;
+    if (!entry->has_values || entry->rows != account->counts.size)
+        return scanner_fail(scanner, scanner->line,
+                            "a histogram needs \"values\" and as many \"counts\"");
+    if (entry->has_total && entry->total != account->total)
+        return scanner_fail(scanner, scanner->line,
+                            "the counts add up to %" PRIu64 ", but \"total\" is %" PRIu64,
+                            account->total, entry->total);
+    struct ledger *ledger = &object->ledger;
+    if (entry->channel < ledger->account_count && ledger->accounts[entry->channel].is_used)
+        return scanner_fail(scanner, scanner->line, "channel %" PRIu64 " occurs twice",
+                            entry->channel);
+    struct account *place = ledger_account(ledger, (uint32_t)entry->channel);
+    if (!place)
+        return scanner_fail_memory(scanner);
+    *place = *account;
+    place->is_used = true;
+    entry->account = (struct account){0};
+    return true;
+}
+
+static bool read_histograms(struct object *object, void *subject)
+{
+    static const struct member members[] = {
+        {"channel", read_channel},    {"total", read_total},    {"skipped", read_skipped},
+        {"has_nan", read_has_nan},    {"values", read_values},  {"counts", read_counts},
+        {"distinct", refuse_summary}, {"lows", refuse_summary}, {NULL, NULL}};
+    (void)subject;
+    for (uint64_t position = 0; json_next_item(object->scanner, &position);) {
+        struct entry entry = {.channel = position - 1};
+        if (read_members(object, members, &entry) && enter(object, &entry))
+            object->header->series_count++;
+        account_free(&entry.account);
+    }
+    return !object->scanner->failure.status;
+}
+
+/* ---- "image" ---- */
+
+static bool fail_word(struct scanner *scanner, const char *name, const struct word *word)
+{
+    return scanner_fail(scanner, scanner->line, "the %s '%s' is unknown", name,
+                        excerpt_of(word->text).text);
+}
+
+static bool read_channel_count(struct object *object, void *subject)
+{
+    uint64_t channels = 0;
+    bool is_read =
+        json_read_whole(object->scanner, "number of channels", LEDGER_MOST_CHANNELS, &channels);
+    ((sparsehist_view *)subject)->channels = (uint32_t)channels;
+    return is_read;
+}
+
+static bool read_model(struct object *object, void *subject)
+{
+    sparsehist_view *format = subject;
+    struct word word;
+    json_read_word(object->scanner, &word);
+    for (format->model = 0; model_name(format->model); format->model++) {
+        if (strcmp(word.text, model_name(format->model)) == 0)
+            return true;
+    }
+    return fail_word(object->scanner, "model", &word);
+}
+
+static bool read_alpha(struct object *object, void *subject)
+{
+    bool has_alpha = false;
+    bool is_read = json_read_flag(object->scanner, "alpha", &has_alpha);
+    ((sparsehist_view *)subject)->alpha =
+        has_alpha ? SPARSEHIST_ALPHA_STRAIGHT : SPARSEHIST_ALPHA_NONE;
+    return is_read;
+}
+
+static bool read_white(struct object *object, void *subject)
+{
+    return json_read_whole(object->scanner, "white", UINT64_MAX,
+                           &((sparsehist_view *)subject)->white);
+}
+
+static bool read_image(struct object *object, void *subject)
+{
+    static const struct member members[] = {{"channels", read_channel_count},
+                                            {"model", read_model},
+                                            {"alpha", read_alpha},
+                                            {"white", read_white},
+                                            {NULL, NULL}};
+    return read_members(object, members, subject);
+}
+
+/* ---- The whole object ---- */
+
+static bool read_format(struct object *object, void *subject)
+{
+    struct word word;
+    (void)subject;
+    object->is_ours =
+        json_read_word(object->scanner, &word) && strcmp(word.text, "sparsehist") == 0;
+    return object->is_ours || fail_word(object->scanner, "format", &word);
+}
+
+static bool read_version(struct object *object, void *subject)
+{
+    struct scanner *scanner = object->scanner;
+    (void)subject;
+    return json_read_whole(scanner, "version", UINT64_MAX, &object->version) &&
+           (object->version <= JSON_VERSION ||
+            scanner_fail(scanner, scanner->line,
+                         "version %" PRIu64 " of the format needs a later sparsehist than %s",
+                         object->version, sparsehist_version()));
+}
+
+static bool read_type(struct object *object, void *subject)
+{
+    struct word word;
+    json_read_word(object->scanner, &word);
+    for (sparsehist_type type = SPARSEHIST_U8; type_exists(type); type++) {
+        if (strcmp(word.text, sparsehist_type_name(type)) == 0) {
+            ((sparsehist_view *)subject)->type = type;
+            return true;
+        }
+    }
+    return fail_word(object->scanner, "type", &word);
+}
+
+static bool read_key(struct object *object, void *subject)
+{
+    struct word word;
+    object->has_key = json_read_word(object->scanner, &word);
+    if (strcmp(word.text, "index") == 0) {
+        ((sparsehist_view *)subject)->model = SPARSEHIST_MODEL_INDEX;
+        return true;
+    }
+    for (sparsehist_key key = 0; key <= SPARSEHIST_KEY_COLOR; key++) {
+        object->header->key = key;
+        if (strcmp(word.text, key_name(key)) == 0)
+            return true;
+    }
+    return fail_word(object->scanner, "key", &word);
+}
+
+static bool read_guessed(struct object *object, void *subject)
+{
+    (void)subject;
+    return json_read_flag(object->scanner, "guessed", &object->header->is_guessed);
+}
+
+static bool read_channel_list(struct object *object, void *subject)
+{
+    struct scanner *scanner = object->scanner;
+    uint32_t *channels = object->ledger.channels;
+    (void)subject;
+    for (uint64_t position = 0, channel; json_next_item(scanner, &position);) {
+        uint32_t count = object->listed_channels++;
+        if (!json_read_whole(scanner, "channel", LEDGER_MOST_CHANNELS - 1, &channel))
+            return false;
+        if (count == KEY_MAX_PARTS || (count > 0 && channel <= channels[count - 1]))
+            return scanner_fail(scanner, scanner->line, "\"channels\" must ascend, 8 at most");
+        channels[count] = (uint32_t)channel;
+    }
+    return !scanner->failure.status;
+}
+
+/* NULL, or what is wrong with the members taken together. */
+static const char *settle(struct object *object)
+{
+    const sparsehist_histogram *header = object->header;
+    struct ledger *ledger = &object->ledger;
+    bool is_color = header->key == SPARSEHIST_KEY_COLOR;
+    if (!object->is_ours)
+        return "not a saved histogram: \"format\": \"sparsehist\" is missing";
+    if (!object->version || !header->format.type || !object->has_key || !header->series_count)
+        return "\"version\", \"type\", \"key\" or \"histograms\" is missing";
+    if (header->key != SPARSEHIST_KEY_CHANNELS && header->series_count > 1)
+        return "only the key channels has more than one histogram";
+    if (ledger->components && is_color != object->has_lists)
+        return "values are lists under the key color, and under no other";
+    uint32_t implied = object->listed_channels   ? object->listed_channels
+                       : header->format.channels ? header->format.channels
+                       : ledger->components      ? ledger->components
+                                                 : 1;
+    if (is_color &&
+        (implied > KEY_MAX_PARTS || (ledger->components && ledger->components != implied)))
+        return "the colours have another number of channels than is stated";
+    ledger->components = is_color ? implied : 1;
+    for (uint32_t i = object->listed_channels; i < ledger->components; i++)
+        ledger->channels[i] = i;
+    return NULL;
+}
+
+static bool check_format(struct scanner *scanner, uint64_t line,
+                         const sparsehist_histogram *histogram, sparsehist_type type)
+{
+    struct format format;
+    sparsehist_error error;
+    if (format_read(&histogram->format, &format, &error))
+        return scanner_fail(scanner, line, "%s", error.message);
+    const struct series *last = &histogram->series[histogram->series_count - 1];
+    if (last->channels[last->shown.components - 1] >= format.channels)
+        return scanner_fail(scanner, line, "a histogram is of a channel that the image lacks");
+    return !type || type == format.type ||
+           scanner_fail(scanner, line, "the histogram is of %s samples, not %s",
+                        sparsehist_type_name(format.type), sparsehist_type_name(type));
+}
+
+static bool add_object(struct scanner *scanner, sparsehist_type type, struct histogram_sum *sum)
+{
+    static const struct member members[] = {{"format", read_format},
+                                            {"version", read_version},
+                                            {"guessed", read_guessed},
+                                            {"type", read_type},
+                                            {"key", read_key},
+                                            {"image", read_image},
+                                            {"channels", read_channel_list},
+                                            {"histograms", read_histograms},
+                                            {"top", refuse_summary},
+                                            {"bins", refuse_summary},
+                                            {NULL, NULL}};
+    sparsehist_histogram header = {0};
+    struct object object = {scanner, &header, .ledger.header = &header};
+    scanner_skip_spaces(scanner);
+    uint64_t line = scanner->line;
+    const char *fault = read_members(&object, members, &header.format) ? settle(&object) : NULL;
+    if (fault)
+        scanner_fail(scanner, line, "%s", fault);
+    if (header.is_guessed) {
+        header.format.type = type;
+        header.is_guessed = !type;
+    }
+    sparsehist_histogram *histogram = NULL;
+    sparsehist_error error;
+    if (!scanner->failure.status && ledger_finish(&object.ledger, &histogram, &error))
+        scanner_pass_on(scanner, line, &error);
+    ledger_free(&object.ledger);
+    if (!histogram || !check_format(scanner, line, histogram, type)) {
+        sparsehist_histogram_free(histogram);
+        return false;
+    }
+    return !sum_add(sum, histogram, &error) || scanner_pass_on(scanner, line, &error);
+}
+
+/* One object, one on each line, or a list of them. */
+sparsehist_histogram *json_read(struct scanner *scanner, sparsehist_type type)
+{
+    struct histogram_sum sum = {0};
+    for (int byte; (byte = scanner_skip_spaces(scanner)) != END_OF_TEXT;) {
+        if (byte != '[')
+            add_object(scanner, type, &sum);
+        for (uint64_t position = 0; byte == '[' && json_next_item(scanner, &position);)
+            add_object(scanner, type, &sum);
+    }
+    sparsehist_histogram *total = NULL;
+    sparsehist_error error;
+    if (!scanner->failure.status && sum_take(&sum, &total, &error))
+        scanner_pass_on(scanner, 0, &error);
+    if (!total)
+        scanner_fail(scanner, 0, "the JSON holds no histogram");
+    sum_free(&sum);
+    return total;
+}

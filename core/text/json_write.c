@@ -1,0 +1,99 @@
+/* One object on one line. */
+#include "labels.h"
+#include "ranking.h"
+#include "text.h"
+
+#include <inttypes.h>
+
+static char *put_comma(char *text, uint64_t position)
+{
+    return position > 0 ? stpcpy(text, ", ") : text;
+}
+
+static char *put_value(char *text, const sparsehist_histogram *histogram,
+                       const sparsehist_series *series, uint64_t row)
+{
+    bool is_list = histogram->key == SPARSEHIST_KEY_COLOR;
+    if (is_list)
+        *text++ = '[';
+    for (uint32_t component = 0; component < series->components; component++) {
+        sparsehist_number number = sparsehist_series_value(series, row, component);
+        text = put_json_number(put_comma(text, component), number, histogram->format.type);
+    }
+    if (is_list)
+        *text++ = ']';
+    return text;
+}
+
+static bool add_series(struct batcher *batcher, const sparsehist_histogram *histogram,
+                       const sparsehist_series *series, uint64_t top)
+{
+    struct rows rows;
+    if (!rows_select(&rows, series, top))
+        return false;
+    batcher_print(batcher,
+                  "{\"channel\": %u, \"total\": %" PRIu64 ", \"skipped\": %" PRIu64
+                  ", %s\"values\": [",
+                  series->channel, series->total, series->skipped,
+                  series->has_nan ? "\"has_nan\": true, " : "");
+    for (uint64_t position = 0; position < rows.count && !batcher->failed; position++) {
+        char *text = put_comma(batcher_reserve(batcher), position);
+        batcher->end = put_value(text, histogram, series, rows_at(&rows, position));
+    }
+    batcher_print(batcher, "], \"counts\": [");
+    for (uint64_t position = 0; position < rows.count && !batcher->failed; position++) {
+        char *text = put_comma(batcher_reserve(batcher), position);
+        batcher->end = put_unsigned(text, series->counts[rows_at(&rows, position)]);
+    }
+    batcher_print(batcher, "]}");
+    rows_free(&rows);
+    return true;
+}
+
+/* Only where a reader would guess wrong from the histograms alone. */
+static void add_image(struct batcher *batcher, const sparsehist_histogram *histogram)
+{
+    const sparsehist_view *format = &histogram->format;
+    bool is_plain = format->model == SPARSEHIST_MODEL_AUTO ||
+                    (format->model == SPARSEHIST_MODEL_INDEX && format->channels == 1 &&
+                     histogram->key == SPARSEHIST_KEY_CHANNELS);
+    const sparsehist_series *first = &histogram->series->shown;
+    bool shows_channels = first->components == 1 || first->distinct > 0;
+    if (is_plain && shows_channels && !format->alpha && !format->white &&
+        format->channels == histogram_implied_channels(histogram))
+        return;
+    batcher_print(batcher, "\"image\": {\"channels\": %u, \"model\": \"%s\", \"alpha\": %s",
+                  format->channels, model_name(format->model), format->alpha ? "true" : "false");
+    if (format->white)
+        batcher_print(batcher, ", \"white\": %" PRIu64, format->white);
+    batcher_print(batcher, "}, ");
+}
+
+static void add_chosen_channels(struct batcher *batcher, const sparsehist_histogram *histogram)
+{
+    const sparsehist_series *series = &histogram->series->shown;
+    if (histogram->key != SPARSEHIST_KEY_COLOR || series->components == histogram->format.channels)
+        return;
+    for (uint32_t i = 0; i < series->components; i++)
+        batcher_print(batcher, "%s%u", i > 0 ? ", " : "\"channels\": [", series->channels[i]);
+    batcher_print(batcher, "], ");
+}
+
+bool json_write(struct batcher *batcher, const sparsehist_histogram *histogram,
+                const sparsehist_save_options *options)
+{
+    batcher_print(batcher, "{\"format\": \"sparsehist\", \"version\": %d, %s", JSON_VERSION,
+                  histogram->is_guessed ? "\"guessed\": true, " : "");
+    add_json_subject(batcher, histogram, options);
+    if (options->top)
+        batcher_print(batcher, "\"top\": %" PRIu64 ", ", options->top);
+    add_chosen_channels(batcher, histogram);
+    add_image(batcher, histogram);
+    for (uint32_t i = 0; i < histogram->series_count; i++) {
+        batcher_print(batcher, i > 0 ? ", " : "\"histograms\": [");
+        if (!add_series(batcher, histogram, &histogram->series[i].shown, options->top))
+            return false;
+    }
+    batcher_print(batcher, "]}\n");
+    return true;
+}

@@ -1,0 +1,22 @@
+/* The text formats of a saved histogram. */
+#ifndef SPARSEHIST_TEXT_H
+#define SPARSEHIST_TEXT_H
+
+#include "batcher.h"
+#include "histogram.h"
+#include "scanner.h"
+
+/* These return false if memory is short. */
+bool csv_write(struct batcher *batcher, const sparsehist_histogram *histogram,
+               const sparsehist_save_options *options);
+bool json_write(struct batcher *batcher, const sparsehist_histogram *histogram,
+                const sparsehist_save_options *options);
+
+/* These return NULL with the scanner's failure set. `type` may be 0. */
+sparsehist_histogram *csv_read(struct scanner *scanner, sparsehist_type type);
+sparsehist_histogram *json_read(struct scanner *scanner, sparsehist_type type);
+
+/* JSON's word for a model; NULL past the last. */
+const char *model_name(sparsehist_model model);
+
+#endif
