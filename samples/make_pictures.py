@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the before-and-after pictures in docs/images from what the command writes.
+"""Draws the pictures in docs/images from what the command writes.
 
 Usage: make_pictures.py PATH/TO/sparsehist
 """
@@ -68,27 +68,62 @@ def panel(levels: Levels, palette: tuple[str, ...], label: str) -> Image.Image:
     return picture
 
 
-def before_and_after(command: str, sample: Sample) -> Image.Image:
-    source = SAMPLES / sample.name
+def result_of(command: str, sample: Sample, *words: str | Path) -> Levels:
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder, sample.name)
-        subprocess.run([command, "equalize", source, "-o", result], check=True)
-        after = panel(load(result) / sample.white_after, sample.palette, "sparsehist equalize")
-    before = panel(load(source) / sample.white_before, sample.palette, sample.name)
+        subprocess.run([command, *words, SAMPLES / sample.name, "-o", result], check=True)
+        return load(result) / sample.white_after
 
-    picture = Image.new("RGB", (2 * before.width + GAP, before.height), PAPER)
-    picture.paste(before)
-    picture.paste(after, (before.width + GAP, 0))
+
+def grid(panels: list[Image.Image]) -> Image.Image:
+    """Two to a row."""
+    across, down = panels[0].width + GAP, panels[0].height + GAP
+    picture = Image.new("RGB", (2 * across - GAP, len(panels) // 2 * down - GAP), PAPER)
+    for index, each in enumerate(panels):
+        picture.paste(each, (index % 2 * across, index // 2 * down))
     return picture
+
+
+def original(sample: Sample) -> Image.Image:
+    return panel(load(SAMPLES / sample.name) / sample.white_before, sample.palette, sample.name)
+
+
+def side_by_side(command: str, sample: Sample, *operations: str) -> Image.Image:
+    results = [
+        panel(result_of(command, sample, *words.split()), sample.palette, f"sparsehist {words}")
+        for words in operations
+    ]
+    return grid([original(sample), *results])
+
+
+def matching(command: str, sample: Sample) -> Image.Image:
+    """The reference is the scene mirrored, in evening light."""
+    levels = result_of(command, sample, "stretch")
+    evening = levels[:, ::-1] ** np.array([0.8, 1.25, 1.7]) * (1, 0.9, 0.8)
+    with tempfile.TemporaryDirectory() as folder:
+        reference = Path(folder, "evening.png")
+        coloured(evening, ()).save(reference)
+        matched = result_of(command, sample, "match", "--to", reference)
+    return grid(
+        [panel(evening, (), "evening.png"), panel(matched, (), "the hazy lake, matched to it")]
+    )
 
 
 def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     PICTURES.mkdir(parents=True, exist_ok=True)
-    for sample in ALL:
-        path = (PICTURES / sample.name).with_suffix(".jpg")
-        before_and_after(sys.argv[1], sample).save(path, quality=92, subsampling=0, optimize=True)
+    command, (lake, cells, _) = str(Path(sys.argv[1]).resolve()), ALL
+    pictures = {Path(each.name).stem: side_by_side(command, each, "equalize") for each in ALL}
+    pictures["choosing-lake"] = side_by_side(command, lake, "stretch", "equalize", "clahe")
+    pictures["choosing-cells"] = side_by_side(
+        command, cells, "stretch", "equalize", "clahe --clip 8"
+    )
+    pictures["matching"] = matching(command, lake)
+    for name, picture in pictures.items():
+        picture.save(PICTURES / f"{name}.jpg", quality=92, subsampling=0, optimize=True)
+    plot = [command, "count", lake.name, "-o", PICTURES / "plot.svg"]
+    subprocess.run(plot, cwd=SAMPLES, check=True)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ double y_of(const struct scale *scale, long double height)
     long double share = scale->is_logarithmic
                             ? logl(height / scale->low) / logl(scale->high / scale->low)
                             : height / scale->high;
-    return (double)(PLOT_BOTTOM - fmaxl(PLOT_HEIGHT * share, 1));
+    return (double)(PLOT_BOTTOM - fmaxl(PLOT_HEIGHT * fminl(share, 1), 1));
 }
 
 /* The end of a long path, from a whole character on. */

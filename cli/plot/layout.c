@@ -7,7 +7,6 @@
 #include "text/bars.h"
 
 enum {
-    FEW_VALUES = 48,
     MOST_COLUMNS = PLOT_WIDTH,
     FLOAT_COLUMNS = PLOT_WIDTH / 2
 };

@@ -5,6 +5,10 @@
 
 #include "frame.h"
 
+enum {
+    FEW_VALUES = 48
+};
+
 /* Samples from `left` to `right`, which are equal for a single value. */
 struct column {
     long double left;

@@ -8,7 +8,8 @@
 
 enum {
     DEFAULT_BARS = 32,
-    MOST_LABELS = 48
+    MOST_LABELS = 48,
+    LEVEL_LABEL_WIDTH = 70
 };
 
 static void print_value(FILE *stream, const struct listing *listing,
@@ -49,10 +50,14 @@ static void draw_bar(FILE *stream, const struct listing *listing, const struct s
     fprintf(stream, ": %s</title></rect>\n", count_as_text(series->counts[row]).text);
     if (!is_labelled)
         return;
-    fprintf(stream,
-            "<text transform=\"translate(%.1f %d) rotate(-45)\" text-anchor=\"end\" "
-            "font-size=\"10\">",
-            middle + 3, PLOT_BOTTOM + 12);
+    if (slot.width >= LEVEL_LABEL_WIDTH)
+        fprintf(stream, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">", middle,
+                PLOT_BOTTOM + 19);
+    else
+        fprintf(stream,
+                "<text transform=\"translate(%.1f %d) rotate(-45)\" text-anchor=\"end\" "
+                "font-size=\"10\">",
+                middle + 3, PLOT_BOTTOM + 12);
     if (is_swatch)
         fputs(color, stream);
     else

@@ -7,7 +7,8 @@
 enum {
     MOST_IN_LEGEND = 10,
     LEGEND_STEP = 72,
-    WIDEST_BAR = 60
+    WIDEST_BAR = 60,
+    SPIKE = 4 /* times the third tallest column */
 };
 
 struct plot {
@@ -15,6 +16,7 @@ struct plot {
     const struct listing *listing;
     struct layout layout;
     struct scale heights;
+    uint64_t cut_spike; /* the tallest, if it goes through the top */
 };
 
 static long double percent_of(const struct trace *trace, uint64_t count)
@@ -22,7 +24,34 @@ static long double percent_of(const struct trace *trace, uint64_t count)
     return 100 * (long double)count / trace->series->total;
 }
 
-static struct scale measure_heights(const struct plot *plot)
+static uint64_t third_tallest(const struct trace *trace)
+{
+    uint64_t tallest[3] = {0};
+    for (size_t i = 0; i < trace->column_count; i++) {
+        uint64_t count = trace->columns[i].count;
+        for (unsigned place = 0; place < 3; place++) {
+            uint64_t lower = least(count, tallest[place]);
+            tallest[place] = greatest(count, tallest[place]);
+            count = lower;
+        }
+    }
+    return tallest[2];
+}
+
+/* Clipped black and white pile up in a spike each, which would flatten all else. */
+static long double cut_spikes(struct plot *plot, long double highest)
+{
+    uint64_t body = 0;
+    for (uint32_t i = 0; i < plot->layout.trace_count; i++) {
+        if (plot->layout.traces[i].column_count <= FEW_VALUES)
+            return highest;
+        body = greatest(body, third_tallest(&plot->layout.traces[i]));
+    }
+    plot->cut_spike = highest / SPIKE > body ? (uint64_t)highest : 0;
+    return plot->cut_spike ? 1.2L * body : highest;
+}
+
+static struct scale measure_heights(struct plot *plot)
 {
     const struct options *options = plot->listing->options;
     long double lowest = INFINITY;
@@ -36,6 +65,8 @@ static struct scale measure_heights(const struct plot *plot)
             highest = fmaxl(highest, height);
         }
     }
+    if (!options->cumulative && !options->log)
+        highest = cut_spikes(plot, highest);
     return scale_of_heights(fminl(lowest, options->cumulative ? 10 : 1), highest, options->log);
 }
 
@@ -131,9 +162,12 @@ static void close_with_note(const struct plot *plot)
     uint64_t outside = 0;
     for (uint32_t i = 0; i < plot->layout.trace_count; i++)
         outside = saturating_sum(outside, plot->layout.traces[i].outside);
-    char note[160] = "";
+    char note[200] = "";
     if (outside > 0)
         snprintf(note, sizeof note, "Samples beyond this range: %s. ", count_as_text(outside).text);
+    if (plot->cut_spike)
+        snprintf(note + strlen(note), sizeof note - strlen(note), "Cut at the top: up to %s. ",
+                 count_as_text(plot->cut_spike).text);
     snprintf(note + strlen(note), sizeof note - strlen(note), "%s",
              plot->layout.hides_alpha ? "Alpha is not shown." : "");
     const sparsehist_histogram *histogram = plot->listing->histogram;

@@ -25,6 +25,7 @@ struct reading {
     struct excerpt unknown_name;
     struct mark point;
     struct mark comma;
+    bool has_plain_count;
     struct ledger ledger;
     uint64_t counted_rows;
 };
@@ -160,6 +161,23 @@ static bool read_whole(struct reading *reading, unsigned column, const char *nam
                                   excerpt_of(field_at(reading, column)).text, fault);
 }
 
+/* A count has no decimals, so 1,234 can only be grouped. But 1,000 may be 1, unless an earlier
+ * count was written without decimals. */
+static bool read_count(struct reading *reading, uint64_t *count)
+{
+    const char *field = field_at(reading, reading->columns.count);
+    char mark = *reading->separator == ';' ? '.' : ',';
+    const char *rest = field + strspn(field, "0123456789");
+    bool may_be_decimals =
+        *rest == mark && strcmp(rest + 1, "000") == 0 && !reading->has_plain_count;
+    if (*rest && !may_be_decimals && numeral_read_grouped(field, mark, count)) {
+        reading->has_plain_count = true;
+        return true;
+    }
+    reading->has_plain_count |= !*rest;
+    return read_whole(reading, reading->columns.count, "count", count);
+}
+
 static bool read_value(struct reading *reading, unsigned column, struct account *account)
 {
     struct numeral numeral;
@@ -216,7 +234,7 @@ static bool read_row(struct reading *reading)
             return false;
     }
     uint64_t count;
-    if (!read_whole(reading, columns->count, "count", &count))
+    if (!read_count(reading, &count))
         return false;
     reading->counted_rows += count > 0;
     return !account_add_count(account, count, &error) || scanner_pass_on(scanner, line, &error);

@@ -118,6 +118,30 @@ bool numeral_read(const char *text, struct numeral *numeral)
     return isfinite(value);
 }
 
+static size_t group_mark_at(const char *text, char mark)
+{
+    static const char *const marks[] = {" ",           "'", "\xa0", "\xc2\xa0", "\xe2\x80\xaf",
+                                        "\xe2\x80\x99"};
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++) {
+        if (strncmp(text, marks[i], strlen(marks[i])) == 0)
+            return strlen(marks[i]);
+    }
+    return *text == mark;
+}
+
+bool numeral_read_grouped(const char *text, char mark, uint64_t *whole)
+{
+    struct spelling spelling = {.count = 0};
+    int digits = take_digits(&text, &spelling);
+    bool is_grouped = digits >= 1 && digits <= 3 && digits == spelling.count;
+    while (is_grouped && *text) {
+        size_t length = group_mark_at(text, mark);
+        text += length;
+        is_grouped = length > 0 && take_digits(&text, &spelling) == 3;
+    }
+    return is_grouped && is_whole(&spelling, whole);
+}
+
 const char *numeral_fault_as_count(const struct numeral *numeral)
 {
     sparsehist_number number = numeral->number;

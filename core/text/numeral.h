@@ -17,6 +17,10 @@ struct numeral {
 /* Takes infinities, but not NaN or what a double cannot hold. */
 bool numeral_read(const char *text, struct numeral *numeral);
 
+/* Reads a whole number in groups of three, such as 1,234,567, between which stand spaces,
+ * apostrophes or `mark`. */
+bool numeral_read_grouped(const char *text, char mark, uint64_t *whole);
+
 /* NULL, or why the numeral is no count: it completes "the count X ...". */
 const char *numeral_fault_as_count(const struct numeral *numeral);
 

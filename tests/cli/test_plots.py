@@ -110,6 +110,11 @@ def test_a_cumulative_plot_rises_to_the_whole(cli):
     assert tops[-1] == pytest.approx(float(whole.get("y")), abs=5)
 
 
+def test_a_clipped_sky_does_not_flatten_the_rest(cli):
+    samples = np.repeat(np.arange(256, dtype=np.uint8), [50] * 255 + [90_000])
+    assert {"60", "Cut at the top: up to 90,000. "} <= {*words(plot(cli, samples))}
+
+
 def test_a_hot_pixel_does_not_squeeze_a_million_values(cli):
     samples = np.append(np.linspace(0, 1, 1_000_000, dtype=np.float32), np.float32(1e7))
     assert {"0.4", "Samples beyond this range: 1. "} <= {*words(plot(cli, samples))}

@@ -37,6 +37,9 @@ SPELLINGS = {
     "numpy": "# value,count\n-2.5000e+00,3.0000e+00\n1.25e-01,1.0\n7,1.2e3\n9,0\n",
     "swapped, with notes": 'count,note,value\n3,,\u22122.5\n1,"a, b",.125\n1200,x,+7\n',
     "unsorted and repeated": "value,count\n7,1000\n0.125,1\n-2.5,3\n7.0,200\n",
+    "thousands": CLEAN.replace("1200", '"1,000"\n7,200'),
+    "thousands with points": "-2,5;3\n0,125;1\n7;1.200\n",
+    "thousands with spaces": CLEAN.replace("1200", "1\u202f200"),
     "joined": "value,count\n-2.5,3\n\ufeffvalue,count\n0.125,1\n7,1200\n",
 }
 
@@ -53,6 +56,7 @@ BAD_CSV = {
     f"1,{2**63}\n2,{2**63}\n": "line 2: the counts add up to more than 2^64 - 1",
     "1,1.23457E+11\n": "line 1: the count '1.23457E+11' may have been rounded",
     'value,count\n1,"1,000"\n': "line 2: the count '1,000' is ambiguous",
+    "1,2\n3,1.200\n": "line 2: the count '1.200' is ambiguous",
     "value;count\n1;1.000\n": "line 2: the count '1.000' is ambiguous",
     "value;count\n5;1\n1.024;3\n": "line 3: the value '1.024' is ambiguous",
     'value,count\n"1,024",3\n': "line 2: the value '1,024' is ambiguous",
