@@ -127,12 +127,10 @@ static bool take_option(const struct scanner *scanner, struct argument argument,
 static bool take_input(const struct scanner *scanner, const char *path, struct options *options)
 {
     const struct command *command = scanner->command;
-    static const char *const amounts[] = {"no file", "one file", "two files"};
-    if (options->input_count == command->most_files)
-        return fail_usage(scanner->failure, NULL, "%s takes %s, so '%s' is one too many",
-                          command->name, amounts[command->most_files], path);
+    if (!(command->audience & FOR_FILES))
+        return fail_usage(scanner->failure, NULL, "%s takes no file, so '%s' is one too many",
+                          command->name, path);
     options->inputs[options->input_count++] = path;
-    options->input = options->inputs[0];
     return true;
 }
 

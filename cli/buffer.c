@@ -1,6 +1,7 @@
 #include "buffer.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +75,15 @@ void *buffer_allocate(size_t size)
     madvise(memory, size, MADV_HUGEPAGE); /* one page fault in place of 512 */
 #endif
     return memory;
+}
+
+void limit_idle_memory(uint64_t bytes)
+{
+#ifdef M_MMAP_THRESHOLD
+    int kept = (int)least(greatest(bytes, 1 << 18), 16 << 20);
+    mallopt(M_MMAP_THRESHOLD, kept / 2);
+    mallopt(M_TRIM_THRESHOLD, kept);
+#endif
 }
 
 struct size_text size_as_text(uint64_t bytes)

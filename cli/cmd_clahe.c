@@ -14,7 +14,8 @@ static bool count_tiles(struct strips *strips, uint64_t page, sparsehist_tiler *
     sparsehist_view view;
     for (uint64_t y = 0; strips_next_to_count(strips, &view); y += view.height) {
         sparsehist_error error;
-        if (sparsehist_tiler_add(tiler, &view, 0, y, &error) != SPARSEHIST_OK)
+        if (WITH_CONTEXT(pipeline->worker, sparsehist_tiler_add(tiler, &view, 0, y, &error)) !=
+            SPARSEHIST_OK)
             return pipeline_fail(pipeline, &error);
         stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
     }
@@ -27,7 +28,7 @@ static bool draw_page(struct curve_request request, struct strips *strips, uint6
     struct pipeline *pipeline = strips->pipeline;
     sparsehist_tiler *tiler;
     sparsehist_error error;
-    if (sparsehist_tiler_new(pipeline->context, request.histogram, request.format,
+    if (sparsehist_tiler_new(pipeline->worker->context, request.histogram, request.format,
                              request.parameters, request.options, &tiler, &error) != SPARSEHIST_OK)
         return pipeline_fail(pipeline, &error);
     bool is_drawn = count_tiles(strips, page, tiler) &&
@@ -78,9 +79,8 @@ static bool run(const struct options *options, struct failure *failure)
 const struct command clahe_command = {
     .name = "clahe",
     .audience = FOR_CLAHE,
-    .most_files = 1,
     .summary = "equalize each part of an image, with limited contrast",
-    .usage = "[OPTION]... FILE -o OUTPUT",
+    .usage = "[OPTION]... FILE... -o OUTPUT",
     .description = "Contrast-limited adaptive equalization of an image (- is standard input). The\n"
                    "same picture looks the same at 8, 12 or 16 bits or in floats.\n",
     .examples = "  sparsehist clahe scan.png -o out.png\n"

@@ -1,11 +1,12 @@
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "command.h"
 #include "counting.h"
-#include "listing_command.h"
 #include "strips.h"
 #include "text/sheet.h"
+#include "text_command.h"
 
 enum {
     DEFAULT_BINS = 256
@@ -61,7 +62,8 @@ static bool count_pairs(struct side sides[2], sparsehist_joint *joint)
         sparsehist_view views[2];
         while (strips_next_to_count(&a, &views[0]) && strips_next_to_count(&b, &views[1])) {
             sparsehist_error error;
-            if (sparsehist_joint_add(joint, &views[0], &views[1], &error) != SPARSEHIST_OK)
+            if (WITH_CONTEXT(first->worker, sparsehist_joint_add(joint, &views[0], &views[1],
+                                                                 &error)) != SPARSEHIST_OK)
                 return pipeline_fail(first, &error);
         }
         other = source_seek_page(&b.pipeline->source, other + 1);
@@ -75,12 +77,13 @@ static bool measure_information(struct side sides[2], double *information)
     sparsehist_joint_options options = {sizeof options, sides->options.bins};
     sparsehist_joint *joint;
     sparsehist_error error;
-    bool is_done = (sparsehist_joint_new(first->context, sides[0].histogram, sides[1].histogram,
-                                         &options, &joint, &error) == SPARSEHIST_OK ||
-                    pipeline_fail(first, &error)) &&
-                   count_pairs(sides, joint) &&
-                   (sparsehist_joint_finish(joint, information, &error) == SPARSEHIST_OK ||
-                    pipeline_fail(first, &error));
+    bool is_done =
+        (sparsehist_joint_new(first->worker->context, sides[0].histogram, sides[1].histogram,
+                              &options, &joint, &error) == SPARSEHIST_OK ||
+         pipeline_fail(first, &error)) &&
+        count_pairs(sides, joint) &&
+        (sparsehist_joint_finish(joint, information, &error) == SPARSEHIST_OK ||
+         pipeline_fail(first, &error));
     sparsehist_joint_free(joint);
     stopwatch_lap(&first->stopwatch, STAGE_COUNT);
     return is_done;
@@ -140,85 +143,99 @@ static bool fill_sheet(struct sheet *sheet, struct side sides[2], double *inform
     return !sheet->figures.failed || fail_memory(sides->pipeline.failure, NULL);
 }
 
-static bool print_comparison(struct side sides[2], const struct text_format *format)
+static bool print_comparison(struct side sides[2], const struct printer *printer)
 {
-    struct output *output = &sides->pipeline.output;
+    struct failure *failure = sides->pipeline.failure;
     struct sheet sheet = {0};
-    struct listing listing = {&sides->options, better_described(sides), .sheet = &sheet};
+    struct listing listing = {&sides->options, better_described(sides),
+                              .subject.file = sides[1].options.input, .sheet = &sheet};
     double *information =
         calloc(sparsehist_histogram_series_count(listing.histogram), sizeof *information);
-    format = format_for_output(comparison_formats, format, output);
-    listing.subject.format = format->saved_as;
-    bool is_done = (information || fail_memory(output->failure, NULL)) && information &&
-                   fill_sheet(&sheet, sides, information) &&
-                   format->print(output->stream, &listing);
+    bool is_done =
+        information ? fill_sheet(&sheet, sides, information) : fail_memory(failure, NULL);
+    is_done = is_done && pipeline_expect_unchanged(&sides[1].pipeline) &&
+              print_listing(printer, &listing, sides[1].options.input, failure);
     bytes_free(&sheet.figures);
     free(information);
     return is_done;
 }
 
-/* An image is counted by the key that a saved histogram has, unless the user names one. */
-static void take_saved_key(const struct side *saved, struct side *image)
-{
-    const sparsehist_histogram *histogram = saved->pipeline.source.saved;
-    if (histogram && !image->options.names_key && !image->options.channels)
-        image->options.key = sparsehist_histogram_key(histogram);
-}
-
-static bool compare(struct side sides[2], const struct text_format *format, struct failure *failure)
+static bool compare(struct side sides[2], const struct printer *printer, struct failure *failure)
 {
     struct pipeline *a = &sides[0].pipeline;
     struct pipeline *b = &sides[1].pipeline;
     const struct options *options = &sides->options;
-    if (!output_spares(options->output, &b->source.input.identity, "input", options->force,
-                       failure) ||
-        !pipeline_open_output(a))
-        return false;
     if (a->source.saved && b->source.saved &&
         !saved_suits_options(a->source.saved, options, a->source.input.name, failure))
         return false;
-    take_saved_key(&sides[0], &sides[1]);
-    take_saved_key(&sides[1], &sides[0]);
     a->is_read_twice = b->is_read_twice = have_one_size(&a->source, &b->source);
+    a->passes = b->passes = a->is_read_twice ? 4 : 2;
     a->memory_limit = b->memory_limit = a->memory_limit / 2;
     sides[0].histogram = count_whole(a);
     sides[1].histogram = sides[0].histogram ? count_whole(b) : NULL;
-    return sides[1].histogram && check_types(sides) && print_comparison(sides, format) &&
-           pipeline_expect_unchanged(b) && pipeline_finish(a);
+    return sides[1].histogram && check_types(sides) && print_comparison(sides, printer) &&
+           pipeline_finish(a);
 }
 
-static bool run(const struct options *options, struct failure *failure)
+/* An image is counted by the key that a saved histogram has, unless the user names one. */
+static bool take_saved_key(const struct side *saved, struct side *image, struct job *job)
 {
-    const struct text_format *format;
-    if (options->input_count != 2)
-        return fail_usage(failure, NULL, "compare needs two files");
-    if (options->mask && is_standard_stream(options->mask))
-        return fail_usage(failure, NULL, "compare cannot take its mask from standard input");
-    if (!choose_text_format(comparison_formats, options, &format, failure) ||
-        !check_counting_options(options, failure))
-        return false;
-    struct side sides[2] = {{.options = *options}, {.options = *options}};
+    const sparsehist_histogram *histogram = saved->pipeline.source.saved;
+    if (!histogram || image->pipeline.source.saved || job->options.names_key ||
+        job->options.channels)
+        return true;
+    image->options.key = sparsehist_histogram_key(histogram);
+    image->options.counts_indices = strcmp(histogram_key_name(histogram), "index") == 0;
+    if (!image->options.counts_indices)
+        return true;
+    /* It was opened with its palette expanded. */
+    pipeline_close(&image->pipeline);
+    return pipeline_open(&image->pipeline, job->worker, &image->options, &job->failure);
+}
+
+static bool compare_file(struct job *job, const struct printer *printer)
+{
+    struct side sides[2] = {{.options = job->options}, {.options = job->options}};
+    sides[0].options.input = job->options.inputs[0];
     bool is_open = true;
     for (unsigned i = 0; is_open && i < 2; i++) {
-        sides[i].options.input = options->inputs[i];
         sides[i].options.takes_saved = true;
-        is_open = pipeline_open(&sides[i].pipeline, &sides[i].options, failure);
+        is_open = pipeline_open(&sides[i].pipeline, job->worker, &sides[i].options, &job->failure);
     }
-    bool is_done = is_open && compare(sides, format, failure);
+    bool is_done = is_open && take_saved_key(&sides[0], &sides[1], job) &&
+                   take_saved_key(&sides[1], &sides[0], job) &&
+                   compare(sides, printer, &job->failure);
     pipeline_close(&sides[0].pipeline);
     pipeline_close(&sides[1].pipeline);
     return is_done;
 }
 
+static bool run(const struct options *options, struct failure *failure)
+{
+    bool has_several = options->input_count > 2 || options->files_from || options->recursive;
+    if (options->input_count < (options->files_from ? 1 : 2))
+        return fail_usage(failure, NULL, "compare needs two files");
+    if (options->mask && is_standard_stream(options->mask))
+        return fail_usage(failure, NULL, "compare cannot take its mask from standard input");
+    if (has_several && is_standard_stream(options->inputs[0]))
+        return fail_usage(failure, NULL, "standard input cannot be compared with several files");
+    /* A pair takes memory twice, and only one at a time keeps to a limit. */
+    struct text_command command = {comparison_formats, .intake.first_operand = 1,
+                                   .print_file = compare_file,
+                                   .is_serial = options->max_memory > 0};
+    return choose_text_format(comparison_formats, options, &command.format, failure) &&
+           check_counting_options(options, failure) && run_text_command(&command, options, failure);
+}
+
 const struct command compare_command = {
     .name = "compare",
     .audience = FOR_COMPARE,
-    .most_files = 2,
     .summary = "measure how far two images or histograms are apart",
-    .usage = "[OPTION]... FILE FILE",
+    .usage = "[OPTION]... FILE OTHER...",
     .description =
         "Prints the distances between the histograms of two images or saved histograms,\n"
-        "and the mutual information of two images of one size.\n",
+        "and the mutual information of two images of one size. With more files, the\n"
+        "first is compared with each of the others.\n",
     .examples = "  sparsehist compare scan.png photo.png\n"
                 "  sparsehist compare scan.png a.json --format json\n"
                 "  sparsehist compare photo.png photo.jpg --key luma\n",

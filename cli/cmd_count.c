@@ -16,9 +16,8 @@ static bool run(const struct options *options, struct failure *failure)
 const struct command count_command = {
     .name = "count",
     .audience = FOR_COUNT,
-    .most_files = 1,
     .summary = "count how often each value occurs",
-    .usage = "[OPTION]... FILE",
+    .usage = "[OPTION]... FILE...",
     .description =
         "Counts how often each value occurs in an image (- is standard input), or lists\n"
         "a saved histogram again.\n"

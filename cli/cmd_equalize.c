@@ -23,15 +23,15 @@ static bool run(const struct options *options, struct failure *failure)
 const struct command equalize_command = {
     .name = "equalize",
     .audience = FOR_EQUALIZE,
-    .most_files = 1,
     .summary = "spread an image's values over the whole range",
-    .usage = "[OPTION]... FILE -o OUTPUT",
+    .usage = "[OPTION]... FILE... -o OUTPUT",
     .description = "Equalizes an image (- is standard input) by its exact histogram.\n"
                    "The bit depth is kept, and so are alpha, nodata, NaN and metadata.\n",
     .examples = "  sparsehist equalize scan.png -o out.png\n"
                 "  sparsehist equalize photo.jpg -o out.jpg --color luma --quality 90\n"
                 "  sparsehist equalize heights.tif -o map.png --depth u8\n"
                 "  sparsehist equalize stack.tif -o out.tif --scope page\n"
+                "  sparsehist equalize -r raw/ -o ready/ --scope all --skip-existing\n"
                 "  sparsehist equalize scan.png -o out.png --histogram a.json\n"
                 "  sparsehist equalize scan.png -o out.png --like opencv\n"
                 "  sparsehist equalize scan.png -o out.png --device cuda\n",

@@ -15,13 +15,13 @@ static bool run(const struct options *options, struct failure *failure)
 const struct command stats_command = {
     .name = "stats",
     .audience = FOR_STATS,
-    .most_files = 1,
     .summary = "print the mean, median, percentiles and more",
-    .usage = "[OPTION]... FILE",
+    .usage = "[OPTION]... FILE...",
     .description = "Prints statistics of each channel of an image or a saved histogram (- is\n"
                    "standard input): a table in a terminal, and CSV in a pipe.\n",
     .examples = "  sparsehist stats photo.jpg\n"
                 "  sparsehist stats heights.tif --percentiles 2,98 --format json\n"
+                "  sparsehist stats -r raw/ --scope all\n"
                 "  sparsehist stats stack.tif --scope page -o pages.csv\n",
     .run = run,
 };

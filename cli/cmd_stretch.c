@@ -26,9 +26,8 @@ static bool run(const struct options *options, struct failure *failure)
 const struct command stretch_command = {
     .name = "stretch",
     .audience = FOR_STRETCH,
-    .most_files = 1,
     .summary = "map a range of values onto the whole range, in proportion",
-    .usage = "[OPTION]... FILE -o OUTPUT",
+    .usage = "[OPTION]... FILE... -o OUTPUT",
     .description =
         "Stretches an image (- is standard input) between two exact percentiles, or two\n"
         "values. Values beyond them become black and white.\n",

@@ -7,7 +7,6 @@
 struct command {
     const char *name;
     enum audience audience;
-    size_t most_files;
     const char *summary;
     const char *usage;
     const char *description;

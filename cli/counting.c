@@ -1,7 +1,5 @@
 #include "counting.h"
 
-#include "strips.h"
-
 bool check_counting_options(const struct options *options, struct failure *failure)
 {
     bool mixes_channels =
@@ -23,8 +21,8 @@ static bool create_counter(struct pipeline *pipeline, struct group *group)
     };
     sparsehist_view format = source_format(&pipeline->source, &group->image);
     sparsehist_error error;
-    return sparsehist_counter_new(pipeline->context, &format, &wanted, &group->counter, &error) ==
-               SPARSEHIST_OK ||
+    return sparsehist_counter_new(pipeline->worker->context, &format, &wanted, &group->counter,
+                                  &error) == SPARSEHIST_OK ||
            pipeline_fail(pipeline, &error);
 }
 
@@ -41,12 +39,17 @@ const sparsehist_histogram *count_whole(struct pipeline *pipeline)
 {
     if (pipeline->source.saved)
         return pipeline->source.saved;
-    if (!strips_plan(pipeline, 0) || !pipeline_next_round(pipeline))
-        return NULL;
-    if (pipeline_group_count(pipeline) > 1) {
-        reader_fail(&pipeline->source.reader,
-                    "the pages are of several kinds, and one histogram is needed");
-        return NULL;
-    }
-    return count_round(pipeline) ? pipeline_group(pipeline, 0)->histogram : NULL;
+    return pipeline_one_round(pipeline) && count_round(pipeline)
+               ? pipeline_group(pipeline, 0)->histogram
+               : NULL;
+}
+
+void hand_over_histogram(struct pipeline *pipeline, sparsehist_histogram **histogram,
+                         struct image *image)
+{
+    struct group *group = pipeline->source.saved ? NULL : pipeline_group(pipeline, 0);
+    sparsehist_histogram **place = group ? &group->histogram : &pipeline->source.saved;
+    *histogram = *place;
+    *place = NULL;
+    *image = group ? group->image : (struct image){0};
 }

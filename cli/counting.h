@@ -13,4 +13,8 @@ bool count_round(struct pipeline *pipeline);
  * closed. NULL after a failure. */
 const sparsehist_histogram *count_whole(struct pipeline *pipeline);
 
+/* Gives that histogram to the caller, with the image that it is of: of type 0 if it was saved. */
+void hand_over_histogram(struct pipeline *pipeline, sparsehist_histogram **histogram,
+                         struct image *image);
+
 #endif

@@ -2,47 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <signal.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
+
+#include "alias.h"
 
 enum {
     MOST_LINKS = 40
 };
-
-/* Global because a signal handler removes it. */
-static char temporary_path[PATH_MAX];
-
-static void remove_and_die(int signal_number)
-{
-    unlink(temporary_path);
-    raise(signal_number); /* SA_RESETHAND has restored the default action */
-}
-
-static void remove_on_signals(void)
-{
-    static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGPIPE,
-                                SIGALRM, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
-    struct sigaction action = {.sa_handler = remove_and_die, .sa_flags = SA_RESETHAND};
-    sigfillset(&action.sa_mask);
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
-        struct sigaction before;
-        if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-            sigaction(fatal[i], &action, NULL);
-    }
-}
-
-/* The path of `name` as seen from the folder that holds `file`. */
-static bool path_beside(char path[PATH_MAX], const char *file, const char *name)
-{
-    const char *slash = strrchr(file, '/');
-    int folder_length = slash && *name != '/' ? (int)(slash - file) + 1 : 0;
-    if (snprintf(path, PATH_MAX, "%.*s%s", folder_length, file, name) < PATH_MAX)
-        return true;
-    errno = ENAMETOOLONG;
-    return false;
-}
 
 /* Unlike realpath(), this also follows a link to a file that does not exist yet. */
 static bool follow_links(char target[PATH_MAX], const char *path)
@@ -62,16 +30,6 @@ static bool follow_links(char target[PATH_MAX], const char *path)
     return false;
 }
 
-static bool choose_temporary_path(const char *target)
-{
-    uint64_t random;
-    if (getentropy(&random, sizeof random) != 0)
-        return false;
-    char name[40];
-    snprintf(name, sizeof name, ".sparsehist-%016" PRIx64, random);
-    return path_beside(temporary_path, target, name);
-}
-
 /* A file without a name vanishes even after SIGKILL, but not every file system has them. */
 static int open_unnamed(const char *target, mode_t mode)
 {
@@ -83,12 +41,18 @@ static int open_unnamed(const char *target, mode_t mode)
     return -1;
 }
 
-static bool give_name(struct draft *draft)
+static bool link_unnamed(const struct draft *draft, const char *path)
 {
     char self[40];
     snprintf(self, sizeof self, "/proc/self/fd/%d", fileno(draft->stream));
-    draft->is_named = linkat(AT_FDCWD, self, AT_FDCWD, temporary_path, AT_SYMLINK_FOLLOW) == 0;
-    return draft->is_named;
+    return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static int open_named(struct draft *draft, mode_t mode)
+{
+    draft->alias = alias_new(draft->target);
+    return draft->alias ? open(draft->alias->path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode)
+                        : -1;
 }
 
 /* As far as the user's rights and the file system allow. */
@@ -99,20 +63,19 @@ static void take_permissions(int descriptor, const struct stat *replaced)
     fchmod(descriptor, replaced->st_mode & (has_group ? 0777 : 0707));
 }
 
-bool draft_open(struct draft *draft, const char *path, const struct stat *replaced)
+bool draft_open(struct draft *draft, const char *path, enum draft_manner manner,
+                const struct stat *replaced)
 {
-    if (!follow_links(draft->target, path) || !choose_temporary_path(draft->target))
+    draft->manner = manner;
+    if (!(manner == DRAFT_FOLLOWS_LINKS ? follow_links(draft->target, path)
+                                        : path_beside(draft->target, "", path)))
         return false;
-    remove_on_signals();
-
     mode_t mode = replaced ? 0600 : 0666;
     int descriptor = open_unnamed(draft->target, mode);
-    if (descriptor < 0) {
-        descriptor = open(temporary_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-        if (descriptor < 0)
-            return false;
-        draft->is_named = true;
-    }
+    descriptor = descriptor < 0 ? open_named(draft, mode) : descriptor;
+    if (descriptor < 0)
+        return false;
+    flock(descriptor, LOCK_EX); /* against alias_sweep(), where the file system has locks */
     if (replaced)
         take_permissions(descriptor, replaced);
     draft->stream = fdopen(descriptor, "wb");
@@ -121,15 +84,41 @@ bool draft_open(struct draft *draft, const char *path, const struct stat *replac
     return draft->stream != NULL;
 }
 
+static bool rename_alias(const struct draft *draft)
+{
+    const char *alias = draft->alias->path;
+    if (draft->manner != DRAFT_IS_NEW)
+        return rename(alias, draft->target) == 0;
+    if (renameat2(AT_FDCWD, alias, AT_FDCWD, draft->target, RENAME_NOREPLACE) == 0)
+        return true;
+    /* NFS, for one, cannot look and rename in one step. */
+    struct stat found;
+    if (errno == EEXIST || lstat(draft->target, &found) == 0) {
+        errno = EEXIST;
+        return false;
+    }
+    return rename(alias, draft->target) == 0;
+}
+
 bool draft_publish(struct draft *draft)
 {
-    if (!draft->is_named && !give_name(draft))
+    /* Closing a copy brings out late write errors, and keeps the lock. */
+    int copy = dup(fileno(draft->stream));
+    if (copy < 0 || close(copy) != 0)
         return false;
-    bool closed = fclose(draft->stream) == 0;
-    draft->stream = NULL;
-    if (!closed || rename(temporary_path, draft->target) != 0)
+    if (!draft->alias) {
+        if (link_unnamed(draft, draft->target))
+            return true;
+        if (errno != EEXIST || draft->manner == DRAFT_IS_NEW)
+            return false;
+        draft->alias = alias_new(draft->target);
+        if (!draft->alias || !link_unnamed(draft, draft->alias->path))
+            return false;
+    }
+    if (!rename_alias(draft))
         return false;
-    draft->is_named = false;
+    alias_free(draft->alias);
+    draft->alias = NULL;
     return true;
 }
 
@@ -150,8 +139,9 @@ void draft_close(struct draft *draft)
 {
     if (draft->stream)
         fclose(draft->stream);
-    if (draft->is_named)
-        unlink(temporary_path);
+    if (draft->alias)
+        unlink(draft->alias->path);
+    alias_free(draft->alias);
     draft->stream = NULL;
-    draft->is_named = false;
+    draft->alias = NULL;
 }

@@ -12,6 +12,7 @@ __attribute__((format(printf, 4, 0))) static void record(struct failure *failure
         return;
     failure->status = status;
     failure->file = file;
+    failure->deserves_hint = status == STATUS_USAGE && !file;
     vsnprintf(failure->message, sizeof failure->message, format, arguments);
 }
 
@@ -57,17 +58,36 @@ bool fail_library(struct failure *failure, const char *file, const sparsehist_er
     }
 }
 
-void add_warning(struct failure *failure, const char *file, const char *format, ...)
+bool fail_quietly(struct failure *failure, enum exit_status status)
 {
-    struct warning warning = {.file = file};
-    va_list arguments;
-    va_start(arguments, format);
+    failure->status = status;
+    return false;
+}
+
+__attribute__((format(printf, 3, 0))) static void
+keep(struct failure *failure, struct warning warning, const char *format, va_list arguments)
+{
     vsnprintf(warning.message, sizeof warning.message, format, arguments);
-    va_end(arguments);
     for (unsigned i = 0; i < failure->warning_count; i++) {
         if (strcmp(failure->warnings[i].message, warning.message) == 0)
             return;
     }
     if (failure->warning_count < MOST_WARNINGS)
         failure->warnings[failure->warning_count++] = warning;
+}
+
+void add_note(struct failure *failure, const char *file, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    keep(failure, (struct warning){file, .is_note = true}, format, arguments);
+    va_end(arguments);
+}
+
+void add_warning(struct failure *failure, const char *file, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    keep(failure, (struct warning){.file = file}, format, arguments);
+    va_end(arguments);
 }

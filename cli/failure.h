@@ -15,11 +15,12 @@ enum exit_status {
 };
 
 enum {
-    MOST_WARNINGS = 8
+    MOST_WARNINGS = 12
 };
 
 struct warning {
     const char *file;
+    bool is_note; /* of --verbose */
     char message[256];
 };
 
@@ -28,6 +29,7 @@ struct failure {
     const char *file; /* NULL if no file is to blame */
     char message[768];
     bool is_truncation;
+    bool deserves_hint; /* at --help: it is wrong usage, whatever the files */
     /* They wait here, because a job that fails is to say only why. */
     struct warning warnings[MOST_WARNINGS];
     unsigned warning_count;
@@ -39,6 +41,11 @@ bool fail_usage(struct failure *failure, const char *file, const char *format, .
 bool fail_errno(struct failure *failure, const char *file, const char *action, int code);
 bool fail_memory(struct failure *failure, const char *file);
 bool fail_library(struct failure *failure, const char *file, const sparsehist_error *error);
+
+/* For what has been reported already. */
+bool fail_quietly(struct failure *failure, enum exit_status status);
+
+void add_note(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);
 
 /* Each different warning is given once. */
 void add_warning(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);

@@ -47,7 +47,7 @@ static void print_command_help(FILE *stream, const struct command *command)
 static void print_overview(FILE *stream)
 {
     print_styled(stream, STYLE_BOLD, "Usage:");
-    fputs(" sparsehist COMMAND [OPTION]... [FILE]\n\n"
+    fputs(" sparsehist COMMAND [OPTION]... [FILE]...\n\n"
           "Exact histograms and contrast operations for PNG, JPEG, TIFF, PNM and NPY,\n"
           "at any bit depth, on the CPU or with CUDA.\n",
           stream);

@@ -58,6 +58,7 @@ sparsehist_view image_format(const struct image *image)
         .channels = image->channels,
         .model = models[image->model],
         .alpha = image->has_alpha ? SPARSEHIST_ALPHA_STRAIGHT : SPARSEHIST_ALPHA_NONE,
+        .flags = image->is_inverted ? SPARSEHIST_VIEW_INVERTED : 0,
         .white = image->white,
         .nodata = image->nodata,
     };
@@ -69,12 +70,8 @@ struct channel_name image_channel_name(const struct image *image, uint32_t chann
     return channel_name(&format, channel);
 }
 
-struct image_summary image_summarize(const struct image *image, uint64_t pages)
+struct image_summary image_kind(const struct image *image)
 {
-    char page_count[32] = "";
-    if (pages != 1)
-        snprintf(page_count, sizeof page_count, ", %" PRIu64 " pages", pages);
-
     uint32_t colors = image_color_channels(image);
     struct channel_name first = image_channel_name(image, 0);
     char bands[24];
@@ -85,8 +82,18 @@ struct image_summary image_summarize(const struct image *image, uint64_t pages)
                                                                      : bands;
 
     struct image_summary summary;
-    snprintf(summary.text, sizeof summary.text, "%" PRIu64 " x %" PRIu64 "%s, %s%s, %s",
-             image->width, image->height, page_count, model, image->has_alpha ? " and alpha" : "",
-             sparsehist_type_name(image->type));
+    snprintf(summary.text, sizeof summary.text, "%s%s, %s", model,
+             image->has_alpha ? " and alpha" : "", sparsehist_type_name(image->type));
+    return summary;
+}
+
+struct image_summary image_summarize(const struct image *image, uint64_t pages)
+{
+    char page_count[32] = "";
+    if (pages != 1)
+        snprintf(page_count, sizeof page_count, ", %" PRIu64 " pages", pages);
+    struct image_summary summary;
+    snprintf(summary.text, sizeof summary.text, "%" PRIu64 " x %" PRIu64 "%s, %.48s", image->width,
+             image->height, page_count, image_kind(image).text);
     return summary;
 }

@@ -64,6 +64,9 @@ struct image_summary {
 };
 struct image_summary image_summarize(const struct image *image, uint64_t pages);
 
+/* Such as "RGB, u8". */
+struct image_summary image_kind(const struct image *image);
+
 static inline uint64_t least(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

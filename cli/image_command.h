@@ -2,7 +2,7 @@
 #ifndef CLI_IMAGE_COMMAND_H
 #define CLI_IMAGE_COMMAND_H
 
-#include "options.h"
+#include "batch/batch.h"
 
 struct strips;
 
@@ -22,19 +22,22 @@ struct image_command {
     /* In place of `draw`, if each page has a curve of its own, for which it is read once more. */
     bool (*draw_page)(struct curve_request request, struct strips *strips, uint64_t page,
                       sparsehist_curve **curve);
+    sparsehist_type output_type; /* without --depth; 0 is each input's */
     /* The output type under --like skimage. */
     sparsehist_type (*skimage_type)(const struct image *image);
     /* If not NULL, it may refuse a kind of page. */
     const char *(*objection_to)(const struct image *image, const void *parameters);
 };
 
-/* Checks that need no file. run_image_command() makes them too. */
-bool check_image_options(const char *name, const struct options *options, struct failure *failure);
-
 /* Under --like every pixel counts. */
 struct options options_as_peer(const struct options *options);
 
 bool run_image_command(const struct image_command *command, const struct options *options,
                        struct failure *failure);
+
+/* Its two halves, for a command that has work to do in between. End with batch_close(). */
+bool open_image_batch(struct batch *batch, const char *name, const struct options *options,
+                      struct failure *failure);
+void run_image_batch(const struct image_command *command, struct batch *batch);
 
 #endif

@@ -10,6 +10,11 @@ enum {
     COPY_SIZE = 1 << 16
 };
 
+bool input_find(const char *path, struct stat *file)
+{
+    return (is_standard_stream(path) ? fstat(fileno(stdin), file) : stat(path, file)) == 0;
+}
+
 bool input_open(struct input *input, const char *path, struct failure *failure)
 {
     *input = (struct input){.name = input_name(path), .failure = failure};

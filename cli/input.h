@@ -33,6 +33,8 @@ static inline const char *input_name(const char *path)
     return is_standard_stream(path) ? "standard input" : path;
 }
 
+bool input_find(const char *path, struct stat *file);
+
 /* The path "-" is standard input. Call input_close() whatever the result. */
 bool input_open(struct input *input, const char *path, struct failure *failure);
 void input_close(struct input *input);

@@ -21,7 +21,8 @@ static void occupy_standard_descriptors(void)
 
 static size_t uses_of_standard_input(const struct options *options)
 {
-    const char *const others[] = {options->mask, options->to, options->histogram};
+    const char *const others[] = {options->mask, options->to, options->histogram,
+                                  options->files_from};
     size_t uses = 0;
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         uses += others[i] && is_standard_stream(others[i]);
@@ -43,19 +44,11 @@ static bool run(const struct command *command, const struct options *options,
     }
     if (!command)
         return fail_usage(failure, NULL, "no command given");
-    if (command->audience & FOR_FILES && !options->input)
+    if (command->audience & FOR_FILES && !options->input_count && !options->files_from)
         return fail_usage(failure, NULL, "%s needs a file, or - for standard input", command->name);
     if (uses_of_standard_input(options) > 1)
         return fail_usage(failure, NULL, "two files cannot both be standard input");
     return command->run(options, failure);
-}
-
-static void report_failure(const struct failure *failure, const struct command *command)
-{
-    report(failure->file, "%s", failure->message);
-    if (failure->status == STATUS_USAGE && !failure->file)
-        fprintf(stderr, "Try 'sparsehist %s%s--help'.\n", command ? command->name : "",
-                command ? " " : "");
 }
 
 int main(int argc, char **argv)
@@ -72,13 +65,12 @@ int main(int argc, char **argv)
     struct options options = {.inputs = calloc((size_t)argc, sizeof *options.inputs)};
     struct failure failure = {0};
     if ((options.inputs || fail_memory(&failure, NULL)) &&
-        parse_arguments(argv + 1, &command, &options, &failure) &&
-        run(command, &options, &failure) && flush_checked(stdout, "standard output", &failure)) {
-        for (unsigned i = 0; !options.quiet && i < failure.warning_count; i++)
-            report(failure.warnings[i].file, "%s", failure.warnings[i].message);
-    } else {
-        report_failure(&failure, command);
-    }
+        parse_arguments(argv + 1, &command, &options, &failure) && run(command, &options, &failure))
+        flush_checked(stdout, "standard output", &failure);
+    report_failure(&failure, options.quiet);
+    if (failure.deserves_hint)
+        fprintf(stderr, "Try 'sparsehist %s%s--help'.\n", command ? command->name : "",
+                command ? " " : "");
     free(options.inputs);
     return (int)failure.status;
 }

@@ -152,7 +152,8 @@ static bool set_pages(struct options *options, const char *value)
 
 static bool set_scope(struct options *options, const char *value)
 {
-    static const char *const words[] = {[SCOPE_FILE] = "file", [SCOPE_PAGE] = "page"};
+    static const char *const words[] = {
+        [SCOPE_FILE] = "file", [SCOPE_PAGE] = "page", [SCOPE_ALL] = "all"};
     int found = FIND_WORD(value, words);
     options->scope = found;
     return found >= 0;
@@ -282,12 +283,19 @@ static bool set_format(struct options *options, const char *value)
         return *value != '\0';                                          \
     }
 
+DEFINE_PATH(base)
+DEFINE_PATH(files_from)
+DEFINE_PATH(report)
 DEFINE_PATH(histogram)
 DEFINE_PATH(mask)
 DEFINE_PATH(output)
 DEFINE_PATH(to)
 DEFINE_FLAG(cumulative)
 DEFINE_FLAG(log)
+DEFINE_FLAG(recursive)
+DEFINE_FLAG(null)
+DEFINE_FLAG(skip_existing)
+DEFINE_FLAG(dry_run)
 DEFINE_FLAG(distinct)
 DEFINE_FLAG(force)
 DEFINE_FLAG(strip)
@@ -377,8 +385,8 @@ const struct option_spec option_specs[] = {
      "count only where this image is not black"},
     {"Samples", FOR_PIXELS, 0, "pages", "LIST", set_pages, "page numbers from 1, such as 1,3-5",
      "only these pages, such as 1,3-5"},
-    {"Samples", FOR_PIXELS & ~FOR_COMPARE, 0, "scope", "page|file", set_scope, "page or file",
-     "what shares a histogram (default: file)"},
+    {"Samples", FOR_PIXELS & ~FOR_COMPARE, 0, "scope", "SCOPE", set_scope, "page, file or all",
+     "what shares a histogram: page, file (default) or all"},
     {"Samples", FOR_PIXELS, 0, "layout", "AXES", set_layout,
      "the letters p, h, w and c, such as chw", "an NPY array's axes, such as chw or phw"},
 
@@ -389,7 +397,7 @@ const struct option_spec option_specs[] = {
     {"Output", FOR_STATS | FOR_COMPARE, 0, "format", "FORMAT", set_format, NULL,
      "table, csv, tsv or json (default: by extension)"},
     {"Output", FOR_IMAGES, 'o', "output", "FILE", set_output, "a file name",
-     "write here; - is standard output"},
+     "write here; - is standard output. For several\nfiles, a folder that mirrors their tree"},
     {"Output", FOR_IMAGES, 0, "format", "FORMAT", set_format, NULL,
      CODEC_NAMES "\n(default: by extension)"},
     {"Output", FOR_IMAGES, 0, "depth", "TYPE", set_depth, TYPES,
@@ -401,7 +409,22 @@ const struct option_spec option_specs[] = {
     {"Output", FOR_IMAGES, 0, "strip", NULL, set_strip, NULL, "drop all metadata"},
     {"Output", FOR_FILES, 0, "sync", NULL, set_sync, NULL, "wait until the output is on the disk"},
     {"Output", FOR_FILES, 0, "force", NULL, set_force, NULL,
-     "allow the output to replace the input"},
+     "replace the input, or the files in an output folder"},
+
+    {"Many files", FOR_FILES, 'r', "recursive", NULL, set_recursive, NULL,
+     "take all images in folders"},
+    {"Many files", FOR_FILES, 0, "files-from", "LIST", set_files_from, "a file name",
+     "take the files named here, one a line"},
+    {"Many files", FOR_FILES, '0', "null", NULL, set_null, NULL,
+     "the names in that list end with NUL"},
+    {"Many files", FOR_IMAGES, 0, "base", "FOLDER", set_base, "a folder's name",
+     "the top of the tree to mirror"},
+    {"Many files", FOR_FILES, 0, "skip-existing", NULL, set_skip_existing, NULL,
+     "leave outputs that exist, to resume a run"},
+    {"Many files", FOR_FILES, 'n', "dry-run", NULL, set_dry_run, NULL,
+     "only show what would be done"},
+    {"Many files", FOR_FILES, 0, "report", "FILE", set_report, "a file name",
+     "write a line of JSON about each file"},
 
     {"Running", FOR_ALL, 0, "device", "DEVICE", set_device, "auto, cpu, cuda or cuda:N",
      "auto (default), cpu, cuda or cuda:N"},
@@ -415,7 +438,8 @@ const struct option_spec option_specs[] = {
     {"Running", FOR_PIXELS, 0, "max-memory", "SIZE", set_max_memory, "a size such as 512M or 4G",
      "memory for pixels, such as 4G"},
 
-    {"Messages", FOR_ALL, 'q', "quiet", NULL, set_quiet, NULL, "print no warnings"},
+    {"Messages", FOR_ALL, 'q', "quiet", NULL, set_quiet, NULL,
+     "print no warnings, progress or summary"},
     {"Messages", FOR_ALL, 'v', "verbose", NULL, set_verbose, NULL,
      "say what ran, and the time per stage"},
     {"Messages", FOR_ALL, 'h', "help", NULL, set_help, NULL, "show this help"},

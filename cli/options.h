@@ -13,7 +13,8 @@ enum alpha_choice {
 
 enum scope {
     SCOPE_FILE,
-    SCOPE_PAGE
+    SCOPE_PAGE,
+    SCOPE_ALL
 };
 
 /* Zero is each field's default. */
@@ -21,12 +22,21 @@ struct options {
     const char **inputs; /* the operands */
     size_t input_count;
     const char *input; /* the one that is being worked on */
-    bool takes_saved;  /* it may be a saved histogram */
+    bool is_one_of_many;
+    bool takes_saved; /* it may be a saved histogram */
     sparsehist_type type;
     const char *output;
     const char *format;
     bool force;
     bool sync;
+
+    bool recursive;
+    const char *files_from;
+    bool null;
+    const char *base;
+    bool skip_existing;
+    bool dry_run;
+    const char *report;
 
     bool overrides_nodata;
     sparsehist_number nodata;

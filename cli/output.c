@@ -4,11 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 /* /dev/stdout may lead to a regular file that the shell opened, perhaps to append to. */
 static bool is_standard_output(const struct stat *file)
 {
@@ -25,10 +20,10 @@ static FILE *open_stream(struct draft *draft, const char *path, const struct sta
         return fopen(path, "wbe");
     if (existing && access(path, W_OK) != 0)
         return NULL;
-    return draft_open(draft, path, existing) ? draft->stream : NULL;
+    return draft_open(draft, path, DRAFT_FOLLOWS_LINKS, existing) ? draft->stream : NULL;
 }
 
-static bool find_target(const char *path, struct stat *file)
+bool output_find(const char *path, struct stat *file)
 {
     return (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, file) : stat(path, file)) == 0;
 }
@@ -38,18 +33,12 @@ const char *output_name(const char *path)
     return strcmp(path, "-") == 0 ? "standard output" : path;
 }
 
-static bool would_replace(const char *path, const struct stat *file)
-{
-    struct stat target;
-    return find_target(path, &target) && S_ISREG(target.st_mode) && is_same_file(&target, file);
-}
-
 bool output_open(struct output *output, const char *path, struct failure *failure)
 {
     *output = (struct output){.name = output_name(path), .failure = failure};
 
     struct stat file;
-    bool exists = find_target(path, &file);
+    bool exists = output_find(path, &file);
     if (!exists && errno != ENOENT)
         return fail_errno(failure, output->name, "write", errno);
 
@@ -57,6 +46,20 @@ bool output_open(struct output *output, const char *path, struct failure *failur
     if (!output->stream)
         return fail_errno(failure, output->name, "write", errno);
     output->is_terminal = isatty(fileno(output->stream));
+    return true;
+}
+
+bool output_open_in_tree(struct output *output, const char *path, bool replaces,
+                         struct failure *failure)
+{
+    *output = (struct output){.name = path, .failure = failure};
+    struct stat file;
+    bool exists = replaces && lstat(path, &file) == 0 && S_ISREG(file.st_mode);
+    if ((exists && access(path, W_OK) != 0) ||
+        !draft_open(&output->draft, path, replaces ? DRAFT_REPLACES : DRAFT_IS_NEW,
+                    exists ? &file : NULL))
+        return fail_errno(failure, path, "write", errno);
+    output->stream = output->draft.stream;
     return true;
 }
 
@@ -125,12 +128,4 @@ const char *path_extension(const char *path)
 {
     const char *dot = strrchr(path, '.');
     return dot && dot[1] && !strchr(dot, '/') ? dot + 1 : NULL;
-}
-
-bool output_spares(const char *path, const struct stat *file, const char *role, bool is_forced,
-                   struct failure *failure)
-{
-    path = path ? path : "-";
-    return is_forced || !would_replace(path, file) ||
-           fail(failure, output_name(path), "this is the %s; use --force to replace it", role);
 }

@@ -17,6 +17,11 @@ struct output {
 
 /* The path "-" is standard output. Call output_close() whatever the result. */
 bool output_open(struct output *output, const char *path, struct failure *failure);
+
+/* The same for a file of an output folder: it follows no link, and is new unless it `replaces`. */
+bool output_open_in_tree(struct output *output, const char *path, bool replaces,
+                         struct failure *failure);
+
 bool output_write(struct output *output, const void *bytes, size_t size);
 
 /* Makes output_write_at() the way to write. `size` is about how much will be. */
@@ -29,10 +34,13 @@ bool output_commit(struct output *output, bool syncs);
 /* For messages. */
 const char *output_name(const char *path);
 
-/* Fails if writing to `path`, which may be NULL, would replace the regular file `file`, unless that
- * is forced. `role` says what the file is to the command. */
-bool output_spares(const char *path, const struct stat *file, const char *role, bool is_forced,
-                   struct failure *failure);
+/* False if nothing is there yet. */
+bool output_find(const char *path, struct stat *file);
+
+static inline bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
 /* Discards a file that was not committed. Accepts a zeroed output. */
 void output_close(struct output *output);

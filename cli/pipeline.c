@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "buffer.h"
-#include "device.h"
+#include "batch/mirror.h"
 #include "parse.h"
 #include "strips.h"
 
@@ -22,16 +21,14 @@ static bool list_channels(struct pipeline *pipeline)
     return !pipeline->channels.failed || reader_fail_memory(&pipeline->source.reader);
 }
 
-bool pipeline_open(struct pipeline *pipeline, const struct options *options,
+bool pipeline_open(struct pipeline *pipeline, struct worker *worker, const struct options *options,
                    struct failure *failure)
 {
-    *pipeline = (struct pipeline){.options = options, .failure = failure};
-    pipeline->memory_limit =
-        least(options->max_memory ? options->max_memory : memory_available(), PTRDIFF_MAX);
+    *pipeline =
+        (struct pipeline){options, failure, worker, .memory_limit = worker->crew->memory_limit};
     stopwatch_start(&pipeline->stopwatch);
-    if (!device_open(options, &pipeline->context, failure))
-        return false;
-    stopwatch_lap(&pipeline->stopwatch, STAGE_START);
+    if (!options->is_one_of_many)
+        stopwatch_book(&pipeline->stopwatch, STAGE_START, worker->crew->starting_time);
     return source_open(&pipeline->source, options, failure) && list_channels(pipeline) &&
            (!options->mask || pipeline->source.saved ||
             mask_open(&pipeline->mask, &pipeline->source, pipeline->memory_limit));
@@ -43,7 +40,8 @@ static void end_round(struct pipeline *pipeline)
         struct group *group = pipeline_group(pipeline, i);
         sparsehist_counter_free(group->counter);
         sparsehist_histogram_free(group->histogram);
-        sparsehist_curve_free(group->curve);
+        if (!group->shares_curve)
+            sparsehist_curve_free(group->curve);
     }
     bytes_free(&pipeline->groups);
 }
@@ -56,18 +54,18 @@ void pipeline_close(struct pipeline *pipeline)
     bytes_free(&pipeline->channels);
     mask_close(&pipeline->mask);
     source_close(&pipeline->source);
-    sparsehist_context_free(pipeline->context);
+    if (pipeline->memory > 0)
+        worker_return_memory(pipeline->worker, pipeline->memory);
 }
 
 bool pipeline_open_output(struct pipeline *pipeline)
 {
     const struct options *options = pipeline->options;
     struct failure *failure = pipeline->failure;
-    const char *path = options->output ? options->output : "-";
-    return output_spares(path, &pipeline->source.input.identity, "input", options->force,
-                         failure) &&
-           output_spares(path, &pipeline->mask.input.identity, "mask", options->force, failure) &&
-           output_open(&pipeline->output, path, failure);
+    if (!options->is_one_of_many)
+        return output_open(&pipeline->output, options->output, failure);
+    return make_folders_above(options->output, failure) &&
+           output_open_in_tree(&pipeline->output, options->output, options->force, failure);
 }
 
 struct group *pipeline_group_of(const struct pipeline *pipeline, const struct image *image)
@@ -99,6 +97,14 @@ bool pipeline_next_round(struct pipeline *pipeline)
     return !pipeline->groups.failed || reader_fail_memory(&source->reader);
 }
 
+bool pipeline_one_round(struct pipeline *pipeline)
+{
+    return strips_plan(pipeline, 0) && pipeline_next_round(pipeline) &&
+           (pipeline_group_count(pipeline) == 1 ||
+            reader_fail(&pipeline->source.reader,
+                        "the pages are of several kinds, and one histogram is needed"));
+}
+
 static bool count_page(struct pipeline *pipeline, struct strips *strips, uint64_t page)
 {
     if (!strips_start_counting(strips, page))
@@ -106,7 +112,8 @@ static bool count_page(struct pipeline *pipeline, struct strips *strips, uint64_
     sparsehist_counter *counter = pipeline_group_of(pipeline, &strips->image)->counter;
     for (sparsehist_view view; strips_next_to_count(strips, &view);) {
         sparsehist_error error;
-        if (counter && sparsehist_counter_add(counter, &view, &error) != SPARSEHIST_OK)
+        if (counter && WITH_CONTEXT(pipeline->worker, sparsehist_counter_add(
+                                                          counter, &view, &error)) != SPARSEHIST_OK)
             return pipeline_fail(pipeline, &error);
         stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
     }
@@ -141,16 +148,18 @@ bool pipeline_finish(struct pipeline *pipeline)
 {
     struct source *source = &pipeline->source;
     if (pipeline->failure->status != STATUS_DONE || !pipeline_expect_unchanged(pipeline) ||
-        !output_commit(&pipeline->output, pipeline->options->sync))
+        (pipeline->output.stream && !output_commit(&pipeline->output, pipeline->options->sync)))
         return false;
     stopwatch_lap(&pipeline->stopwatch, STAGE_WRITE);
     if (pipeline->options->verbose && !source->saved) {
         struct image first = source_image(source, source_seek_page(source, 0));
-        report(source->input.name, "%s, %s%s", source->reader.codec->title,
-               image_summarize(&first, source->page_count).text,
-               pipeline->is_read_twice && !pipeline->keeps_pixels ? ", read twice" : "");
-        report_run(source->input.name, sparsehist_context_report(pipeline->context),
-                   &pipeline->stopwatch);
+        add_note(pipeline->failure, source->input.name, "%s, %s%s", source->reader.codec->title,
+                 image_summarize(&first, source->page_count).text,
+                 pipeline->is_read_twice && !pipeline->keeps_pixels ? ", read twice" : "");
+        worker_enter(pipeline->worker);
+        note_run(pipeline->failure, source->input.name,
+                 sparsehist_context_report(pipeline->worker->context), &pipeline->stopwatch);
+        worker_exit(pipeline->worker, SPARSEHIST_OK);
     }
     return true;
 }

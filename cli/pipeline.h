@@ -7,6 +7,7 @@
 #ifndef CLI_PIPELINE_H
 #define CLI_PIPELINE_H
 
+#include "batch/crew.h"
 #include "mask.h"
 #include "report.h"
 
@@ -17,19 +18,21 @@ struct group {
     sparsehist_counter *counter;
     sparsehist_histogram *histogram;
     sparsehist_curve *curve;
+    bool shares_curve; /* with other files, so that it is not the group's to free */
 };
 
 struct pipeline {
     const struct options *options;
     struct failure *failure;
-    sparsehist_context *context;
+    struct worker *worker;
     struct stopwatch stopwatch;
     struct source source;
     struct mask mask;
     struct output output;
     struct bytes channels; /* of uint32_t: those chosen, for the library */
     uint64_t memory_limit;
-    const sparsehist_histogram *given; /* to draw the curve from, in place of the input's own */
+    uint64_t memory; /* that it has taken of the run's */
+    unsigned passes; /* over the pixels of the worker's file, if more than the usual */
 
     /* Set these before strips_plan(). */
     bool is_read_twice;
@@ -45,8 +48,8 @@ struct pipeline {
     struct bytes groups; /* of struct group */
 };
 
-/* Starts the device, and reads the input's header. Call pipeline_close() whatever the result. */
-bool pipeline_open(struct pipeline *pipeline, const struct options *options,
+/* Reads the input's header. Call pipeline_close() whatever the result. */
+bool pipeline_open(struct pipeline *pipeline, struct worker *worker, const struct options *options,
                    struct failure *failure);
 void pipeline_close(struct pipeline *pipeline);
 
@@ -72,10 +75,13 @@ struct group *pipeline_group_of(const struct pipeline *pipeline, const struct im
  * without a counter are only read. */
 bool pipeline_count(struct pipeline *pipeline);
 
+/* Starts a round of all pages. Fails unless they form one group. */
+bool pipeline_one_round(struct pipeline *pipeline);
+
 /* Fails if the input was read from its file twice, and has changed. */
 bool pipeline_expect_unchanged(struct pipeline *pipeline);
 
-/* Commits the output and, with --verbose, says how the work went. */
+/* Commits the output if there is one and, with --verbose, says how the work went. */
 bool pipeline_finish(struct pipeline *pipeline);
 
 /* Blames the input for a library's error. Returns false. */

@@ -1,7 +1,6 @@
 #include "render.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -17,14 +16,14 @@ bool render_choose_codec(const struct options *options, const struct codec **cod
 {
     const char *name = options->format ? options->format : path_extension(options->output);
     *codec = name ? codec_named(name) : NULL;
-    if (*codec || !name)
+    if (*codec || !name || (options->is_one_of_many && !options->format))
         return true;
     if (options->format)
         return fail_usage(failure, NULL, "--format takes " CODEC_NAMES ", not '%s'", name);
     return fail_usage(failure, options->output, "unknown extension; use --format " CODEC_NAMES);
 }
 
-static bool check_options(const struct options *options, const struct codec *codec,
+bool render_check_options(const struct options *options, const struct codec *codec,
                           struct failure *failure)
 {
     if (options->compression && codec->encoder != &tiff_encoder)
@@ -43,7 +42,7 @@ bool render_open(struct pipeline *pipeline, const struct codec *codec, struct wr
     struct write_options wanted = {options->quality, options->compression, options->strip,
                                    options->depth,   options->channels,    source->page_count};
     if (!writer_open(writer, codec, &source->reader, wanted) ||
-        !check_options(options, codec, pipeline->failure))
+        (!options->is_one_of_many && !render_check_options(options, codec, pipeline->failure)))
         return false;
     FOR_PAGES (page, source, 0, source->end) {
         struct image image = source_image(source, page);
@@ -53,8 +52,6 @@ bool render_open(struct pipeline *pipeline, const struct codec *codec, struct wr
         if (result.is_premultiplied)
             pipeline->divided_channels = options->channels;
     }
-    /* Half an image is of no use to a reader that leaves, so that is a write error. */
-    signal(SIGPIPE, SIG_IGN);
     if (!pipeline_open_output(pipeline))
         return false;
     if (pipeline->output.is_terminal)
@@ -124,8 +121,10 @@ static bool render_strip(struct pipeline *pipeline, struct writer *writer,
                                    .width = source->width,
                                    .height = mapped.rows};
     sparsehist_error error;
-    if (sparsehist_apply_at(pipeline->context, job->curve, source, &destination, 0,
-                            writer->rows_written, &error) != SPARSEHIST_OK)
+    if (WITH_CONTEXT(pipeline->worker,
+                     sparsehist_apply_at(pipeline->worker->context, job->curve, source,
+                                         &destination, 0, writer->rows_written, &error)) !=
+        SPARSEHIST_OK)
         return pipeline_fail(pipeline, &error);
     if (job->result.is_premultiplied)
         multiply_by_alpha(&job->result, mapped, pipeline->divided_channels);

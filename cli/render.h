@@ -8,6 +8,10 @@
 bool render_choose_codec(const struct options *options, const struct codec **codec,
                          struct failure *failure);
 
+/* Fails if an option is for another format. */
+bool render_check_options(const struct options *options, const struct codec *codec,
+                          struct failure *failure);
+
 /* Checks that the format can hold every page, then opens the output and plans the memory.
  * Call writer_close() whatever the result. */
 bool render_open(struct pipeline *pipeline, const struct codec *codec, struct writer *writer);

@@ -23,7 +23,24 @@ void report(const char *file, const char *format, ...)
     fputc('\n', stderr);
 }
 
-static double now(void)
+void report_warnings(const struct failure *failure, bool is_quiet)
+{
+    for (unsigned i = 0; i < failure->warning_count; i++) {
+        if (!is_quiet || failure->warnings[i].is_note)
+            report(failure->warnings[i].file, "%s", failure->warnings[i].message);
+    }
+}
+
+void report_failure(struct failure *failure, bool is_quiet)
+{
+    if (*failure->message)
+        report(failure->file, "%s", failure->message);
+    else
+        report_warnings(failure, is_quiet);
+    *failure = (struct failure){failure->status, .deserves_hint = failure->deserves_hint};
+}
+
+double seconds_now(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -32,18 +49,23 @@ static double now(void)
 
 void stopwatch_start(struct stopwatch *stopwatch)
 {
-    *stopwatch = (struct stopwatch){.latest = now()};
+    *stopwatch = (struct stopwatch){.latest = seconds_now()};
+}
+
+void stopwatch_book(struct stopwatch *stopwatch, enum stage stage, double seconds)
+{
+    stopwatch->seconds[stage] += seconds;
+    stopwatch->ran[stage] = true;
 }
 
 void stopwatch_lap(struct stopwatch *stopwatch, enum stage stage)
 {
-    double time = now();
-    stopwatch->seconds[stage] += time - stopwatch->latest;
-    stopwatch->ran[stage] = true;
+    double time = seconds_now();
+    stopwatch_book(stopwatch, stage, time - stopwatch->latest);
     stopwatch->latest = time;
 }
 
-static void report_times(const char *file, const struct stopwatch *stopwatch)
+static void note_times(struct failure *failure, const char *file, const struct stopwatch *stopwatch)
 {
     static const char *const names[STAGES] = {"start", "read", "count", "curve", "apply", "write"};
     char stages[STAGES * 48] = "";
@@ -56,14 +78,15 @@ static void report_times(const char *file, const struct stopwatch *stopwatch)
         length += snprintf(stages + length, sizeof stages - (size_t)length, "%s %.1f ms, ",
                            names[stage], stopwatch->seconds[stage] * 1e3);
     }
-    report(file, "%stotal %.1f ms", stages, total * 1e3);
+    add_note(failure, file, "%stotal %.1f ms", stages, total * 1e3);
 }
 
-void report_run(const char *file, const sparsehist_report *run, const struct stopwatch *stopwatch)
+void note_run(struct failure *failure, const char *file, const sparsehist_report *run,
+              const struct stopwatch *stopwatch)
 {
-    report(file, "device %s, algorithm %s, CPU kernels %s, threads %u", run->device,
-           *run->algorithm ? run->algorithm : "none", run->cpu_kernels, run->threads);
+    add_note(failure, file, "device %s, algorithm %s, CPU kernels %s, threads %u", run->device,
+             *run->algorithm ? run->algorithm : "none", run->cpu_kernels, run->threads);
     if (*run->fallback)
-        report(file, "fell back to the CPU: %s", run->fallback);
-    report_times(file, stopwatch);
+        add_note(failure, file, "fell back to the CPU: %s", run->fallback);
+    note_times(failure, file, stopwatch);
 }

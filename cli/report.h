@@ -7,6 +7,14 @@
 /* Prints "sparsehist: FILE: message". `file` may be NULL. */
 void report(const char *file, const char *format, ...) PRINTF_LIKE(2);
 
+void report_warnings(const struct failure *failure, bool is_quiet);
+
+/* Prints the error, or else the warnings, unless that was done. Only the status is left. */
+void report_failure(struct failure *failure, bool is_quiet);
+
+/* From any moment. */
+double seconds_now(void);
+
 enum stage {
     STAGE_START,
     STAGE_READ,
@@ -25,10 +33,13 @@ struct stopwatch {
 
 void stopwatch_start(struct stopwatch *stopwatch);
 
+void stopwatch_book(struct stopwatch *stopwatch, enum stage stage, double seconds);
+
 /* Books the time since the last lap to `stage`. */
 void stopwatch_lap(struct stopwatch *stopwatch, enum stage stage);
 
 /* What --verbose says: where the work ran and how long each stage took. */
-void report_run(const char *file, const sparsehist_report *run, const struct stopwatch *stopwatch);
+void note_run(struct failure *failure, const char *file, const sparsehist_report *run,
+              const struct stopwatch *stopwatch);
 
 #endif

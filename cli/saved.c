@@ -1,5 +1,6 @@
 #include "saved.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "codec/codec.h"
@@ -15,7 +16,11 @@ bool input_may_be_saved(const struct input *input)
         if (head[i] < ' ' && head[i] != '\t' && head[i] != '\r' && head[i] != '\n')
             return false;
     }
-    return !codec_of(input);
+    /* A title such as "P1 sample" starts as PNM does, but there a number follows. */
+    const char *text = bytes_text(&input->head);
+    bool is_title = size > 2 && text[0] == 'P' && text[1] != '7' &&
+                    isalpha((unsigned char)text[2 + strspn(text + 2, " \t\r\n")]);
+    return is_title || !codec_of(input);
 }
 
 static int64_t read_from_input(void *input, void *bytes, size_t capacity)
@@ -36,7 +41,7 @@ static bool read_saved(struct input *input, sparsehist_type type, bool may_be_im
     if (sparsehist_histogram_load(&options, read_from_input, input, histogram, &error) ==
         SPARSEHIST_OK)
         return true;
-    if (codec_of(input))
+    if (!input_may_be_saved(input) && codec_of(input))
         return fail(input->failure, input->name,
                     "this is an image, not a saved histogram; make one with count -o FILE.json");
     if (may_be_image && strncmp(error.message, "not a", strlen("not a")) == 0)
@@ -50,13 +55,12 @@ bool saved_read(struct input *input, sparsehist_type type, sparsehist_histogram 
 }
 
 bool saved_load(const char *path, sparsehist_type type, sparsehist_histogram **histogram,
-                struct stat *identity, struct failure *failure)
+                struct failure *failure)
 {
     struct input input;
     *histogram = NULL;
     bool is_loaded =
         input_open(&input, path, failure) && read_saved(&input, type, false, histogram);
-    *identity = input.identity;
     input_close(&input);
     return is_loaded;
 }

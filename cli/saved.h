@@ -11,9 +11,9 @@ bool input_may_be_saved(const struct input *input);
 /* Reads such an input. `type` may be 0. */
 bool saved_read(struct input *input, sparsehist_type type, sparsehist_histogram **histogram);
 
-/* The same from a path that can only be that of a histogram. `identity` is the file's. */
+/* The same from a path that can only be that of a histogram. */
 bool saved_load(const char *path, sparsehist_type type, sparsehist_histogram **histogram,
-                struct stat *identity, struct failure *failure);
+                struct failure *failure);
 
 /* Fails if the options ask for what only an image can give. */
 bool saved_suits_options(const sparsehist_histogram *histogram, const struct options *options,

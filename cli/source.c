@@ -44,7 +44,7 @@ uint64_t source_rows(const struct source *source, uint64_t page)
 sparsehist_view source_format(const struct source *source, const struct image *image)
 {
     sparsehist_view format = image_format(image);
-    format.flags = source->options->counts_transparent ? SPARSEHIST_VIEW_COUNT_TRANSPARENT : 0;
+    format.flags |= source->options->counts_transparent ? SPARSEHIST_VIEW_COUNT_TRANSPARENT : 0;
     if (source->options->like == SPARSEHIST_LIKE_SKIMAGE) {
         format.alpha = SPARSEHIST_ALPHA_NONE;
         format.model = SPARSEHIST_MODEL_BANDS;
@@ -93,6 +93,7 @@ static bool check_pages(struct source *source)
         source->page_count++;
     }
     source->page_count = is_uniform || is_empty ? reader->page_count : source->page_count;
+    source->pixels = pixels;
     return pixels <= limit ||
            reader_fail(reader,
                        "the image (%s) has more than %" PRIu64 " pixels; raise --max-pixels",

@@ -11,7 +11,8 @@ struct source {
     sparsehist_histogram *saved; /* if the input is one; all that follows is then zero */
     struct reader reader;
     uint64_t page_count; /* that are chosen */
-    uint64_t end;        /* of the pages to visit. An array without pixels has one, with no rows */
+    uint64_t pixels;
+    uint64_t end; /* of the pages to visit. An array without pixels has one, with no rows */
 };
 
 /* Reads the header and checks the options against it. Call source_close() whatever the result. */

@@ -65,7 +65,10 @@ bool strips_plan(struct pipeline *pipeline, sparsehist_type output_type)
     if (pipeline->is_read_twice && !pipeline->keeps_pixels && !input_make_seekable(&source->input))
         return false;
     input_stop_recording(&source->input);
-    pipeline->pixels = buffer_allocate(pipeline->keeps_pixels ? needs.round : needs.strip);
+    uint64_t bytes = pipeline->keeps_pixels ? needs.round : needs.strip;
+    pipeline->memory = bytes + needs.beside;
+    worker_take_memory(pipeline->worker, pipeline->memory);
+    pipeline->pixels = buffer_allocate(bytes);
     return pipeline->pixels || reader_fail_memory(&source->reader);
 }
 
@@ -93,6 +96,16 @@ bool strips_start_page(struct strips *strips, uint64_t page)
     return rows == 0 || is_in_memory(strips) || reader_start_page(&pipeline->source.reader, page);
 }
 
+static void tell_progress(const struct strips *strips, uint64_t rows)
+{
+    const struct pipeline *pipeline = strips->pipeline;
+    unsigned passes = pipeline->passes ? pipeline->passes : 1U + pipeline->is_read_twice;
+    uint64_t pixels = rows * strips->image.width;
+    worker_tell_progress(pipeline->worker,
+                         (double)pixels / (double)pipeline->source.pixels / passes,
+                         pixels / passes);
+}
+
 bool strips_next(struct strips *strips, struct strip *strip)
 {
     struct pipeline *pipeline = strips->pipeline;
@@ -101,6 +114,7 @@ bool strips_next(struct strips *strips, struct strip *strip)
     *strip = strip_part(&strips->image, strips->room, pipeline->keeps_pixels ? strips->next_row : 0,
                         least(strips->step, strips->rows - strips->next_row));
     strips->next_row += strip->rows;
+    tell_progress(strips, strip->rows);
     if (is_in_memory(strips))
         return true;
     if (!reader_read(&pipeline->source.reader, *strip))

@@ -37,9 +37,9 @@ static void rank(uint64_t *heap, uint64_t size, const sparsehist_series *series)
     }
 }
 
-bool rows_select(struct rows *rows, const sparsehist_series *series, uint64_t top)
+bool ranking_select(struct ranking *rows, const sparsehist_series *series, uint64_t top)
 {
-    *rows = (struct rows){.count = top > 0 && top < series->distinct ? top : series->distinct};
+    *rows = (struct ranking){.count = top > 0 && top < series->distinct ? top : series->distinct};
     if (top == 0 || rows->count == 0)
         return true;
     rows->order = calloc(rows->count, sizeof *rows->order);
@@ -48,7 +48,7 @@ bool rows_select(struct rows *rows, const sparsehist_series *series, uint64_t to
     return rows->order != NULL;
 }
 
-void rows_free(struct rows *rows)
+void ranking_free(struct ranking *rows)
 {
     free(rows->order);
     rows->order = NULL;

@@ -5,16 +5,16 @@
 #include <sparsehist.h>
 #include <stdbool.h>
 
-struct rows {
+struct ranking {
     uint64_t count;
     uint64_t *order; /* NULL: all rows, as they are */
 };
 
 /* The `top` most common values, ties by key; all, by key, if `top` is 0. False if out of memory. */
-bool rows_select(struct rows *rows, const sparsehist_series *series, uint64_t top);
-void rows_free(struct rows *rows);
+bool ranking_select(struct ranking *rows, const sparsehist_series *series, uint64_t top);
+void ranking_free(struct ranking *rows);
 
-static inline uint64_t rows_at(const struct rows *rows, uint64_t position)
+static inline uint64_t ranking_at(const struct ranking *rows, uint64_t position)
 {
     return rows->order ? rows->order[position] : position;
 }

@@ -17,6 +17,7 @@ static bool are_of_one_kind(const sparsehist_histogram *a, const sparsehist_hist
     const sparsehist_view *right = sparsehist_histogram_format(b);
     bool same = left->type == right->type && left->channels == right->channels &&
                 left->model == right->model && left->alpha == right->alpha &&
+                left->flags == right->flags &&
                 sparsehist_histogram_key(a) == sparsehist_histogram_key(b) &&
                 sparsehist_histogram_series_count(a) == sparsehist_histogram_series_count(b);
     for (uint32_t i = 0; same && i < sparsehist_histogram_series_count(a); i++) {

@@ -97,6 +97,14 @@ void sparsehist_context_free(sparsehist_context *context)
     free(context);
 }
 
+void sparsehist_context_limit_threads(sparsehist_context *context, uint32_t threads)
+{
+    if (context) {
+        uint32_t most = context->report.threads;
+        context->cpu.threads = threads > 0 && threads < most ? threads : most;
+    }
+}
+
 const sparsehist_report *sparsehist_context_report(const sparsehist_context *context)
 {
     return context ? &context->report : NULL;

@@ -34,6 +34,8 @@ static sparsehist_status check_histogram(const sparsehist_histogram *histogram,
         return FAIL_MISMATCH(error, "the histogram is of %s samples but the image is of %s",
                              sparsehist_type_name(histogram->format.type),
                              sparsehist_type_name(format->type));
+    if (histogram_is_inverted(histogram) != format->is_inverted)
+        return FAIL_MISMATCH(error, "only one of the image and the histogram " INVERTED);
     bool suits = format_is_grey(format) ? histogram->key != SPARSEHIST_KEY_COLOR
                                         : histogram->key == color_key(color);
     if (!suits)

@@ -7,7 +7,7 @@
 
 #define KNOWN_FLAGS                                                      \
     (SPARSEHIST_VIEW_COUNT_TRANSPARENT | SPARSEHIST_VIEW_EXACT_STRIDES | \
-     SPARSEHIST_VIEW_KEEP_MASKED | SPARSEHIST_VIEW_HAS_NAN)
+     SPARSEHIST_VIEW_KEEP_MASKED | SPARSEHIST_VIEW_HAS_NAN | SPARSEHIST_VIEW_INVERTED)
 
 static sparsehist_status check_fields(const sparsehist_view *view, sparsehist_error *error)
 {
@@ -53,6 +53,7 @@ sparsehist_status format_read(const sparsehist_view *view, struct format *format
         .color_channels = color_channels,
         .model = given.model,
         .has_nan = type_is_float(given.type) && given.flags & SPARSEHIST_VIEW_HAS_NAN,
+        .is_inverted = given.flags & SPARSEHIST_VIEW_INVERTED,
         .skips_transparent = has_alpha && !(given.flags & SPARSEHIST_VIEW_COUNT_TRANSPARENT),
         .is_rgb = color_channels == 3 && given.model < SPARSEHIST_MODEL_BANDS,
         .rgb = {is_bgr ? 2 : 0, 1, is_bgr ? 0 : 2},
@@ -71,6 +72,7 @@ sparsehist_view format_as_view(const struct format *format)
         .channels = format->channels,
         .model = format->model,
         .alpha = has_alpha ? SPARSEHIST_ALPHA_STRAIGHT : SPARSEHIST_ALPHA_NONE,
+        .flags = format->is_inverted ? SPARSEHIST_VIEW_INVERTED : 0,
         .white = format->white == type_last_key(format->type) ? 0 : format->white,
     };
 }

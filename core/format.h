@@ -10,6 +10,7 @@ struct format {
     uint32_t color_channels; /* `channels`, or one fewer if the last is alpha */
     sparsehist_model model;
     bool has_nan;
+    bool is_inverted;
     bool skips_transparent;
     bool is_rgb;
     uint32_t rgb[3]; /* if so, the channels of red, green and blue */
@@ -20,7 +21,7 @@ struct format {
 sparsehist_status format_read(const sparsehist_view *view, struct format *format,
                               sparsehist_error *error);
 
-/* Its type, channels, model, alpha and white. */
+/* Its type, channels, model, alpha, white and sense. */
 sparsehist_view format_as_view(const struct format *format);
 
 /* Fails, with the first difference, unless samples mean the same in both. */

@@ -3,6 +3,8 @@
 
 #include "tally.h"
 
+#define INVERTED "stores white as its lowest value"
+
 struct series {
     sparsehist_series shown; /* first, so that a caller's pointer to it leads back here */
     sparsehist_type type;
@@ -31,6 +33,11 @@ const struct series *histogram_find_channel(const sparsehist_histogram *histogra
 
 /* The number of channels that its series suggest. */
 uint32_t histogram_implied_channels(const sparsehist_histogram *histogram);
+
+static inline bool histogram_is_inverted(const sparsehist_histogram *histogram)
+{
+    return histogram->format.flags & SPARSEHIST_VIEW_INVERTED;
+}
 
 static inline uint32_t histogram_color_channels(const sparsehist_histogram *histogram)
 {

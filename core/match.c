@@ -92,9 +92,12 @@ static sparsehist_status settle_reference(const sparsehist_histogram **reference
     if (status)
         return status;
     sparsehist_view as_image = format_as_view(&format);
+    as_image.white = 0; /* its values are what the output is to have */
     if (histogram_is_loose(*reference))
-        as_image = (sparsehist_view){.type = format.type, .channels = 1, .white = as_image.white};
+        as_image = (sparsehist_view){.type = format.type, .channels = 1, .flags = as_image.flags};
     status = conform_to_format(reference, as_image, SPARSEHIST_KEY_CHANNELS, 0, own, error);
+    if (!status && histogram_is_inverted(*reference) != format.is_inverted)
+        return FAIL_MISMATCH(error, "only one of the image and the reference " INVERTED);
     uint32_t colors = histogram_color_channels(*reference);
     if (!status && !is_grey(*reference) && colors != format.color_channels)
         return FAIL_MISMATCH(

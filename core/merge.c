@@ -1,5 +1,6 @@
 #include "conform.h"
 #include "error.h"
+#include "labels.h"
 
 static sparsehist_status merge_series(const struct series *a, const struct series *b,
                                       struct series *sum, sparsehist_error *error)
@@ -17,6 +18,25 @@ static sparsehist_status merge_series(const struct series *a, const struct serie
     return SPARSEHIST_OK;
 }
 
+/* Of two histograms with the same series. Cyan does not add to red. */
+static sparsehist_status expect_same_meaning(const sparsehist_histogram *a,
+                                             const sparsehist_histogram *b, sparsehist_error *error)
+{
+    if (histogram_is_inverted(a) != histogram_is_inverted(b))
+        return FAIL_MISMATCH(error, "only one of the histograms " INVERTED);
+    bool has_channels = a->key == SPARSEHIST_KEY_CHANNELS || a->key == SPARSEHIST_KEY_COLOR;
+    for (uint32_t i = 0; has_channels && i < a->series_count; i++) {
+        for (uint32_t part = 0; part < a->series[i].shown.components; part++) {
+            struct channel_name left = channel_name(&a->format, a->series[i].channels[part]);
+            struct channel_name right = channel_name(&b->format, a->series[i].channels[part]);
+            if (strcmp(left.text, right.text) != 0)
+                return FAIL_MISMATCH(error, "cannot merge the channels %s and %s", left.text,
+                                     right.text);
+        }
+    }
+    return SPARSEHIST_OK;
+}
+
 static sparsehist_status merge_alike(const sparsehist_histogram *a, const sparsehist_histogram *b,
                                      sparsehist_histogram **sum, sparsehist_error *error)
 {
@@ -25,6 +45,8 @@ static sparsehist_status merge_alike(const sparsehist_histogram *a, const sparse
                              sparsehist_type_name(a->format.type),
                              sparsehist_type_name(b->format.type));
     sparsehist_status status = expect_same_series(a, b, "merge", error);
+    if (!status)
+        status = expect_same_meaning(a, b, error);
     if (status)
         return status;
 

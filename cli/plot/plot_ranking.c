@@ -22,24 +22,25 @@ static void print_value(FILE *stream, const struct listing *listing,
                     .text);
 }
 
-struct slot {
+struct stand {
     double left;
     double width;
+    const struct swatches *swatches;
 };
 
 static void draw_bar(FILE *stream, const struct listing *listing, const struct scale *heights,
-                     uint64_t row, struct slot slot)
+                     uint64_t row, struct stand stand)
 {
     const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, 0);
     bool is_swatch = has_swatches(listing->histogram);
     char color[8];
     if (is_swatch)
-        snprintf(color, sizeof color, "#%06x", swatch_of(listing->histogram, row) & 0xffffff);
+        snprintf(color, sizeof color, "#%06x", swatch_of(stand.swatches, row) & 0xffffff);
     else
         snprintf(color, sizeof color, "%s", series_color(listing, series));
-    bool is_labelled = slot.width * MOST_LABELS >= PLOT_WIDTH;
-    double width = is_labelled ? fmin(0.8 * slot.width, 80) : slot.width;
-    double middle = slot.left + slot.width / 2;
+    bool is_labelled = stand.width * MOST_LABELS >= PLOT_WIDTH;
+    double width = is_labelled ? fmin(0.8 * stand.width, 80) : stand.width;
+    double middle = stand.left + stand.width / 2;
     /* Tall enough to show its colour. */
     double top = fmin(y_of(heights, series->counts[row]), PLOT_BOTTOM - (is_swatch ? 4 : 0));
     fprintf(stream,
@@ -50,7 +51,7 @@ static void draw_bar(FILE *stream, const struct listing *listing, const struct s
     fprintf(stream, ": %s</title></rect>\n", count_as_text(series->counts[row]).text);
     if (!is_labelled)
         return;
-    if (slot.width >= LEVEL_LABEL_WIDTH)
+    if (stand.width >= LEVEL_LABEL_WIDTH)
         fprintf(stream, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">", middle,
                 PLOT_BOTTOM + 19);
     else
@@ -69,26 +70,28 @@ bool plot_ranking(FILE *stream, const struct listing *listing)
 {
     const struct options *options = listing->options;
     const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, 0);
-    struct rows rows;
-    if (!rows_select(&rows, series, options->top ? least(options->top, PLOT_WIDTH) : DEFAULT_BARS))
+    struct ranking rows;
+    if (!ranking_select(&rows, series,
+                        options->top ? least(options->top, PLOT_WIDTH) : DEFAULT_BARS))
         return false;
     struct scale heights =
-        scale_of_heights(rows.count ? series->counts[rows_at(&rows, rows.count - 1)] : 1,
-                         rows.count ? series->counts[rows_at(&rows, 0)] : 1, options->log);
+        scale_of_heights(rows.count ? series->counts[ranking_at(&rows, rows.count - 1)] : 1,
+                         rows.count ? series->counts[ranking_at(&rows, 0)] : 1, options->log);
     frame_open(stream, listing);
     frame_draw_heights(stream, &heights, "", "pixels");
+    struct swatches swatches = swatches_of(listing->histogram);
     uint64_t shown = 0;
     for (uint64_t position = 0; position < rows.count; position++) {
         double width = PLOT_WIDTH / (double)rows.count;
-        draw_bar(stream, listing, &heights, rows_at(&rows, position),
-                 (struct slot){PLOT_LEFT + (double)position * width, width});
-        shown += series->counts[rows_at(&rows, position)];
+        draw_bar(stream, listing, &heights, ranking_at(&rows, position),
+                 (struct stand){PLOT_LEFT + (double)position * width, width, &swatches});
+        shown += series->counts[ranking_at(&rows, position)];
     }
     char note[160];
     snprintf(note, sizeof note, "The %s most common of %s: %.3g%% of the pixels.",
              count_as_text(rows.count).text, count_as_text(series->distinct).text,
              100 * (double)shown / (double)greatest(series->total, 1));
     frame_close(stream, "", note);
-    rows_free(&rows);
+    ranking_free(&rows);
     return true;
 }

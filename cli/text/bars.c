@@ -7,15 +7,15 @@
 
 bool bars_of_rows(struct bars *bars, const sparsehist_series *series, uint64_t top)
 {
-    struct rows rows;
-    if (!rows_select(&rows, series, top))
+    struct ranking rows;
+    if (!ranking_select(&rows, series, top))
         return false;
     *bars = (struct bars){calloc(rows.count + 1, sizeof *bars->items), rows.count};
     for (uint64_t position = 0; bars->items && position < rows.count; position++) {
-        uint64_t row = rows_at(&rows, position);
+        uint64_t row = ranking_at(&rows, position);
         bars->items[position] = (struct bar){row, .count = series->counts[row]};
     }
-    rows_free(&rows);
+    ranking_free(&rows);
     return bars->items != NULL;
 }
 

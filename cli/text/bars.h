@@ -34,7 +34,7 @@ static inline long double series_real(const sparsehist_series *series, uint64_t 
 
 /* These return false if out of memory. */
 
-/* A bar for each row that rows_select() gives. */
+/* A bar for each row that ranking_select() gives. */
 bool bars_of_rows(struct bars *bars, const sparsehist_series *series, uint64_t top);
 
 /* A bar for each of at most `ranges` equal ranges of values, and for each infinity.

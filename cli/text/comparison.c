@@ -1,6 +1,11 @@
 #include "sheet.h"
 #include "style.h"
 
+static const char *file_of(const struct listing *listing, unsigned side)
+{
+    return side == 0 ? listing->options->inputs[0] : listing->subject.file;
+}
+
 static bool print_for_programs(FILE *stream, const struct listing *listing)
 {
     struct batcher batcher;
@@ -8,7 +13,7 @@ static bool print_for_programs(FILE *stream, const struct listing *listing)
     if (listing->subject.format == SPARSEHIST_TEXT_JSON) {
         for (unsigned side = 0; side < 2; side++) {
             batcher_print(&batcher, side == 0 ? "{\"files\": [\"" : "\", \"");
-            batcher_add_escaped(&batcher, ESCAPE_JSON, listing->options->inputs[side]);
+            batcher_add_escaped(&batcher, ESCAPE_JSON, file_of(listing, side));
         }
         batcher_print(&batcher, "\"], \"key\": \"%s\", \"comparisons\": ",
                       histogram_key_name(listing->histogram));
@@ -24,7 +29,7 @@ static bool print_for_programs(FILE *stream, const struct listing *listing)
 static bool print_for_people(FILE *stream, const struct listing *listing)
 {
     for (unsigned side = 0; side < 2; side++) {
-        print_escaped(stream, ESCAPE_TERMINAL, listing->options->inputs[side]);
+        print_escaped(stream, ESCAPE_TERMINAL, file_of(listing, side));
         fputs(side == 0 ? " and " : "\n", stream);
     }
     sheet_print_table(stream, listing->sheet, listing);

@@ -23,6 +23,11 @@ struct text_format {
     bool holds_one; /* histogram */
 };
 
+static inline bool format_has_columns(const struct text_format *format)
+{
+    return format->saved_as != SPARSEHIST_TEXT_JSON;
+}
+
 /* Each ends with a row without a name. */
 extern const struct text_format histogram_formats[], statistics_formats[], comparison_formats[];
 

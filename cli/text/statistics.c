@@ -1,6 +1,16 @@
 #include "parse.h"
 #include "sheet.h"
 
+/* Whether `percent`, which ends at `end` in the list, is there before too. */
+static bool is_repeated(const char *list, const char *end, double percent)
+{
+    for (double earlier; parse_next_percent(&list, &earlier) && list < end;) {
+        if (earlier == percent)
+            return true;
+    }
+    return false;
+}
+
 static void add_series(struct sheet *sheet, const struct listing *listing,
                        const sparsehist_series *series)
 {
@@ -23,7 +33,8 @@ static void add_series(struct sheet *sheet, const struct listing *listing,
     for (double percent; list && parse_next_percent(&list, &percent);) {
         struct number_text name;
         snprintf(name.text, sizeof name.text, "%.15g", percent);
-        sheet_add(sheet, name.text, sparsehist_series_percentile(series, percent), type);
+        if (!is_repeated(listing->options->percentiles, list, percent))
+            sheet_add(sheet, name.text, sparsehist_series_percentile(series, percent), type);
     }
 }
 

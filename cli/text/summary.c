@@ -4,15 +4,21 @@
 #include "bars.h"
 #include "listing.h"
 
+static void add_lead(struct batcher *batcher, const struct listing *listing,
+                     const sparsehist_series *series)
+{
+    add_csv_lead(batcher, &listing->subject);
+    if (has_channel_column(listing->histogram, &listing->subject))
+        batcher_print(batcher, "%u%c", series->channel, csv_separator(&listing->subject));
+}
+
 static void add_csv_bins(struct batcher *batcher, const struct listing *listing,
                          const sparsehist_series *series, const struct bars *bins)
 {
     sparsehist_type type = sparsehist_histogram_type(listing->histogram);
     char separator = csv_separator(&listing->subject);
     for (const struct bar *bin = bins->items; bin < bins->items + bins->count; bin++) {
-        add_csv_lead(batcher, &listing->subject);
-        if (has_channel_column(listing->histogram, &listing->subject))
-            batcher_print(batcher, "%u%c", series->channel, separator);
+        add_lead(batcher, listing, series);
         batcher_print(batcher, "%s%c%s%c%" PRIu64 "\n", number_as_text(bin->low, type).text,
                       separator, number_as_text(bin->high, type).text, separator, bin->count);
     }
@@ -56,6 +62,8 @@ static bool add_series(struct batcher *batcher, const struct listing *listing, u
     } else if (options->bins) {
         add_csv_bins(batcher, listing, series, &bins);
     } else {
+        if (options->is_one_of_many)
+            add_lead(batcher, listing, series);
         batcher_print(batcher, "%" PRIu64 "\n", series->distinct);
     }
     free(bins.items);
@@ -72,12 +80,14 @@ static void add_heading(struct batcher *batcher, const struct listing *listing)
         if (bins)
             batcher_print(batcher, "\"bins\": %u, ", bins);
         batcher_print(batcher, "\"histograms\": [");
-    } else if (bins && !listing_follows_another(listing)) {
+    } else if ((bins || listing->options->is_one_of_many) && !listing_follows_another(listing)) {
         char separator = csv_separator(subject);
         add_csv_lead_heading(batcher, subject);
         if (has_channel_column(listing->histogram, subject))
             batcher_print(batcher, "channel%c", separator);
-        batcher_print(batcher, "low%chigh%ccount\n", separator, separator);
+        if (bins)
+            batcher_print(batcher, "low%chigh%c", separator, separator);
+        batcher_print(batcher, bins ? "count\n" : "distinct\n");
     }
 }
 

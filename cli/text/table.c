@@ -22,6 +22,7 @@ struct chart {
     const sparsehist_series *series;
     bool has_ranges;
     bool has_swatches;
+    struct swatches swatches;
     struct bars bars;
     uint32_t columns; /* that say which value: a colour's channels, a range's ends, or one */
     int widths[MOST_COLUMNS];
@@ -116,7 +117,7 @@ static void print_bar(const struct chart *chart, const struct bar *bar, int room
 {
     FILE *stream = chart->stream;
     if (chart->has_swatches) {
-        uint32_t color = swatch_of(chart->listing->histogram, bar->row);
+        uint32_t color = swatch_of(&chart->swatches, bar->row);
         fprintf(stream, "  \033[48;2;%u;%u;%um%*s\033[0m", color >> 16, color >> 8 & 255,
                 color & 255, SWATCH_WIDTH - 2, "");
     }
@@ -173,6 +174,8 @@ static bool print_chart(FILE *stream, const struct listing *listing,
 {
     struct chart chart = {.stream = stream, .listing = listing, .series = series};
     chart.has_swatches = has_swatches(listing->histogram) && shows_styles(stream);
+    if (chart.has_swatches)
+        chart.swatches = swatches_of(listing->histogram);
     if (!choose_bars(&chart))
         return false;
     print_totals(&chart);
@@ -208,11 +211,12 @@ void print_table_title(FILE *stream, const struct listing *listing)
 
 bool print_table(FILE *stream, const struct listing *listing)
 {
+    if (!listing->options->distinct || listing->options->is_one_of_many)
+        print_table_title(stream, listing);
     if (listing->options->distinct) {
         print_distinct(stream, listing);
         return true;
     }
-    print_table_title(stream, listing);
     bool is_abridged = false;
     for (uint32_t i = 0; i < sparsehist_histogram_series_count(listing->histogram); i++) {
         const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, i);

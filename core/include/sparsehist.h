@@ -130,6 +130,9 @@ enum sparsehist_view_flags {
     SPARSEHIST_VIEW_KEEP_MASKED = 1 << 2,
     /* A curve with an integer output reserves nodata for NaN, even if its histogram saw none. */
     SPARSEHIST_VIEW_HAS_NAN = 1 << 3,
+    /* The lowest value is white, or full ink. That changes no result, but histograms keep it, so
+     * that they are not merged or matched with those of the opposite sense. */
+    SPARSEHIST_VIEW_INVERTED = 1 << 4,
 };
 
 /* Samples that the caller owns.
@@ -216,6 +219,10 @@ SPARSEHIST_API sparsehist_status sparsehist_context_new(const sparsehist_context
                                                         sparsehist_error *error);
 SPARSEHIST_API void sparsehist_context_free(sparsehist_context *context);
 
+/* From now on it uses at most `threads`, and never more than it was made with; 0 lifts the limit.
+ * For programs that share the cores among several contexts. */
+SPARSEHIST_API void sparsehist_context_limit_threads(sparsehist_context *context, uint32_t threads);
+
 /* What a context ran, in words for people. */
 typedef struct sparsehist_report {
     const char *device;      /* of the latest count or apply: "cpu" or "cuda:0" */
@@ -294,7 +301,8 @@ SPARSEHIST_API sparsehist_type sparsehist_histogram_type(const sparsehist_histog
 SPARSEHIST_API sparsehist_key sparsehist_histogram_key(const sparsehist_histogram *histogram);
 SPARSEHIST_API uint32_t sparsehist_histogram_series_count(const sparsehist_histogram *histogram);
 
-/* The type, channels, model, alpha and white of what was counted. Lives as long as the histogram.
+/* The type, channels, model, alpha, white and sense of what was counted. Lives as long as the
+ * histogram.
  */
 SPARSEHIST_API const sparsehist_view *
 sparsehist_histogram_format(const sparsehist_histogram *histogram);

@@ -13,7 +13,8 @@
 struct mark {
     uint64_t first_line;
     struct excerpt first;
-    bool is_sure; /* a value has it where it cannot stand for thousands */
+    bool is_sure;       /* a value has it where it cannot stand for thousands */
+    bool has_idle_zero; /* a value ends in 0, as 1.000 does, and no decimal of ours */
 };
 
 struct reading {
@@ -169,7 +170,8 @@ static bool read_count(struct reading *reading, uint64_t *count)
     char mark = *reading->separator == ';' ? '.' : ',';
     const char *rest = field + strspn(field, "0123456789");
     bool may_be_decimals =
-        *rest == mark && strcmp(rest + 1, "000") == 0 && !reading->has_plain_count;
+        *rest == mark && ((mark == '.' ? reading->point : reading->comma).first_line ||
+                          (strcmp(rest + 1, "000") == 0 && !reading->has_plain_count));
     if (*rest && !may_be_decimals && numeral_read_grouped(field, mark, count)) {
         reading->has_plain_count = true;
         return true;
@@ -180,18 +182,23 @@ static bool read_count(struct reading *reading, uint64_t *count)
 
 static bool read_value(struct reading *reading, unsigned column, struct account *account)
 {
+    const char *field = field_at(reading, column);
     struct numeral numeral;
     if (!read_numeral(reading, column, "value", &numeral))
         return false;
     if (numeral.mark) {
         struct mark *mark = numeral.mark == '.' ? &reading->point : &reading->comma;
         if (!mark->first_line)
-            *mark = (struct mark){reading->record.line, excerpt_of(field_at(reading, column)), 0};
+            *mark = (struct mark){reading->record.line, excerpt_of(field), 0, 0};
         mark->is_sure |= !numeral.may_be_grouped;
+        mark->has_idle_zero |= strchr(field, '\0')[-1] == '0';
     }
+    sparsehist_type type = reading->ledger.header->format.type;
+    if (numeral.is_abridged && type && !type_is_float(type))
+        return scanner_fail(reading->scanner, reading->record.line, "the value '%s' %s",
+                            excerpt_of(field).text, ABRIDGED);
     sparsehist_error error;
-    return !account_add_value(account, numeral.number, reading->ledger.header->format.type,
-                              &error) ||
+    return !account_add_value(account, numeral.number, type, &error) ||
            scanner_pass_on(reading->scanner, reading->record.line, &error);
 }
 
@@ -217,8 +224,12 @@ static bool read_row(struct reading *reading)
         reading->record.field_count > columns->width)
         return scanner_fail(scanner, line, "'%s' has more than %u fields",
                             excerpt_of(reading->record.text).text, columns->width);
-    if (reading->record.field_count == 0 || repeats_header(reading))
+    if (reading->record.field_count == 0)
         return true;
+    if (repeats_header(reading))
+        return reading->header_line || scanner_fail(scanner, line,
+                                                    "the numbers above this header may be a title "
+                                                    "or counts; remove them or the header");
     uint64_t channel = 0;
     if (columns->channel != NO_COLUMN &&
         !read_whole(reading, columns->channel, "channel", &channel))
@@ -241,7 +252,7 @@ static bool read_row(struct reading *reading)
 }
 
 /* Semicolons go with a decimal comma, and other separators with a point. The other mark passes only
- * if it is the file's one mark, and cannot be that of thousands. */
+ * if it is the file's one mark, and cannot be that of thousands. Tabs go with either. */
 static bool check_marks(struct reading *reading)
 {
     bool expects_comma = *reading->separator == ';';
@@ -251,11 +262,12 @@ static bool check_marks(struct reading *reading)
         return scanner_fail(reading->scanner, other->first_line,
                             "the value '%s' has another decimal mark than '%s' on line %" PRIu64,
                             other->first.text, usual->first.text, usual->first_line);
+    if (*reading->separator == '\t' && usual->has_idle_zero && !usual->is_sure)
+        other = usual;
     return !other->first_line || other->is_sure ||
            scanner_fail(reading->scanner, other->first_line,
-                        "the value '%s' is ambiguous; write it with a decimal %s and without "
-                        "thousands separators",
-                        other->first.text, expects_comma ? "comma" : "point");
+                        "the value '%s' is ambiguous: its mark may stand for decimals or thousands",
+                        other->first.text);
 }
 
 /* A column that we pass over may be what tells two histograms apart. */

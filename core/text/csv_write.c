@@ -18,13 +18,13 @@ static void add_header(struct batcher *batcher, const sparsehist_histogram *hist
 static bool add_series(struct batcher *batcher, const sparsehist_histogram *histogram,
                        const sparsehist_series *series, const sparsehist_save_options *options)
 {
-    struct rows rows;
-    if (!rows_select(&rows, series, options->top))
+    struct ranking rows;
+    if (!ranking_select(&rows, series, options->top))
         return false;
     char separator = csv_separator(options);
     bool names_channel = has_channel_column(histogram, options);
     for (uint64_t position = 0; position < rows.count && !batcher->failed; position++) {
-        uint64_t row = rows_at(&rows, position);
+        uint64_t row = ranking_at(&rows, position);
         add_csv_lead(batcher, options);
         char *text = batcher_reserve(batcher);
         if (names_channel) {
@@ -40,7 +40,7 @@ static bool add_series(struct batcher *batcher, const sparsehist_histogram *hist
         *text++ = '\n';
         batcher->end = text;
     }
-    rows_free(&rows);
+    ranking_free(&rows);
     return true;
 }
 

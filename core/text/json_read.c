@@ -215,6 +215,14 @@ static bool read_alpha(struct object *object, void *subject)
     return is_read;
 }
 
+static bool read_inverted(struct object *object, void *subject)
+{
+    bool is_inverted = false;
+    bool is_read = json_read_flag(object->scanner, "inverted", &is_inverted);
+    ((sparsehist_view *)subject)->flags = is_inverted ? SPARSEHIST_VIEW_INVERTED : 0;
+    return is_read;
+}
+
 static bool read_white(struct object *object, void *subject)
 {
     return json_read_whole(object->scanner, "white", UINT64_MAX,
@@ -223,11 +231,9 @@ static bool read_white(struct object *object, void *subject)
 
 static bool read_image(struct object *object, void *subject)
 {
-    static const struct member members[] = {{"channels", read_channel_count},
-                                            {"model", read_model},
-                                            {"alpha", read_alpha},
-                                            {"white", read_white},
-                                            {NULL, NULL}};
+    static const struct member members[] = {
+        {"channels", read_channel_count}, {"model", read_model}, {"alpha", read_alpha},
+        {"inverted", read_inverted},      {"white", read_white}, {NULL, NULL}};
     return read_members(object, members, subject);
 }
 

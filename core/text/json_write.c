@@ -28,8 +28,8 @@ static char *put_value(char *text, const sparsehist_histogram *histogram,
 static bool add_series(struct batcher *batcher, const sparsehist_histogram *histogram,
                        const sparsehist_series *series, uint64_t top)
 {
-    struct rows rows;
-    if (!rows_select(&rows, series, top))
+    struct ranking rows;
+    if (!ranking_select(&rows, series, top))
         return false;
     batcher_print(batcher,
                   "{\"channel\": %u, \"total\": %" PRIu64 ", \"skipped\": %" PRIu64
@@ -38,15 +38,15 @@ static bool add_series(struct batcher *batcher, const sparsehist_histogram *hist
                   series->has_nan ? "\"has_nan\": true, " : "");
     for (uint64_t position = 0; position < rows.count && !batcher->failed; position++) {
         char *text = put_comma(batcher_reserve(batcher), position);
-        batcher->end = put_value(text, histogram, series, rows_at(&rows, position));
+        batcher->end = put_value(text, histogram, series, ranking_at(&rows, position));
     }
     batcher_print(batcher, "], \"counts\": [");
     for (uint64_t position = 0; position < rows.count && !batcher->failed; position++) {
         char *text = put_comma(batcher_reserve(batcher), position);
-        batcher->end = put_unsigned(text, series->counts[rows_at(&rows, position)]);
+        batcher->end = put_unsigned(text, series->counts[ranking_at(&rows, position)]);
     }
     batcher_print(batcher, "]}");
-    rows_free(&rows);
+    ranking_free(&rows);
     return true;
 }
 
@@ -59,11 +59,13 @@ static void add_image(struct batcher *batcher, const sparsehist_histogram *histo
                      histogram->key == SPARSEHIST_KEY_CHANNELS);
     const sparsehist_series *first = &histogram->series->shown;
     bool shows_channels = first->components == 1 || first->distinct > 0;
-    if (is_plain && shows_channels && !format->alpha && !format->white &&
+    if (is_plain && shows_channels && !format->alpha && !format->white && !format->flags &&
         format->channels == histogram_implied_channels(histogram))
         return;
     batcher_print(batcher, "\"image\": {\"channels\": %u, \"model\": \"%s\", \"alpha\": %s",
                   format->channels, model_name(format->model), format->alpha ? "true" : "false");
+    if (histogram_is_inverted(histogram))
+        batcher_print(batcher, ", \"inverted\": true");
     if (format->white)
         batcher_print(batcher, ", \"white\": %" PRIu64, format->white);
     batcher_print(batcher, "}, ");

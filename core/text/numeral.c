@@ -97,13 +97,15 @@ bool numeral_read(const char *text, struct numeral *numeral)
         numeral->mark = *text++;
     int after_mark = take_digits(&text, &spelling);
     bool has_exponent = *text == 'e' || *text == 'E';
+    bool is_a_spreadsheets = *text == 'E' && numeral->mark;
     text += has_exponent;
     if (before_mark + after_mark == 0 ||
         (has_exponent && !take_exponent(&text, &spelling.exponent)) || *text)
         return false;
     spelling.exponent -= after_mark;
     numeral->may_be_grouped = starts_a_group && after_mark == 3 && !has_exponent;
-    numeral->is_abridged = spelling.exponent > 0 && spelling.count + spelling.exponent > 11;
+    numeral->is_abridged =
+        spelling.exponent > 0 && (is_a_spreadsheets || spelling.count + spelling.exponent > 11);
 
     uint64_t magnitude;
     if (!numeral->is_abridged && is_whole(&spelling, &magnitude) &&
@@ -153,7 +155,7 @@ const char *numeral_fault_as_count(const struct numeral *numeral)
     if (is_float && number.as.f >= 0x1p64)
         return "is more than 2^64 - 1";
     if (numeral->is_abridged)
-        return "may have been rounded by a spreadsheet; write all its digits";
+        return ABRIDGED;
     return is_float ? "is not a whole number" : NULL;
 }
 

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #define LONGEST_NUMERAL 400
+#define ABRIDGED "may have been rounded by a spreadsheet; write all its digits"
 
 struct numeral {
     sparsehist_number number; /* of an integer kind wherever 64 bits hold it, however it is spelt */

@@ -32,3 +32,11 @@ def each_device(request, cli):
     device, _, algorithm = request.param.partition("-")
     program = request.getfixturevalue("with_cuda") if device == "cuda" else cli
     return program.varied("--device", device, "--algorithm", algorithm or "auto")
+
+
+@pytest.fixture(params=["unnamed draft", "named draft"])
+def either_draft(request, cli, build):
+    """As on a file system with O_TMPFILE, and as on one without."""
+    if request.param == "unnamed draft":
+        return cli
+    return cli.preloading(build / "tests/cli/no-tmpfile.so")

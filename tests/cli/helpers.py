@@ -95,6 +95,21 @@ class Program:
     def files(self):
         return {path.name: path.is_file() and path.read_bytes() for path in self.folder.iterdir()}
 
+    def plant(self, files):
+        for name, content in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(content)
+
+    def tree(self, folder):
+        """All files in a folder and below, in order."""
+        top = self.folder / folder
+        paths = sorted(path for path in top.rglob("*") if path.is_file())
+        return {str(path.relative_to(top)): path.read_bytes() for path in paths}
+
+    def preloading(self, library):
+        sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        return self.varied(LD_PRELOAD=library, ASAN_OPTIONS=sanitizer)
+
     def save(self, content, name="in"):
         """Stores a file's bytes, or an array as NPY, and returns the name."""
         (self.folder / name).write_bytes(content if isinstance(content, bytes) else npy(content))

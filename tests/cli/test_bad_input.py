@@ -73,7 +73,7 @@ def test_an_unknown_file_is_named(cli, content, cause):
 
 def test_a_missing_file_or_a_folder_is_named(cli):
     assert cli.error("count", "gone.png") == "gone.png: cannot open: No such file or directory"
-    assert cli.error("count", ".") == ".: cannot read: Is a directory"
+    assert cli.error("count", ".") == ".: this is a folder; use -r for the images in it"
 
 
 def test_a_huge_claim_is_refused_before_anything_is_allocated(cli):

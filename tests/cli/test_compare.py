@@ -127,6 +127,13 @@ def test_a_saved_histogram_stands_for_its_image(cli, saved):
         ]
 
 
+@pytest.mark.parametrize("key", ["index", "luma", "color"])
+def test_an_image_is_counted_by_the_key_of_the_saved_one(cli, key):
+    cli.save(png(noise((9, 9), high=3), palette=noise((4, 3))))
+    cli.output("count", "in", "--key", key, "-o", "h.json")
+    assert cli.text("compare", "in", "h.json").endswith(",1,0,\n")
+
+
 def test_what_does_not_compare_is_refused_with_both_names(cli):
     cli.save(scene(), "a"), cli.save(scene()[..., 0], "b"), cli.save(np.uint16([1]), "c")
     assert cli.error("compare", "a", "b").startswith("b: does not compare with a: ")

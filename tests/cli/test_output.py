@@ -15,19 +15,6 @@ OLD = b"the old result"
 needs_full_device = pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="no /dev/full")
 
 
-def preloaded(cli, library):
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    return cli.varied(LD_PRELOAD=library, ASAN_OPTIONS=sanitizer)
-
-
-@pytest.fixture(params=["unnamed draft", "named draft"])
-def either_draft(request, cli, build):
-    """As on a file system with O_TMPFILE, and as on one without."""
-    if request.param == "unnamed draft":
-        return cli
-    return preloaded(cli, build / "tests/cli/no-tmpfile.so")
-
-
 def expected(cli):
     return cli.equalized_file(PICTURE, "png")
 
@@ -124,15 +111,15 @@ def test_an_image_that_its_reader_leaves_is_a_write_error(cli, form):
 
 
 def test_sync_reaches_the_disk_before_the_name_and_the_name_after(cli, build):
-    spied = preloaded(cli, build / "tests/cli/trace-sync.so")
-    assert spied.run("equalize", cli.save(PICTURE), "-o", "out.png").stderr == "rename\n"
+    spied = cli.preloading(build / "tests/cli/trace-sync.so")
+    assert spied.run("equalize", cli.save(PICTURE), "-o", "out.png").stderr == "link\n"
     done = spied.run("equalize", "in", "-o", "out.png", "--sync")
-    assert (done.returncode, done.stderr) == (0, "sync file\nrename\nsync folder\n")
+    assert (done.returncode, done.stderr) == (0, "sync file\nlink\nrename\nsync folder\n")
     assert cli.output("equalize", "in", "-o-", "--sync") == expected(cli)
 
 
 def test_a_sync_that_fails_leaves_the_old_output(cli, build):
-    failing = preloaded(cli, build / "tests/cli/trace-sync.so").varied(FAIL_SYNC=1)
+    failing = cli.preloading(build / "tests/cli/trace-sync.so").varied(FAIL_SYNC=1)
     message = failing.error("equalize", cli.save(PICTURE), "-o", cli.save(OLD, "out.png"), "--sync")
     assert message == "out.png: cannot write: Input/output error"
 
@@ -201,7 +188,7 @@ def test_dev_stdout_appends_where_the_shell_appends(cli):
 
 @pytest.mark.parametrize(
     ("output", "cause"),
-    [("nowhere/out.png", "No such file or directory"), (".", "Is a directory")],
+    [("nowhere/out.png", "No such file or directory"), ("in/out.png", "Not a directory")],
 )
 def test_an_impossible_output_is_named(cli, output, cause):
     message = cli.error("equalize", cli.save(PICTURE), "-o", output)

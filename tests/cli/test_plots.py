@@ -157,6 +157,8 @@ def test_a_palette_has_the_top_colours_at_8_bits(cli, pixels):
     text = cli.output("count", cli.save(pixels), "--format=gpl")
     palette, _ = GimpPaletteFile.GimpPaletteFile(io.BytesIO(text)).getpalette()
     assert list(palette) == [255, 128, 0, 0, 0, 64]
+    cli.output("count", "in", "--key=color", "-o", "h.csv")
+    assert cli.output("count", "h.csv", "--format=gpl").split(b"#\n")[1] == text.split(b"#\n")[1]
     assert cli.text("count", "in", "--format=gpl", "--top=1").endswith(
         "#\n255 128   0\t#ff8000 75%\n"
     )

@@ -118,6 +118,31 @@ def test_matching_to_csv_keeps_the_inputs_type(cli):
     assert np.unique(cli.result("match", scene(), "--to=r")).tolist() == [10, 20]
 
 
+def test_csv_gives_its_very_values_to_a_shallow_image(cli):
+    cli.save(b"value,count\n10,1\n200,1\n", "r")
+    assert_same(
+        cli.result("match", png(np.uint8([[1, 9]]), depth=4), "--to=r"), np.uint8([[10, 200]])
+    )
+
+
+def test_json_keeps_what_its_channels_mean(cli):
+    files = {
+        "plain": tiff(noise((4, 4))),
+        "inverted": tiff(noise((4, 4)), photometric="miniswhite"),
+        "cmyk": tiff(noise((4, 4, 4)), photometric="separated"),
+        "rgba": png(noise((4, 4, 4))),
+    }
+    for name, file in files.items():
+        cli.output("count", cli.save(file, name), "-o", f"{name}.json")
+    assert "cyan and red" in cli.error("merge", "cmyk.json", "rgba.json")
+    for words in (
+        "merge plain.json inverted.json",
+        "match plain --to inverted.json -o out",
+        "equalize inverted --histogram plain.json -o out",
+    ):
+        assert "white as its lowest" in cli.error(*words.split())
+
+
 def test_large_counts_merge_exactly(cli):
     cli.save(b"value,count\n0,4294967295\n", "a"), cli.save(b"value,count\n0,2\n", "b")
     assert cli.text("merge", "a", "b") == "value,count\n0,4294967297\n"

@@ -30,6 +30,7 @@ SPELLINGS = {
     "empty columns": ",value,count,,\n,-2.5,3,,\n,0.125,1,,\n,7,1200,,\n",
     "empty first cell": "\tvalue\tcount\n0\t-2.5\t3\n1\t0.125\t1\n2\t7\t1200\n",
     "titles": 'Scan 5" wide, June\n2026\n"two\nlines",\n[draft]\n\n' + CLEAN,
+    "title like pnm": "P1 sample\n" + CLEAN,
     "title in braces": "{draft}\n" + CLEAN,
     "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "no header": CLEAN.partition("\n")[2],
@@ -56,6 +57,10 @@ BAD_CSV = {
     f"1,{2**63}\n2,{2**63}\n": "line 2: the counts add up to more than 2^64 - 1",
     "1,1.23457E+11\n": "line 1: the count '1.23457E+11' may have been rounded",
     'value,count\n1,"1,000"\n': "line 2: the count '1,000' is ambiguous",
+    "1,1.23E+08\n": "line 1: the count '1.23E+08' may have been rounded",
+    "999\t3\n1.000\t5\n": "line 2: the value '1.000' is ambiguous",
+    "0,5\t3\n1,5\t2,000\n": "line 2: the count '2,000' is ambiguous",
+    "Size\n512,512\nvalue,count\n1,2\n": "line 3: the numbers above this header",
     "1,2\n3,1.200\n": "line 2: the count '1.200' is ambiguous",
     "value;count\n1;1.000\n": "line 2: the count '1.000' is ambiguous",
     "value;count\n5;1\n1.024;3\n": "line 3: the value '1.024' is ambiguous",
@@ -93,6 +98,7 @@ def test_bad_or_ambiguous_csv_names_the_line_and_the_cause(cli, text):
 def test_a_named_type_is_checked_on_the_line(cli):
     message = cli.error("merge", cli.save(b"1,1\n256,1\n"), "--type=u8")
     assert message == "in: line 2: the value 256 is not one of the type u8"
+    assert "may have been rounded" in cli.error("merge", cli.save(b"1.2E+11,1\n"), "--type=u64")
 
 
 def test_a_decimal_is_rounded_once_to_a_float(cli):

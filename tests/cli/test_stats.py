@@ -66,6 +66,10 @@ def test_a_percentile_is_an_exact_decimal(cli):
     assert got["percentiles"] == {"0.1": 1, "0.7": 7, "28.9": 289, "99.95": 1000}
 
 
+def test_a_repeated_percentile_is_listed_once(cli):
+    assert ",otsu,p50,p9\n" in cli.text("stats", cli.save(scene()), "--percentiles=50,9,50.0")
+
+
 def test_otsu_takes_the_lowest_of_a_tie(cli):
     assert stats(cli, np.uint8([10, 20, 30]))[0]["otsu"] == 10
 

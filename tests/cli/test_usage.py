@@ -25,7 +25,6 @@ COMMANDS = [
         ("-v", "no command"),
         ("equalise in", "unknown command 'equalise'"),
         ("count", "needs a file"),
-        ("count in in", "one too many"),
         ("devices in", "one too many"),
         ("count in --dist", "unknown option '--dist'"),
         ("count in -vx", "unknown option '-x'"),
@@ -55,7 +54,19 @@ COMMANDS = [
         ("count in --range 1,2", "needs --bins"),
         ("count in --distinct -o out.svg", "no plot"),
         ("compare in", "two files"),
-        ("compare in in in", "one too many"),
+        ("count in -0", "needs --files-from"),
+        ("count in --skip-existing", "needs -o"),
+        ("count in --report -", "one place"),
+        ("count in in -o out.svg", "--scope all"),
+        ("equalize in -o out --force --skip-existing", "exclude"),
+        ("equalize in in -o out", "both be written as in"),
+        ("equalize in - -o out", "no name"),
+        ("equalize in other -o -", "need -o FOLDER"),
+        ("equalize other more -o in", "this is a file"),
+        ("equalize in other -o out --format gif", "--format takes"),
+        ("equalize in other -o out --format png --quality 9", "for JPEG"),
+        ("equalize in other -o out --scope all --histogram in", "exclude"),
+        ("equalize in -o out --base elsewhere", "not within --base"),
         ("compare - -", "standard input"),
         ("merge", "needs a file"),
         ("merge in --nodata 0", "not an option of merge"),
@@ -169,6 +180,8 @@ def test_the_examples_in_the_help_work(cli, name):
     for file in ("photo.jpg", "photo.png", "mask.png", "scan.png", "heights.tif"):
         cli.save(scene(), file)
     cli.save([scene()] * 10, "stack.tif")
+    (cli.folder / "raw").mkdir()
+    cli.save(png(scene()), "raw/a.png")
     for file in ("a.csv", "b.csv", "a.json", "b.json"):
         cli.output("count", "scan.png", "-o", file)
     for example in examples:

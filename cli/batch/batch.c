@@ -1,0 +1,162 @@
+#include "batch.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "input.h"
+#include "mirror.h"
+#include "output.h"
+#include "report.h"
+
+static bool check_options(const struct options *options, struct failure *failure)
+{
+    const char *fault = NULL;
+    if (options->null && !options->files_from)
+        fault = "-0 needs --files-from";
+    else if (options->force && options->skip_existing)
+        fault = "--force and --skip-existing exclude each other";
+    else if (options->skip_existing && (!options->output || is_standard_stream(options->output)))
+        fault = "--skip-existing needs -o with a file or a folder";
+    else if (options->report &&
+             strcmp(options->report, options->output ? options->output : "-") == 0)
+        fault = "the report and the result cannot go to one place";
+    return !fault || fail_usage(failure, NULL, "%s", fault);
+}
+
+/* Where all go to one output that exists, none has anything to add. */
+static void skip_if_done(struct batch *batch)
+{
+    struct stat found;
+    if (!batch->options->skip_existing || stat(batch->options->output, &found) != 0)
+        return;
+    for (size_t i = 0; i < files_count(&batch->files); i++) {
+        struct file *file = file_at(&batch->files, i);
+        if (file_is_input(file))
+            file->finding = file_is(file, &found) ? FINDING_IS_ITS_OUTPUT : FINDING_EXISTS;
+    }
+    batch->is_skipped = true;
+}
+
+/* A pipe's reader may be printing to the same terminal. */
+static bool is_watched(const struct options *options)
+{
+    struct stat found;
+    bool prints = !options->output || is_standard_stream(options->output);
+    return !options->quiet && isatty(STDERR_FILENO) &&
+           !(prints && fstat(STDOUT_FILENO, &found) == 0 && S_ISFIFO(found.st_mode));
+}
+
+bool batch_open(struct batch *batch, struct intake intake, const struct options *options,
+                struct failure *failure)
+{
+    *batch = (struct batch){options, failure, .intake = intake};
+    if (!check_options(options, failure) || !files_gather(&batch->files, intake, options, failure))
+        return false;
+    if (batch->files.is_many && options->mask && is_standard_stream(options->mask))
+        return fail_usage(failure, NULL, "standard input cannot be the mask of several files");
+    if (!batch_mirrors(batch))
+        skip_if_done(batch);
+    else if (!mirror_plan(&batch->files, options, failure))
+        return false;
+    if (!crew_open(&batch->crew, &batch->worker, options, failure))
+        return false;
+    const char *terminal = getenv("TERM");
+    batch->crew.progress.is_enabled =
+        is_watched(options) && !options->dry_run && !(terminal && strcmp(terminal, "dumb") == 0);
+    return true;
+}
+
+bool batch_spares_inputs(const struct batch *batch, const char *path)
+{
+    const struct options *options = batch->options;
+    const struct {
+        const char *path;
+        const char *role;
+    } others[] = {{options->mask, "mask"},
+                  {options->to, "reference"},
+                  {options->histogram, "histogram"},
+                  {options->files_from, "list"},
+                  {batch->intake.first_operand ? options->inputs[0] : NULL, "input"}};
+    struct stat target;
+    if (options->force || !output_find(path, &target) || !S_ISREG(target.st_mode))
+        return true;
+    const char *role = NULL;
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        struct stat other;
+        if (others[i].path && input_find(others[i].path, &other) && is_same_file(&other, &target))
+            role = others[i].role;
+    }
+    for (size_t i = 0; i < files_count(&batch->files); i++)
+        role = file_is(file_at(&batch->files, i), &target) ? "input" : role;
+    return !role || fail(batch->failure, output_name(path),
+                         "this is the %s; use --force to replace it", role);
+}
+
+bool batch_start(struct batch *batch)
+{
+    const struct options *options = batch->options;
+    const char *output = options->output ? options->output : "-";
+    if ((!batch_mirrors(batch) && !batch_spares_inputs(batch, output)) ||
+        (options->report && !batch_spares_inputs(batch, options->report)))
+        return false;
+    if (batch_mirrors(batch) && !options->dry_run &&
+        !mirror_prepare(&batch->files, options, batch->failure))
+        return false;
+    return journal_open(&batch->journal, options, &batch->crew.progress, batch->failure);
+}
+
+/* Why a file fails, by its finding. */
+static const char *const faults[] = {
+    [FINDING_FOLDER] = "this is a folder; use -r for the images in it",
+    [FINDING_EXISTS] = "it exists; use --skip-existing or --force",
+    [FINDING_IS_ITS_OUTPUT] = "this is the input; use --force to replace it",
+    [FINDING_REPLACES_INPUT] = "another file of this run is read from there",
+    [FINDING_NO_PLAIN_FILE] = "it exists, and is not a file",
+    [FINDING_LEAVES_FOLDER] = "a link on the way there may lead out of the output folder",
+};
+
+void job_prejudge(struct job *job, const struct task *task)
+{
+    const struct file *file = job->file;
+    enum finding finding = file->finding;
+    if (task->is_preliminary && file_is_input(file))
+        finding = FINDING_NONE;
+    if (finding == FINDING_NONE)
+        job->verdict = VERDICT_PENDING;
+    else if (finding == FINDING_EXISTS && job->options.skip_existing)
+        job->verdict = VERDICT_SKIPPED;
+    else if (finding == FINDING_UNREADABLE)
+        fail_errno(&job->failure, input_name(file->path), "open", file->code);
+    else if (faults[finding])
+        fail(&job->failure, file_is_input(file) ? job->options.output : file->path, "%s",
+             faults[finding]);
+    else
+        job->verdict = VERDICT_IGNORED;
+    if (finding == FINDING_LINKED_FOLDER)
+        add_warning(&job->failure, file->path,
+                    "a link to a folder is followed only if you name it");
+}
+
+bool batch_close(struct batch *batch)
+{
+    const struct options *options = batch->options;
+    struct journal *journal = &batch->journal;
+    struct failure *failure = batch->failure;
+    bool has_run = journal->options && failure->status == STATUS_DONE;
+    if (journal->options)
+        progress_pause(&batch->crew.progress);
+    if (has_run && journal->tally[VERDICT_IGNORED] == files_count(&batch->files))
+        add_warning(failure, NULL, "found nothing to work on");
+    if (has_run && (batch->files.is_many ? is_watched(options) || options->verbose
+                                         : batch->crew.progress.was_shown && !journal->status))
+        journal_summarize(journal);
+    journal_close(journal, failure);
+    if (journal->status && failure->status == STATUS_DONE)
+        fail_quietly(failure, batch->files.is_many ? STATUS_FILE : journal->status);
+    crew_close(&batch->crew);
+    /* The failure and its warnings may point to the files' names. */
+    report_failure(failure, options->quiet);
+    files_free(&batch->files);
+    return failure->status == STATUS_DONE;
+}

@@ -1,0 +1,73 @@
+/* A run over one file or many. Files are worked on side by side, and settled in their order, so
+ * nothing that is printed depends on the threads. */
+#ifndef CLI_BATCH_H
+#define CLI_BATCH_H
+
+#include "crew.h"
+#include "files.h"
+#include "journal.h"
+
+/* One file's turn. */
+struct job {
+    struct file *file;
+    struct options options; /* the run's, with this file's input and output */
+    struct worker *worker;
+    struct failure failure;
+    enum verdict verdict;
+
+    /* What the work leaves to be collected. The batch frees it. */
+    char *text;
+    size_t text_size;
+    sparsehist_histogram *histogram;
+    struct image image; /* that the histogram is of; of type 0 if that was saved */
+};
+
+struct task {
+    const char *label; /* before the progress bar */
+    /* Runs beside others. Returns false with the job's failure set. */
+    bool (*work)(struct job *job, void *shared);
+    /* If not NULL, runs for one job at a time, in order, if the work succeeded. It may fail the
+     * job, or end the run by setting the batch's failure. */
+    void (*collect)(struct job *job, void *shared);
+    void *shared;
+    bool is_preliminary; /* it visits every input, and settles only those that fail */
+    bool is_serial;
+};
+
+struct batch {
+    const struct options *options;
+    struct failure *failure;
+    struct intake intake;
+    struct files files;
+    struct crew crew;
+    struct worker worker; /* the calling thread */
+    struct journal journal;
+    bool is_skipped; /* its one output exists */
+};
+
+static inline bool batch_mirrors(const struct batch *batch)
+{
+    return batch->intake.mirrors && batch->files.is_many;
+}
+
+/* Finds the files and starts the device, and writes nothing. Call batch_close() whatever the
+ * result. */
+bool batch_open(struct batch *batch, struct intake intake, const struct options *options,
+                struct failure *failure);
+
+/* Fails if writing to `path` would replace a file that the run reads, unless that is forced. */
+bool batch_spares_inputs(const struct batch *batch, const char *path);
+
+/* Call this once, before the first task. */
+bool batch_start(struct batch *batch);
+
+/* False only if the run cannot go on: a file that fails is reported and tallied. */
+bool batch_run(struct batch *batch, const struct task *task);
+
+/* Prints the summary. False if the run or any file failed. */
+bool batch_close(struct batch *batch);
+
+/* Sets a job's verdict, or its failure, from what was found of its file. */
+void job_prejudge(struct job *job, const struct task *task);
+
+#endif

@@ -1,0 +1,166 @@
+#include "files.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "folder.h"
+#include "input.h"
+#include "list.h"
+#include "paths.h"
+
+/* Gives each thing that the user names its name under -o. The paths here are absolute. */
+struct naming {
+    struct gathering gathering;
+    const struct options *options;
+    struct failure *failure;
+    char *current_folder;
+    char *base; /* NULL: a name is its path's last part */
+    char *output_folder;
+};
+
+static bool is_folder(const char *path, struct stat *found)
+{
+    return !is_standard_stream(path) && stat(path, found) == 0 && S_ISDIR(found->st_mode);
+}
+
+static bool gather_mirrored(const struct naming *naming, const char *path, bool is_alone)
+{
+    const struct options *options = naming->options;
+    struct stat found;
+    bool is_tree = options->recursive && is_folder(path, &found);
+    if (is_standard_stream(path))
+        return fail_usage(naming->failure, NULL, "standard input has no name in an output folder");
+    if (is_tree && is_output_folder(&naming->gathering, &found) && !is_alone)
+        return true;
+    if (is_tree && is_output_folder(&naming->gathering, &found) && !options->force)
+        return fail_usage(naming->failure, path,
+                          "this is the output folder too; use --force to replace the inputs");
+    char *absolute = path_absolute(path, naming->current_folder);
+    if (!absolute)
+        return fail_memory(naming->failure, path);
+    const char *name = is_tree && is_alone ? "" : absolute + path_folder_length(absolute);
+    name = naming->base ? path_within(absolute, naming->base) : name;
+    bool has_name = name && (*name || is_folder(path, &found));
+    if (has_name)
+        gather_named(&naming->gathering, path, name);
+    free(absolute);
+    return has_name || fail_usage(naming->failure, path, "it is not within --base %s",
+                                  options->base ? options->base : "/");
+}
+
+static bool gather(const struct naming *naming, const char *path, bool is_alone)
+{
+    if (naming->current_folder)
+        return gather_mirrored(naming, path, is_alone);
+    gather_named(&naming->gathering, path, NULL);
+    return true;
+}
+
+static bool lies_in_output(const struct naming *naming, const char *path)
+{
+    char *absolute = naming->output_folder ? path_absolute(path, naming->current_folder) : NULL;
+    bool is_within = absolute && path_within(absolute, naming->output_folder);
+    free(absolute);
+    return is_within;
+}
+
+/* Narrows the base to the deepest folder that also holds `path`. */
+static bool share_base(struct naming *naming, const char *path)
+{
+    char *absolute = path_absolute(path, naming->current_folder);
+    if (!absolute)
+        return fail_memory(naming->failure, path);
+    struct stat found;
+    if (*absolute && !naming->base && !is_folder(path, &found))
+        absolute[path_folder_length(absolute) - 1] = '\0';
+    while (naming->base && !path_within(absolute, naming->base))
+        naming->base[path_folder_length(naming->base) - 1] = '\0';
+    if (naming->base)
+        free(absolute);
+    else
+        naming->base = absolute;
+    return true;
+}
+
+/* A list made by `find .` names the outputs of an earlier run too. But where all it names is in the
+ * output folder, those are the inputs. */
+static bool gather_listed(struct naming *naming, const struct bytes *names)
+{
+    bool skips_outputs = false;
+    FOR_NAMES (path, names)
+        skips_outputs = skips_outputs || !lies_in_output(naming, path);
+    bool is_done = true;
+    FOR_NAMES (path, names) {
+        if (is_done && naming->current_folder && !naming->options->base &&
+            !(skips_outputs && lies_in_output(naming, path)))
+            is_done = share_base(naming, path);
+    }
+    FOR_NAMES (path, names) {
+        if (skips_outputs && lies_in_output(naming, path))
+            gather_ignored(&naming->gathering, path, FINDING_IN_OUTPUT);
+        else
+            is_done = is_done && gather(naming, path, false);
+    }
+    return is_done;
+}
+
+static bool start_mirroring(struct naming *naming)
+{
+    const struct options *options = naming->options;
+    struct gathering *gathering = &naming->gathering;
+    if (is_standard_stream(options->output))
+        return fail_usage(naming->failure, NULL, "several inputs need -o FOLDER");
+    gathering->has_output_folder = stat(options->output, &gathering->output_folder) == 0;
+    if (gathering->has_output_folder && !S_ISDIR(gathering->output_folder.st_mode))
+        return fail_usage(naming->failure, options->output,
+                          "several inputs need a folder, and this is a file");
+    naming->current_folder = getcwd(NULL, 0);
+    if (!naming->current_folder)
+        return fail_errno(naming->failure, ".", "open", errno);
+    naming->output_folder = path_absolute(options->output, naming->current_folder);
+    naming->base = options->base ? path_absolute(options->base, naming->current_folder) : NULL;
+    return (naming->output_folder && (naming->base || !options->base)) ||
+           fail_memory(naming->failure, NULL);
+}
+
+static bool is_many(struct intake intake, const struct options *options)
+{
+    struct stat found;
+    if (options->files_from || options->input_count != intake.first_operand + 1)
+        return true;
+    const char *output = options->output;
+    return (options->recursive && is_folder(options->inputs[intake.first_operand], &found)) ||
+           (intake.mirrors &&
+            (options->base || output[strlen(output) - 1] == '/' || is_folder(output, &found)));
+}
+
+bool files_gather(struct files *files, struct intake intake, const struct options *options,
+                  struct failure *failure)
+{
+    *files = (struct files){.is_many = is_many(intake, options)};
+    struct naming naming = {
+        {files, intake, .recurses = options->recursive}, options, .failure = failure};
+    bool is_done = !(intake.mirrors && files->is_many) || start_mirroring(&naming);
+    bool is_alone = options->input_count == 1 && !options->files_from;
+    for (size_t i = intake.first_operand; is_done && i < options->input_count; i++)
+        is_done = gather(&naming, options->inputs[i], is_alone);
+    struct bytes names = {0};
+    if (is_done && options->files_from)
+        is_done = list_read(&names, options, failure) && gather_listed(&naming, &names);
+    bytes_free(&names);
+    free(naming.current_folder);
+    free(naming.base);
+    free(naming.output_folder);
+    return is_done && (!files->items.failed || fail_memory(failure, NULL));
+}
+
+void files_free(struct files *files)
+{
+    for (size_t i = 0; i < files_count(files); i++) {
+        free(file_at(files, i)->path);
+        free(file_at(files, i)->name);
+    }
+    bytes_free(&files->items);
+}

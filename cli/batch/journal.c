@@ -1,0 +1,150 @@
+#include "journal.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "input.h"
+#include "output.h"
+#include "report.h"
+#include "text/listing.h"
+#include "text/style.h"
+
+bool journal_open(struct journal *journal, const struct options *options, struct progress *progress,
+                  struct failure *failure)
+{
+    *journal = (struct journal){options, progress, .start = seconds_now()};
+    if (!options->report || options->dry_run)
+        return true;
+    journal->report = is_standard_stream(options->report) ? stdout : fopen(options->report, "we");
+    return journal->report || fail_errno(failure, options->report, "write", errno);
+}
+
+static void add_string(struct batcher *line, const char *before, const char *text)
+{
+    batcher_print(line, "%s\"", before);
+    batcher_add_escaped(line, ESCAPE_JSON, text);
+    batcher_print(line, "\"");
+}
+
+/* A message about another file, such as the mask or the output, names it. */
+static void add_message(struct batcher *line, const char *before, const struct entry *entry,
+                        const char *file, const char *message)
+{
+    batcher_print(line, "%s\"", before);
+    if (file && strcmp(file, input_name(entry->input)) != 0) {
+        batcher_add_escaped(line, ESCAPE_JSON, file);
+        batcher_print(line, ": ");
+    }
+    batcher_add_escaped(line, ESCAPE_JSON, message);
+    batcher_print(line, "\"");
+}
+
+static void write_report(struct journal *journal, const struct entry *entry)
+{
+    static const char *const words[VERDICTS] = {[VERDICT_DONE] = "done",
+                                                [VERDICT_SKIPPED] = "skipped",
+                                                [VERDICT_IGNORED] = "ignored",
+                                                [VERDICT_FAILED] = "failed"};
+    const struct failure *failure = entry->failure;
+    struct batcher line;
+    batcher_start_on(&line, journal->report);
+    add_string(&line, "{\"file\": ", entry->input);
+    add_string(&line, ", \"status\": ", words[entry->verdict]);
+    if (entry->output)
+        add_string(&line, ", \"output\": ", entry->output);
+    if (failure->status)
+        add_message(&line, ", \"error\": ", entry, failure->file, failure->message);
+    bool has_warnings = false;
+    for (unsigned i = 0; !failure->status && i < failure->warning_count; i++) {
+        const struct warning *warning = &failure->warnings[i];
+        if (!warning->is_note)
+            add_message(&line, has_warnings ? ", " : ", \"warnings\": [", entry, warning->file,
+                        warning->message);
+        has_warnings |= !warning->is_note;
+    }
+    batcher_print(&line, has_warnings ? "]}\n" : "}\n");
+    batcher_flush(&line);
+    if ((fflush(journal->report) != 0 || line.failed) && !journal->report_error)
+        journal->report_error = errno;
+}
+
+static void print_intention(const struct entry *entry)
+{
+    static const char *const words[VERDICTS] = {
+        [VERDICT_SKIPPED] = "skip   ", [VERDICT_IGNORED] = "ignore "};
+    if (entry->verdict == VERDICT_FAILED)
+        return;
+    fputs(words[entry->verdict] ? words[entry->verdict]
+          : entry->output       ? "write  "
+                                : "read   ",
+          stdout);
+    print_escaped(stdout, ESCAPE_TERMINAL, entry->input);
+    if (entry->output) {
+        fputs(" -> ", stdout);
+        print_escaped(stdout, ESCAPE_TERMINAL, entry->output);
+    }
+    fputc('\n', stdout);
+}
+
+static void print_messages(const struct journal *journal, const struct entry *entry)
+{
+    const struct failure *failure = entry->failure;
+    const char *input = input_name(entry->input);
+    bool names_it = failure->file && (strcmp(failure->file, input) == 0 ||
+                                      (entry->output && strcmp(failure->file, entry->output) == 0));
+    if (!failure->status)
+        report_warnings(failure, journal->options->quiet);
+    else if (names_it || !entry->is_one_of_many)
+        report(failure->file, "%s", failure->message);
+    else
+        report(input, "%s%s%s", failure->file ? failure->file : "", failure->file ? ": " : "",
+               failure->message);
+}
+
+void journal_enter(struct journal *journal, const struct entry *entry)
+{
+    const struct failure *failure = entry->failure;
+    journal->tally[entry->verdict]++;
+    journal->status = failure->status ? failure->status : journal->status;
+    if (journal->options->dry_run)
+        print_intention(entry);
+    bool prints = failure->status || failure->warning_count > 0 || journal->report == stdout;
+    if (prints) {
+        progress_pause(journal->progress);
+        print_messages(journal, entry);
+    }
+    if (journal->report)
+        write_report(journal, entry);
+    if (prints)
+        progress_resume(journal->progress);
+}
+
+void journal_summarize(const struct journal *journal)
+{
+    static const char *const words[VERDICTS] = {"to do", "done", "skipped", "passed over",
+                                                "failed"};
+    enum verdict first = journal->options->dry_run ? VERDICT_PENDING : VERDICT_DONE;
+    char text[256];
+    int length = snprintf(text, sizeof text, "%s %s %s", count_as_text(journal->tally[first]).text,
+                          journal->tally[first] == 1 ? "file" : "files", words[first]);
+    for (enum verdict verdict = VERDICT_SKIPPED; verdict < VERDICTS; verdict++) {
+        if (journal->tally[verdict] > 0)
+            length += snprintf(text + length, sizeof text - (size_t)length, ", %s %s",
+                               count_as_text(journal->tally[verdict]).text, words[verdict]);
+    }
+    fflush(stdout);
+    if (journal->options->dry_run)
+        report(NULL, "%s", text);
+    else
+        report(NULL, "%s, in %s", text, duration_as_text(seconds_now() - journal->start).text);
+}
+
+void journal_close(struct journal *journal, struct failure *failure)
+{
+    if (journal->report && journal->report != stdout && fclose(journal->report) != 0 &&
+        !journal->report_error)
+        journal->report_error = errno;
+    journal->report = NULL;
+    if (journal->report_error)
+        fail_errno(failure, output_name(journal->options->report), "write", journal->report_error);
+}

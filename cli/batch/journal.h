@@ -1,0 +1,36 @@
+/* What is said of each file: its messages, its line of --report or of a dry run, and the tally. */
+#ifndef CLI_JOURNAL_H
+#define CLI_JOURNAL_H
+
+#include <stdio.h>
+
+#include "files.h"
+#include "progress.h"
+
+struct journal {
+    const struct options *options;
+    struct progress *progress;
+    FILE *report;
+    int report_error;
+    double start;
+    uint64_t tally[VERDICTS];
+    enum exit_status status; /* of the latest file that failed */
+};
+
+struct entry {
+    const char *input;
+    const char *output; /* NULL unless the file has one of its own */
+    enum verdict verdict;
+    const struct failure *failure;
+    bool is_one_of_many;
+};
+
+bool journal_open(struct journal *journal, const struct options *options, struct progress *progress,
+                  struct failure *failure);
+void journal_enter(struct journal *journal, const struct entry *entry);
+void journal_summarize(const struct journal *journal);
+
+/* Accepts a zeroed one. */
+void journal_close(struct journal *journal, struct failure *failure);
+
+#endif

@@ -1,0 +1,191 @@
+#include "mirror.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "alias.h"
+#include "codec/codec.h"
+#include "paths.h"
+
+/* Another ending than an image's stays, since it may be all that tells scan.001 from scan.002. */
+static bool change_extension(struct file *file, const char *format)
+{
+    const char *extension = path_extension(file->name);
+    size_t kept = extension && codec_named(extension) ? (size_t)(extension - 1 - file->name)
+                                                      : strlen(file->name);
+    char *name;
+    if (asprintf(&name, "%.*s.%s", (int)kept, file->name, format) < 0)
+        return false;
+    free(file->name);
+    file->name = name;
+    return true;
+}
+
+static int compare_folders(const char *a, const char *b)
+{
+    size_t left = path_folder_length(a);
+    size_t right = path_folder_length(b);
+    return left != right ? (left > right) - (left < right) : memcmp(a, b, left);
+}
+
+/* A folder's files come together. */
+static int by_name(const void *a, const void *b)
+{
+    const struct file *left = *(struct file *const *)a;
+    const struct file *right = *(struct file *const *)b;
+    int order = compare_folders(left->name, right->name);
+    order = order ? order : strcmp(left->name, right->name);
+    return order ? order : (left > right) - (left < right);
+}
+
+static int by_identity(const void *a, const void *b)
+{
+    const struct file *left = *(struct file *const *)a;
+    const struct file *right = *(struct file *const *)b;
+    if (left->device != right->device)
+        return left->device > right->device ? 1 : -1;
+    return (left->inode > right->inode) - (left->inode < right->inode);
+}
+
+/* The files that have an output, sorted. */
+struct index {
+    struct file **files;
+    size_t count;
+};
+
+static bool index_sort(struct index *index, const struct files *files,
+                       int (*compare)(const void *, const void *))
+{
+    *index = (struct index){calloc(files_count(files) + 1, sizeof(struct file *)), 0};
+    for (size_t i = 0; index->files && i < files_count(files); i++) {
+        if (file_at(files, i)->name)
+            index->files[index->count++] = file_at(files, i);
+    }
+    if (index->files)
+        qsort(index->files, index->count, sizeof(struct file *), compare);
+    return index->files != NULL;
+}
+
+static bool check_names(const struct files *files, struct failure *failure)
+{
+    struct index index;
+    bool are_distinct = index_sort(&index, files, by_name) || fail_memory(failure, NULL);
+    for (size_t i = 1; are_distinct && i < index.count; i++) {
+        const struct file *file = index.files[i];
+        if (strcmp(file->name, index.files[i - 1]->name) == 0)
+            are_distinct = fail_usage(failure, file->path, "it and %s would both be written as %s",
+                                      index.files[i - 1]->path, file->name);
+    }
+    free(index.files);
+    return are_distinct;
+}
+
+/* Whether a folder of `path`, from `start` on, is a link. */
+static bool passes_a_link(char *path, size_t start)
+{
+    bool is_link = false;
+    for (char *slash = path + start; !is_link && (slash = strchr(slash + 1, '/'));) {
+        struct stat found;
+        *slash = '\0';
+        is_link = lstat(path, &found) == 0 && S_ISLNK(found.st_mode);
+        *slash = '/';
+    }
+    return is_link;
+}
+
+/* Replacing it would change what another file of the run reads. Hard links are not affected. */
+static bool is_another_input(const struct index *inputs, const struct file *file,
+                             const struct stat *output)
+{
+    const struct file *key = &(struct file){.device = output->st_dev, .inode = output->st_ino};
+    struct file **found =
+        bsearch(&key, inputs->files, inputs->count, sizeof(struct file *), by_identity);
+    if (!found || !file_is(file, output))
+        return found != NULL;
+    bool is_shared = (found > inputs->files && file_is(found[-1], output)) ||
+                     (found + 1 < inputs->files + inputs->count && file_is(found[1], output));
+    return is_shared && output->st_nlink == 1;
+}
+
+static enum finding inspect_output(const struct index *inputs, const struct file *file, char *path,
+                                   const struct options *options)
+{
+    struct stat found;
+    if (passes_a_link(path, strlen(path) - strlen(file->name)))
+        return FINDING_LEAVES_FOLDER;
+    if (lstat(path, &found) != 0)
+        return FINDING_NONE;
+    if (!S_ISREG(found.st_mode) && !S_ISLNK(found.st_mode))
+        return FINDING_NO_PLAIN_FILE;
+    if (!options->force)
+        return file_is(file, &found) ? FINDING_IS_ITS_OUTPUT : FINDING_EXISTS;
+    return is_another_input(inputs, file, &found) ? FINDING_REPLACES_INPUT : FINDING_NONE;
+}
+
+bool mirror_plan(struct files *files, const struct options *options, struct failure *failure)
+{
+    for (size_t i = 0; options->format && i < files_count(files); i++) {
+        if (file_at(files, i)->name && !change_extension(file_at(files, i), options->format))
+            return fail_memory(failure, NULL);
+    }
+    if (!check_names(files, failure))
+        return false;
+    struct index inputs;
+    bool has_memory = index_sort(&inputs, files, by_identity);
+    for (size_t i = 0; has_memory && i < inputs.count; i++) {
+        struct file *file = inputs.files[i];
+        char *path = path_join(options->output, file->name);
+        has_memory = path != NULL;
+        if (path)
+            file->finding = inspect_output(&inputs, file, path, options);
+        free(path);
+    }
+    free(inputs.files);
+    return has_memory || fail_memory(failure, NULL);
+}
+
+/* Sets errno on failure. `path` is restored. */
+static bool make_folders(char *path)
+{
+    bool is_made = true;
+    for (char *slash = path; is_made && *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        is_made = mkdir(path, 0777) == 0 || errno == EEXIST;
+        *slash = '/';
+    }
+    return is_made;
+}
+
+bool make_folders_above(const char *path, struct failure *failure)
+{
+    char *folder = strndup(path, path_folder_length(path));
+    struct stat found;
+    bool is_made = folder && (stat(folder, &found) == 0 || make_folders(folder));
+    int code = errno;
+    free(folder);
+    return is_made || fail_errno(failure, path, "write", code);
+}
+
+bool mirror_prepare(const struct files *files, const struct options *options,
+                    struct failure *failure)
+{
+    struct index index = {0};
+    char *folder = path_join(options->output, ".");
+    bool is_ready = folder && index_sort(&index, files, by_name) ? make_folders(folder) : false;
+    is_ready = is_ready || fail_errno(failure, options->output, "write", errno);
+    free(folder);
+    for (size_t i = 0; is_ready && (options->skip_existing || options->force) && i < index.count;
+         i++) {
+        const struct file *file = index.files[i];
+        if ((i > 0 && compare_folders(file->name, index.files[i - 1]->name) == 0) ||
+            file->finding == FINDING_LEAVES_FOLDER)
+            continue;
+        char *path = path_join(options->output, file->name);
+        if (path)
+            alias_sweep(path);
+        free(path);
+    }
+    free(index.files);
+    return is_ready;
+}

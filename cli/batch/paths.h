@@ -1,0 +1,21 @@
+/* Paths as text. What is returned is for the caller to free, and NULL if memory is short. */
+#ifndef CLI_PATHS_H
+#define CLI_PATHS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Either may be empty. */
+char *path_join(const char *folder, const char *name);
+
+/* From the root and without ".", ".." or a slash at its end, so "" for the root itself. Links are
+ * not followed. */
+char *path_absolute(const char *path, const char *current_folder);
+
+/* Of two absolute paths: what follows `folder`, or NULL if `path` is neither that nor within it. */
+const char *path_within(const char *path, const char *folder);
+
+/* The length of what precedes the last part, its slash included. */
+size_t path_folder_length(const char *path);
+
+#endif

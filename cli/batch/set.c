@@ -1,0 +1,59 @@
+#include "set.h"
+
+#include <inttypes.h>
+
+#include "input.h"
+
+/* Of a palette only the indices count, whether or not its entries have alpha. */
+static bool count_alike(struct image a, struct image b)
+{
+    if (a.model == MODEL_INDEX && b.model == MODEL_INDEX)
+        return a.type == b.type;
+    return a.type == b.type && a.channels == b.channels && a.model == b.model &&
+           a.has_alpha == b.has_alpha && a.is_inverted == b.is_inverted && a.white == b.white;
+}
+
+static struct image_summary describe(const struct image *image)
+{
+    struct image_summary kind = image_kind(image);
+    struct image_summary text;
+    char white[32] = "";
+    if (image->white)
+        snprintf(white, sizeof white, " up to %" PRIu64, image->white);
+    snprintf(text.text, sizeof text.text, "%.64s%s%s", kind.text, white,
+             image->is_inverted ? ", inverted" : "");
+    return text;
+}
+
+void set_add(struct set *set, struct job *job, struct failure *failure)
+{
+    const char *name = input_name(job->file->path);
+    if (job->image.type && !set->first_image) {
+        set->first_image = name;
+        set->image = job->image;
+    }
+    if (job->image.type && !count_alike(job->image, set->image)) {
+        fail(failure, name, "this is %s, but %s is %s; --scope all needs images of one kind",
+             describe(&job->image).text, set->first_image, describe(&set->image).text);
+        return;
+    }
+    set->first = set->first ? set->first : name;
+    sparsehist_error error;
+    if (sum_add(&set->sum, job->histogram, &error) != SPARSEHIST_OK)
+        fail(failure, name, "does not add to %s%s: %s", set->first,
+             set->files > 1 ? " and the others" : "", error.message);
+    job->histogram = NULL;
+    set->files++;
+}
+
+bool set_take(struct set *set, sparsehist_histogram **total, struct failure *failure)
+{
+    sparsehist_error error;
+    return sum_take(&set->sum, total, &error) == SPARSEHIST_OK ||
+           fail_library(failure, NULL, &error);
+}
+
+void set_free(struct set *set)
+{
+    sum_free(&set->sum);
+}

@@ -1,0 +1,163 @@
+#include "curves.h"
+
+#include <string.h>
+
+static sparsehist_curve_options curve_options(const struct image_command *command,
+                                              const struct pipeline *pipeline,
+                                              const struct image *image)
+{
+    static const uint32_t lightness = 0;
+    const struct options *options = pipeline->options;
+    bool keeps_chroma =
+        image->model == MODEL_LAB && !options->color && !options->channels && !options->like;
+    bool is_whole_rgb = image->model == MODEL_PLAIN && image_color_channels(image) == 3 &&
+                        (!options->channels || pipeline->channels.size == 3 * sizeof(uint32_t));
+    bool has_default = is_whole_rgb && !options->color && !options->like && !options->histogram;
+    return (sparsehist_curve_options){
+        .size = sizeof(sparsehist_curve_options),
+        .color = has_default ? command->rgb_color : options->color,
+        .channels = keeps_chroma ? &lightness : (const uint32_t *)pipeline->channels.data,
+        .channel_count = keeps_chroma ? 1 : pipeline->channels.size / sizeof(uint32_t),
+        .output_type = options->depth,
+        .like = options->like,
+    };
+}
+
+static bool create_counter(const struct image_command *command, struct pipeline *pipeline,
+                           const struct image *image, sparsehist_counter **counter)
+{
+    sparsehist_curve_options wanted = curve_options(command, pipeline, image);
+    sparsehist_view format = source_format(&pipeline->source, image);
+    sparsehist_error error;
+    switch (sparsehist_counter_new_for_curve(pipeline->worker->context, &format, &wanted, counter,
+                                             &error)) {
+    case SPARSEHIST_OK:
+        return true;
+    case SPARSEHIST_ERROR_UNSUITED:
+        return fail_usage(pipeline->failure, pipeline->source.input.name, "%s%s", error.message,
+                          wanted.channel_count ? "" : "; use --color channels or --color linked");
+    default:
+        return pipeline_fail(pipeline, &error);
+    }
+}
+
+bool options_suit_all_pages(const struct image_command *command, struct pipeline *pipeline)
+{
+    struct image previous = {0};
+    FOR_PAGES (page, &pipeline->source, 0, pipeline->source.end) {
+        struct image image = source_image(&pipeline->source, page);
+        const char *objection =
+            command->objection_to ? command->objection_to(&image, command->parameters) : NULL;
+        if (objection)
+            return reader_fail(&pipeline->source.reader, "%s", objection);
+        sparsehist_counter *counter = NULL;
+        if (!images_are_alike(&image, &previous) &&
+            !create_counter(command, pipeline, &image, &counter))
+            return false;
+        sparsehist_counter_free(counter);
+        previous = image;
+    }
+    return true;
+}
+
+bool create_counters(const struct image_command *command, struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+        struct group *group = pipeline_group(pipeline, i);
+        if (!create_counter(command, pipeline, &group->image, &group->counter))
+            return false;
+    }
+    return true;
+}
+
+static bool has_nan(const sparsehist_histogram *histogram)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < sparsehist_histogram_series_count(histogram); i++)
+        found |= sparsehist_histogram_series(histogram, i)->has_nan != 0;
+    return found;
+}
+
+static bool fail_to_draw(struct pipeline *pipeline, const sparsehist_error *error)
+{
+    const char *key = strstr(error->message, "of the key ");
+    if (!pipeline->options->histogram || error->status != SPARSEHIST_ERROR_MISMATCH)
+        return pipeline_fail(pipeline, error);
+    key = key ? key + strlen("of the key ") : "";
+    return fail(pipeline->failure, pipeline->source.input.name, "with --histogram %s: %s%s%.*s",
+                pipeline->options->histogram, error->message, *key ? "; count with --key " : "",
+                (int)strcspn(key, ", "), key);
+}
+
+static bool draw(const struct image_command *command, struct pipeline *pipeline,
+                 const sparsehist_histogram *histogram, struct group *group)
+{
+    sparsehist_curve_options wanted = curve_options(command, pipeline, &group->image);
+    sparsehist_view format = source_format(&pipeline->source, &group->image);
+    format.flags |= has_nan(group->histogram) ? SPARSEHIST_VIEW_HAS_NAN : 0;
+    sparsehist_error error;
+    return command->draw((struct curve_request){histogram, &format, &wanted, command->parameters},
+                         &group->curve, &error) == SPARSEHIST_OK ||
+           fail_to_draw(pipeline, &error);
+}
+
+static bool draw_shared(const struct image_command *command, struct pipeline *pipeline,
+                        struct given *given, struct group *group)
+{
+    size_t index = 0;
+    while (index < given->curve_count &&
+           !(images_are_alike(&given->curves[index].image, &group->image) &&
+             given->curves[index].has_nan == has_nan(group->histogram)))
+        index++;
+    if (index == given->curve_count && !draw(command, pipeline, given->histogram, group))
+        return false;
+    if (index == given->curve_count && index < MOST_SHARED_CURVES)
+        given->curves[given->curve_count++] =
+            (struct shared_curve){group->image, has_nan(group->histogram), group->curve};
+    group->shares_curve = index < MOST_SHARED_CURVES;
+    if (group->shares_curve)
+        group->curve = given->curves[index].curve;
+    return true;
+}
+
+bool draw_group_curve(const struct image_command *command, struct pipeline *pipeline,
+                      struct given *given, struct group *group)
+{
+    bool is_drawn;
+    if (given->histogram) {
+        pthread_mutex_lock(&given->lock);
+        is_drawn = draw_shared(command, pipeline, given, group);
+        pthread_mutex_unlock(&given->lock);
+    } else {
+        is_drawn = draw(command, pipeline, group->histogram, group);
+    }
+    sparsehist_histogram_free(group->histogram);
+    group->histogram = NULL;
+    stopwatch_lap(&pipeline->stopwatch, STAGE_CURVE);
+    return is_drawn;
+}
+
+void given_free(struct given *given)
+{
+    while (given->curve_count > 0)
+        sparsehist_curve_free(given->curves[--given->curve_count].curve);
+    sparsehist_histogram_free(given->histogram);
+}
+
+bool draw_page_curve(const struct image_command *command, struct strips strips,
+                     const struct given *given, uint64_t page)
+{
+    struct pipeline *pipeline = strips.pipeline;
+    struct image image = source_image(&pipeline->source, page);
+    struct group *group = pipeline_group_of(pipeline, &image);
+    sparsehist_curve_options wanted = curve_options(command, pipeline, &image);
+    sparsehist_view format = source_format(&pipeline->source, &image);
+    format.width = image.width;
+    format.height = image.height;
+    sparsehist_curve_free(group->curve);
+    group->curve = NULL;
+    const sparsehist_histogram *histogram = given->histogram ? given->histogram : group->histogram;
+    return command->draw_page(
+        (struct curve_request){histogram, &format, &wanted, command->parameters}, &strips, page,
+        &group->curve);
+}

@@ -1,0 +1,167 @@
+#include "text_command.h"
+
+#include <string.h>
+
+#include "batch/set.h"
+#include "source.h"
+
+struct run {
+    const struct text_command *command;
+    struct batch batch;
+    struct output output;
+    struct printer printer;
+    struct set set;
+    const char *first;    /* the file that was printed first */
+    struct bytes heading; /* of CSV, as that file has it */
+};
+
+/* CSV has one heading, so the headers are read beforehand. Of a pipe there is no knowing. */
+static bool any_has_channels(const struct run *run)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < files_count(&run->batch.files); i++) {
+        const struct file *file = file_at(&run->batch.files, i);
+        if (file->finding)
+            continue;
+        if (!file->is_regular || is_standard_stream(file->path))
+            return true;
+        struct options options = *run->batch.options;
+        struct failure unheard = {0};
+        struct source source;
+        options.input = file->path;
+        if (source_open(&source, &options, &unheard)) {
+            found = source.saved && sparsehist_histogram_format(source.saved)->channels > 1;
+            FOR_PAGES (page, &source, 0, source.end)
+                found |= source_image(&source, page).channels > 1;
+        }
+        source_close(&source);
+    }
+    return found;
+}
+
+static bool open_output(struct run *run)
+{
+    const struct options *options = run->batch.options;
+    const struct text_command *command = run->command;
+    if (!output_open(&run->output, options->output ? options->output : "-", run->batch.failure))
+        return false;
+    const char *usual = run->output.is_terminal ? "table" : "csv";
+    run->printer = (struct printer){run->output.stream,
+                                    command->format ? command->format
+                                                    : text_format_named(command->formats, usual),
+                                    .progress = &run->batch.crew.progress};
+    if (!run->batch.files.is_many || options->scope == SCOPE_ALL)
+        return true;
+    run->printer.flags = SPARSEHIST_SAVE_FILE_COLUMN;
+    if (command->formats == histogram_formats && format_has_columns(run->printer.format) &&
+        options->key == SPARSEHIST_KEY_CHANNELS && !options->counts_indices && !options->channels &&
+        any_has_channels(run))
+        run->printer.flags |= SPARSEHIST_SAVE_CHANNEL_COLUMN;
+    return true;
+}
+
+/* One of many is printed to memory, so that it is whole or absent, and in its place. */
+static bool print_file(struct job *job, void *shared)
+{
+    const struct run *run = shared;
+    if (!run->batch.files.is_many)
+        return run->command->print_file(job, &run->printer);
+    struct printer printer = {open_memstream(&job->text, &job->text_size), run->printer.format,
+                              run->printer.flags, NULL};
+    if (!printer.stream)
+        return fail_memory(&job->failure, job->file->path);
+    bool is_printed = run->command->print_file(job, &printer);
+    bool is_whole = !ferror(printer.stream);
+    is_whole &= fclose(printer.stream) == 0;
+    return is_printed && (is_whole || fail_memory(&job->failure, job->file->path));
+}
+
+/* The length of the heading that is not to be repeated, or a failure of the job. */
+static size_t share_heading(struct run *run, struct job *job)
+{
+    size_t length = strcspn(job->text, "\n") + 1;
+    if (!run->first) {
+        bytes_add(&run->heading, job->text, length);
+        return 0;
+    }
+    if (strncmp(job->text, bytes_text(&run->heading), length) != 0)
+        fail(&job->failure, input_name(job->file->path),
+             "it needs other columns than %s; use --format json", run->first);
+    return length;
+}
+
+static void append_text(struct job *job, void *shared)
+{
+    struct run *run = shared;
+    const struct text_format *format = run->printer.format;
+    if (!job->text)
+        return;
+    size_t skipped = format_has_columns(format) ? share_heading(run, job) : 0;
+    if (job->failure.status)
+        return;
+    if (run->output.is_terminal)
+        progress_pause(run->printer.progress);
+    if (run->first && strcmp(format->name, "table") == 0)
+        output_write(&run->output, "\n", 1);
+    output_write(&run->output, job->text + skipped, job->text_size - skipped);
+    if (run->output.is_terminal)
+        progress_resume(run->printer.progress);
+    run->first = run->first ? run->first : input_name(job->file->path);
+}
+
+static void add_to_set(struct job *job, void *shared)
+{
+    struct run *run = shared;
+    set_add(&run->set, job, run->batch.failure);
+}
+
+static bool print_set(struct run *run)
+{
+    struct failure *failure = run->batch.failure;
+    sparsehist_histogram *total;
+    if (!set_take(&run->set, &total, failure))
+        return false;
+    if (!total)
+        return fail(failure, NULL, "found nothing to count");
+    struct listing listing = {run->batch.options, .histogram = total};
+    struct image_summary kind =
+        run->set.first_image ? image_kind(&run->set.image) : saved_summarize(total);
+    snprintf(listing.summary.text, sizeof listing.summary.text, "%s %s, %.80s",
+             count_as_text(run->set.files).text, run->set.files == 1 ? "file" : "files", kind.text);
+    bool is_printed = print_listing(&run->printer, &listing, run->set.first, failure);
+    sparsehist_histogram_free(total);
+    return is_printed;
+}
+
+static bool print_all(struct run *run)
+{
+    const struct text_command *command = run->command;
+    const struct options *options = run->batch.options;
+    bool is_set = options->scope == SCOPE_ALL;
+    struct task task = {"", is_set ? command->count_file : print_file,
+                        is_set ? add_to_set : append_text, run, .is_serial = command->is_serial};
+    if (options->dry_run || run->batch.is_skipped)
+        return batch_run(&run->batch, &task);
+    if (!open_output(run) || !batch_run(&run->batch, &task))
+        return false;
+    const uint64_t *tally = run->batch.journal.tally;
+    if (tally[VERDICT_FAILED] > 0 && (command->needs_every_file || tally[VERDICT_DONE] == 0))
+        return false;
+    return (!is_set || print_set(run)) && output_commit(&run->output, options->sync);
+}
+
+bool run_text_command(const struct text_command *command, const struct options *options,
+                      struct failure *failure)
+{
+    struct run run = {.command = command};
+    bool is_open = batch_open(&run.batch, command->intake, options, failure);
+    if (is_open && run.batch.files.is_many && options->scope != SCOPE_ALL && command->format &&
+        command->format->holds_one)
+        fail_usage(failure, NULL, "a plot or a palette shows one histogram; use --scope all");
+    else if (is_open && batch_start(&run.batch))
+        print_all(&run);
+    output_close(&run.output);
+    set_free(&run.set);
+    bytes_free(&run.heading);
+    return batch_close(&run.batch);
+}
