@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ import cv2
 import inputs
 import numpy as np
 import PIL
-import skimage
 from library import Array, Library, Series
 from peers import Peer
 from rows import Row
@@ -65,7 +65,7 @@ def print_table(path: Path, rows: list[Row]) -> None:
 
     print(f"{processor()}, {library.kernels()} kernels, one thread")
     print(f"OpenCV {cv2.__version__}, Pillow {PIL.__version__}, NumPy {np.__version__}", end="")
-    print(f", scikit-image {skimage.__version__}")
+    print(f", scikit-image {version('scikit-image')}")
     print("Median milliseconds. The ratio is the fastest peer's time over ours.\n")
     print_line("work", "sparsehist", *PEERS, "ratio", "target")
     print_line("---", *["---:"] * (len(PEERS) + 3))

@@ -18,6 +18,7 @@ enum scope {
 };
 
 /* Zero is each field's default. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning; there are few
 struct options {
     const char **inputs; /* the operands */
     size_t input_count;

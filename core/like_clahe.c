@@ -22,6 +22,7 @@ void opencv_draw_tile(struct tiles *tiles, size_t tile, const uint64_t *counts, 
         excess += counts[bin] > limit ? counts[bin] - limit : 0;
 
     /* What does not divide among the bins goes to every `step`th one. */
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there are 256 bins or 65536
     uint64_t rest = excess % bins;
     uint64_t step = rest ? bins / rest : 1;
     float scale = (float)(bins - 1) / (float)area;

@@ -5,6 +5,7 @@
 #include <sparsehist.h>
 
 /* The smallest size that a caller may give: up to the field that was last in the first release. */
+// NOLINTNEXTLINE(bugprone-sizeof-expression): the field may be a pointer
 #define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
 /* Copies `given`, or zeros for NULL, into `copy`. Fields that an older caller lacks become zero;

@@ -122,8 +122,8 @@ def main() -> None:
     pictures["matching"] = matching(command, lake)
     for name, picture in pictures.items():
         picture.save(PICTURES / f"{name}.jpg", quality=92, subsampling=0, optimize=True)
-    plot = [command, "count", lake.name, "-o", PICTURES / "plot.svg"]
-    subprocess.run(plot, cwd=SAMPLES, check=True)
+    plot = PICTURES / "plot.svg"
+    subprocess.run([command, "count", lake.name, "-o", plot], cwd=SAMPLES, check=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Fixtures that find what the whole-program tests run, or skip with the reason."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# A background job or nohup ignores these, and so would the programs under test. A handler that does
+# nothing is not passed on to them.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 def existing(path, reason):

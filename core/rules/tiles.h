@@ -94,6 +94,7 @@ RULE struct place place_of_sample(sparsehist_type type, const struct ramp *range
     if (!type_is_float(type) && range->has_keys) {
         uint64_t part = ramp_key_part(range, key_of_sample(type, sample));
         uint64_t whole = range->high_key - range->low_key;
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a ramp has low < high
         bin = whole >> 32 ? (uint64_t)((uint128)part * bins / whole) : part * bins / whole;
         position = (double)part * bins / (double)whole;
     } else {

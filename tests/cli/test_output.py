@@ -139,8 +139,6 @@ def start_and_stall(cli):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_the_old_output_and_nothing_else(either_draft, number):
-    if signal.getsignal(number) == signal.SIG_IGN:
-        pytest.skip("this signal is ignored here, and so in the command")
     with start_and_stall(either_draft) as process:
         if "no-tmpfile" in either_draft.environment.get("LD_PRELOAD", ""):
             assert len(either_draft.files()) == 2
