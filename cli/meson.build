@@ -53,6 +53,7 @@ cli_program = executable(
   'text_command.c',
   'batch/batch.c',
   'batch/crew.c',
+  'batch/entries.c',
   'batch/files.c',
   'batch/folder.c',
   'batch/journal.c',

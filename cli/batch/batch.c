@@ -4,9 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "entries.h"
 #include "input.h"
 #include "mirror.h"
 #include "output.h"
+#include "paths.h"
 #include "report.h"
 
 static bool check_options(const struct options *options, struct failure *failure)
@@ -18,10 +20,38 @@ static bool check_options(const struct options *options, struct failure *failure
         fault = "--force and --skip-existing exclude each other";
     else if (options->skip_existing && (!options->output || is_standard_stream(options->output)))
         fault = "--skip-existing needs -o with a file or a folder";
-    else if (options->report &&
-             strcmp(options->report, options->output ? options->output : "-") == 0)
-        fault = "the report and the result cannot go to one place";
     return !fault || fail_usage(failure, NULL, "%s", fault);
+}
+
+static bool is_among_outputs(const struct batch *batch, const char *path)
+{
+    const char *output = batch->options->output ? batch->options->output : "-";
+    if (is_standard_stream(path) || is_standard_stream(output))
+        return strcmp(path, output) == 0;
+    char *target = target_path(path);
+    bool is_among = target && leads_through(output, target);
+    for (size_t i = 0; target && !is_among && i < files_count(&batch->files); i++) {
+        const char *name = file_at(&batch->files, i)->name;
+        char *mirrored = name ? path_join(output, name) : NULL;
+        is_among = mirrored && is_same_entry(mirrored, target);
+        free(mirrored);
+    }
+    free(target);
+    return is_among;
+}
+
+/* A sum that is kept among its parts would be added to them the next time. */
+static bool finds_its_own_sum(const struct batch *batch)
+{
+    struct stat sum;
+    const char *output = batch->options->output;
+    if (!batch->intake.takes_histograms || !output || !output_find(output, &sum))
+        return false;
+    for (size_t i = 0; i < files_count(&batch->files); i++) {
+        if (file_at(&batch->files, i)->is_found && file_is(file_at(&batch->files, i), &sum))
+            return true;
+    }
+    return false;
 }
 
 /* Where all go to one output that exists, none has anything to add. */
@@ -59,6 +89,11 @@ bool batch_open(struct batch *batch, struct intake intake, const struct options 
         skip_if_done(batch);
     else if (!mirror_plan(&batch->files, options, failure))
         return false;
+    if (options->report && is_among_outputs(batch, options->report))
+        return fail_usage(failure, NULL, "the report and the result cannot go to one place");
+    if (finds_its_own_sum(batch))
+        return fail_usage(failure, options->output,
+                          "it would be merged too; remove it, or write outside that folder");
     if (!crew_open(&batch->crew, &batch->worker, options, failure))
         return false;
     const char *terminal = getenv("TERM");
@@ -114,6 +149,7 @@ static const char *const faults[] = {
     [FINDING_REPLACES_INPUT] = "another file of this run is read from there",
     [FINDING_NO_PLAIN_FILE] = "it exists, and is not a file",
     [FINDING_LEAVES_FOLDER] = "a link on the way there may lead out of the output folder",
+    [FINDING_NO_FOLDER] = "a file stands where it needs a folder",
 };
 
 void job_prejudge(struct job *job, const struct task *task)

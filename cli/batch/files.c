@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "entries.h"
 #include "folder.h"
 #include "input.h"
 #include "list.h"
@@ -16,8 +17,8 @@ struct naming {
     const struct options *options;
     struct failure *failure;
     char *current_folder;
-    char *base; /* NULL: a name is its path's last part */
-    char *output_folder;
+    char *base;          /* NULL: a name is its path's last part */
+    char *output_folder; /* with its links followed */
 };
 
 static bool is_folder(const char *path, struct stat *found)
@@ -37,15 +38,25 @@ static bool gather_mirrored(const struct naming *naming, const char *path, bool 
     if (is_tree && is_output_folder(&naming->gathering, &found) && !options->force)
         return fail_usage(naming->failure, path,
                           "this is the output folder too; use --force to replace the inputs");
+    if (!input_find(path, &found)) {
+        gather_named(&naming->gathering, path, NULL);
+        return true;
+    }
     char *absolute = path_absolute(path, naming->current_folder);
     if (!absolute)
         return fail_memory(naming->failure, path);
     const char *name = is_tree && is_alone ? "" : absolute + path_folder_length(absolute);
     name = naming->base ? path_within(absolute, naming->base) : name;
+    /* The two may reach one folder by different links. */
+    char *real = name ? NULL : is_tree ? target_path(path) : entry_path(path);
+    char *real_base = real ? target_path(naming->base) : NULL;
+    name = real_base ? path_within(real, real_base) : name;
     bool has_name = name && (*name || is_folder(path, &found));
     if (has_name)
         gather_named(&naming->gathering, path, name);
     free(absolute);
+    free(real);
+    free(real_base);
     return has_name || fail_usage(naming->failure, path, "it is not within --base %s",
                                   options->base ? options->base : "/");
 }
@@ -60,7 +71,7 @@ static bool gather(const struct naming *naming, const char *path, bool is_alone)
 
 static bool lies_in_output(const struct naming *naming, const char *path)
 {
-    char *absolute = naming->output_folder ? path_absolute(path, naming->current_folder) : NULL;
+    char *absolute = naming->output_folder ? entry_path(path) : NULL;
     bool is_within = absolute && path_within(absolute, naming->output_folder);
     free(absolute);
     return is_within;
@@ -93,8 +104,9 @@ static bool gather_listed(struct naming *naming, const struct bytes *names)
         skips_outputs = skips_outputs || !lies_in_output(naming, path);
     bool is_done = true;
     FOR_NAMES (path, names) {
+        struct stat found;
         if (is_done && naming->current_folder && !naming->options->base &&
-            !(skips_outputs && lies_in_output(naming, path)))
+            input_find(path, &found) && !(skips_outputs && lies_in_output(naming, path)))
             is_done = share_base(naming, path);
     }
     FOR_NAMES (path, names) {
@@ -119,7 +131,7 @@ static bool start_mirroring(struct naming *naming)
     naming->current_folder = getcwd(NULL, 0);
     if (!naming->current_folder)
         return fail_errno(naming->failure, ".", "open", errno);
-    naming->output_folder = path_absolute(options->output, naming->current_folder);
+    naming->output_folder = target_path(options->output);
     naming->base = options->base ? path_absolute(options->base, naming->current_folder) : NULL;
     return (naming->output_folder && (naming->base || !options->base)) ||
            fail_memory(naming->failure, NULL);
@@ -136,6 +148,42 @@ static bool is_many(struct intake intake, const struct options *options)
             (options->base || output[strlen(output) - 1] == '/' || is_folder(output, &found)));
 }
 
+struct mention {
+    char *entry;
+    struct file *file;
+};
+
+/* Of one entry's mentions those by name come first, and then the earliest. */
+static int by_entry(const void *a, const void *b)
+{
+    const struct mention *left = a;
+    const struct mention *right = b;
+    int order = strcmp(left->entry, right->entry);
+    order = order ? order : left->file->is_found - right->file->is_found;
+    return order ? order : (left->file > right->file) - (left->file < right->file);
+}
+
+/* Folders that overlap, as in a list made by `find`, would have their files counted again. */
+static void drop_repeats(struct files *files)
+{
+    struct mention *mentions = calloc(files_count(files) + 1, sizeof *mentions);
+    size_t count = 0;
+    for (size_t i = 0; mentions && i < files_count(files); i++) {
+        struct file *file = file_at(files, i);
+        mentions[count] = (struct mention){file->is_regular ? entry_path(file->path) : NULL, file};
+        count += mentions[count].entry != NULL;
+    }
+    files->items.failed |= !mentions;
+    if (mentions)
+        qsort(mentions, count, sizeof *mentions, by_entry);
+    for (size_t i = count; i-- > 0; free(mentions[i].entry)) {
+        if (i > 0 && mentions[i].file->is_found &&
+            !strcmp(mentions[i].entry, mentions[i - 1].entry))
+            mentions[i].file->finding = FINDING_REPEATED;
+    }
+    free(mentions);
+}
+
 bool files_gather(struct files *files, struct intake intake, const struct options *options,
                   struct failure *failure)
 {
@@ -149,6 +197,8 @@ bool files_gather(struct files *files, struct intake intake, const struct option
     struct bytes names = {0};
     if (is_done && options->files_from)
         is_done = list_read(&names, options, failure) && gather_listed(&naming, &names);
+    if (is_done && options->recursive && !intake.mirrors && !is_alone)
+        drop_repeats(files);
     bytes_free(&names);
     free(naming.current_folder);
     free(naming.base);

@@ -24,12 +24,14 @@ enum finding {
     FINDING_FOREIGN,
     FINDING_LINKED_FOLDER,
     FINDING_IN_OUTPUT,
+    FINDING_REPEATED,
     /* These are about its output, and leave it fit to be counted. */
     FINDING_EXISTS,
     FINDING_IS_ITS_OUTPUT,
     FINDING_REPLACES_INPUT,
     FINDING_NO_PLAIN_FILE,
     FINDING_LEAVES_FOLDER,
+    FINDING_NO_FOLDER,
 };
 
 struct file {
@@ -41,6 +43,7 @@ struct file {
     int code;
     uint8_t finding;
     bool is_regular;
+    bool is_found; /* in a folder, and not named by the user */
     bool has_failed;
 };
 

@@ -131,7 +131,7 @@ static void visit(const struct gathering *gathering, struct entry entry, struct 
     else if (S_ISDIR(found.st_mode))
         push_entries(gathering, entry.path, entry.name, stack);
     else if (S_ISREG(found.st_mode) && (is_named || holds_image(gathering, entry.path)))
-        add_file(gathering, entry.path, entry.name, &found, (struct file){0});
+        add_file(gathering, entry.path, entry.name, &found, (struct file){.is_found = true});
     else
         gather_ignored(gathering, entry.path, FINDING_FOREIGN);
 }

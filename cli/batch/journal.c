@@ -119,6 +119,13 @@ void journal_enter(struct journal *journal, const struct entry *entry)
         progress_resume(journal->progress);
 }
 
+void journal_note_stop(struct journal *journal, const char *input, const struct failure *failure)
+{
+    if (journal->report)
+        write_report(journal,
+                     &(struct entry){input, .verdict = VERDICT_FAILED, .failure = failure});
+}
+
 void journal_summarize(const struct journal *journal)
 {
     static const char *const words[VERDICTS] = {"to do", "done", "skipped", "passed over",

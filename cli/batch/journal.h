@@ -28,6 +28,9 @@ struct entry {
 bool journal_open(struct journal *journal, const struct options *options, struct progress *progress,
                   struct failure *failure);
 void journal_enter(struct journal *journal, const struct entry *entry);
+
+/* Adds to the report alone the file at which the whole run failed. */
+void journal_note_stop(struct journal *journal, const char *input, const struct failure *failure);
 void journal_summarize(const struct journal *journal);
 
 /* Accepts a zeroed one. */

@@ -6,6 +6,7 @@
 
 #include "alias.h"
 #include "codec/codec.h"
+#include "entries.h"
 #include "paths.h"
 
 /* Another ending than an image's stays, since it may be all that tells scan.001 from scan.002. */
@@ -67,15 +68,40 @@ static bool index_sort(struct index *index, const struct files *files,
     return index->files != NULL;
 }
 
+static int with_name(const void *name, const void *member)
+{
+    const char *other = (*(struct file *const *)member)->name;
+    int order = compare_folders(name, other);
+    return order ? order : strcmp(name, other);
+}
+
+/* The file, if any, whose output would stand where this one's needs a folder. */
+static const struct file *in_the_way_of(const struct index *names, const struct file *file)
+{
+    struct file **found = NULL;
+    for (const char *slash = file->name; !found && (slash = strchr(slash + 1, '/'));) {
+        char *folder = strndup(file->name, (size_t)(slash - file->name));
+        if (folder)
+            found = bsearch(folder, names->files, names->count, sizeof(struct file *), with_name);
+        free(folder);
+    }
+    return found ? *found : NULL;
+}
+
 static bool check_names(const struct files *files, struct failure *failure)
 {
     struct index index;
     bool are_distinct = index_sort(&index, files, by_name) || fail_memory(failure, NULL);
     for (size_t i = 1; are_distinct && i < index.count; i++) {
         const struct file *file = index.files[i];
-        if (strcmp(file->name, index.files[i - 1]->name) == 0)
+        const struct file *other = index.files[i - 1];
+        if (strcmp(file->name, other->name) == 0)
             are_distinct = fail_usage(failure, file->path, "it and %s would both be written as %s",
-                                      index.files[i - 1]->path, file->name);
+                                      other->path, file->name);
+        else if (compare_folders(file->name, other->name) && (other = in_the_way_of(&index, file)))
+            are_distinct =
+                fail_usage(failure, file->path, "it needs the folder %s, the output of %s",
+                           other->name, other->path);
     }
     free(index.files);
     return are_distinct;
@@ -94,18 +120,58 @@ static bool passes_a_link(char *path, size_t start)
     return is_link;
 }
 
-/* Replacing it would change what another file of the run reads. Hard links are not affected. */
-static bool is_another_input(const struct index *inputs, const struct file *file,
-                             const struct stat *output)
+/* Where the inputs that are this file start. */
+static size_t first_alike(const struct index *inputs, const struct stat *target)
 {
-    const struct file *key = &(struct file){.device = output->st_dev, .inode = output->st_ino};
-    struct file **found =
-        bsearch(&key, inputs->files, inputs->count, sizeof(struct file *), by_identity);
-    if (!found || !file_is(file, output))
-        return found != NULL;
-    bool is_shared = (found > inputs->files && file_is(found[-1], output)) ||
-                     (found + 1 < inputs->files + inputs->count && file_is(found[1], output));
-    return is_shared && output->st_nlink == 1;
+    const struct file *key = &(struct file){.device = target->st_dev, .inode = target->st_ino};
+    size_t low = 0;
+    for (size_t high = inputs->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (by_identity(&inputs->files[middle], &key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Another input than `file` that stands in the relation `is_at` to `output`, or NULL. */
+static struct file *another_input_at(const struct index *inputs, const struct file *file,
+                                     const char *output, bool (*is_at)(const char *, const char *))
+{
+    struct stat target;
+    if (stat(output, &target) != 0)
+        return NULL;
+    for (size_t i = first_alike(inputs, &target);
+         i < inputs->count && file_is(inputs->files[i], &target); i++) {
+        if (inputs->files[i] != file && is_at(inputs->files[i]->path, output))
+            return inputs->files[i];
+    }
+    return NULL;
+}
+
+/* When a run is resumed, the shell's patterns match what it wrote before. */
+static bool drop_earlier_outputs(struct files *files, const struct options *options)
+{
+    struct index inputs;
+    bool has_memory = index_sort(&inputs, files, by_identity);
+    for (size_t i = 0; has_memory && i < inputs.count; i++) {
+        char *path = path_join(options->output, inputs.files[i]->name);
+        has_memory = path != NULL;
+        struct file *output =
+            path ? another_input_at(&inputs, inputs.files[i], path, is_same_entry) : NULL;
+        if (output)
+            output->finding = FINDING_IN_OUTPUT;
+        free(path);
+    }
+    for (size_t i = 0; has_memory && i < inputs.count; i++) {
+        if (inputs.files[i]->finding == FINDING_IN_OUTPUT) {
+            free(inputs.files[i]->name);
+            inputs.files[i]->name = NULL;
+        }
+    }
+    free(inputs.files);
+    return has_memory;
 }
 
 static enum finding inspect_output(const struct index *inputs, const struct file *file, char *path,
@@ -115,12 +181,14 @@ static enum finding inspect_output(const struct index *inputs, const struct file
     if (passes_a_link(path, strlen(path) - strlen(file->name)))
         return FINDING_LEAVES_FOLDER;
     if (lstat(path, &found) != 0)
-        return FINDING_NONE;
+        return errno == ENOTDIR ? FINDING_NO_FOLDER : FINDING_NONE;
     if (!S_ISREG(found.st_mode) && !S_ISLNK(found.st_mode))
         return FINDING_NO_PLAIN_FILE;
     if (!options->force)
         return file_is(file, &found) ? FINDING_IS_ITS_OUTPUT : FINDING_EXISTS;
-    return is_another_input(inputs, file, &found) ? FINDING_REPLACES_INPUT : FINDING_NONE;
+    bool is_read = another_input_at(inputs, file, path, leads_through) ||
+                   (options->mask && leads_through(options->mask, path));
+    return is_read ? FINDING_REPLACES_INPUT : FINDING_NONE;
 }
 
 bool mirror_plan(struct files *files, const struct options *options, struct failure *failure)
@@ -129,6 +197,8 @@ bool mirror_plan(struct files *files, const struct options *options, struct fail
         if (file_at(files, i)->name && !change_extension(file_at(files, i), options->format))
             return fail_memory(failure, NULL);
     }
+    if (options->skip_existing && !drop_earlier_outputs(files, options))
+        return fail_memory(failure, NULL);
     if (!check_names(files, failure))
         return false;
     struct index inputs;

@@ -94,6 +94,8 @@ static bool settle(const struct schedule *schedule, struct slot *slot, bool has_
                       &(struct entry){job->file->path, has_output ? job->options.output : NULL,
                                       job->verdict, &job->failure, batch->files.is_many});
     }
+    if (!goes_on && !has_stopped)
+        journal_note_stop(&batch->journal, job->file->path, batch->failure);
     job->file->has_failed |= job->verdict == VERDICT_FAILED;
     free(job->text);
     sparsehist_histogram_free(job->histogram);

@@ -128,7 +128,7 @@ static bool trace_bins(struct trace *trace, const struct listing *listing, bool 
             trace->outside -= column.count;
         }
     }
-    long double start = trace->column_count ? trace->columns->left : -INFINITY;
+    long double start = trace->columns && trace->column_count ? trace->columns->left : -INFINITY;
     for (uint64_t row = 0; row < trace->series->distinct && series_real(trace->series, row) < start;
          row++)
         trace->below += trace->series->counts[row];
