@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import folders
+import gimp
 import in_memory
 from rows import ROWS
 
@@ -17,12 +18,15 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = [row for row in ROWS if re.search(arguments.only, row.name)]
     extensions = [each for each, name in folders.NAMES.items() if re.search(arguments.only, name)]
-    if not rows and not extensions:
+    in_gimp = re.search(arguments.only, gimp.NAME)
+    if not (rows or extensions or in_gimp):
         parser.error(f"no row matches {arguments.only}")
     if rows:
         in_memory.print_table(arguments.library, rows)
     if extensions:
         folders.print_table(arguments.command, extensions)
+    if in_gimp:
+        gimp.print_table(arguments.command.parents[1])
 
 
 if __name__ == "__main__":

@@ -265,6 +265,51 @@ sparsehist_status sparsehist_tiler_add(sparsehist_tiler *tiler, const sparsehist
     return SPARSEHIST_OK;
 }
 
+static bool have_same_bins(const struct tiles *a, const struct tiles *b)
+{
+    return a->across.tiles == b->across.tiles && a->down.tiles == b->down.tiles &&
+           a->bins == b->bins && a->range.low == b->range.low && a->range.high == b->range.high &&
+           a->range.low_key == b->range.low_key && a->range.high_key == b->range.high_key &&
+           a->across.padded_tile == b->across.padded_tile &&
+           a->down.padded_tile == b->down.padded_tile;
+}
+
+static bool count_alike(const sparsehist_tiler *a, const sparsehist_tiler *b)
+{
+    bool are_alike = a->channel_count == b->channel_count && a->curve->color == b->curve->color &&
+                     a->curve->mapping.input == b->curve->mapping.input;
+    for (uint32_t i = 0; are_alike && i < a->channel_count; i++)
+        are_alike = a->counts[i] && b->counts[i]
+                        ? have_same_bins(a->curve->channels[i].tiles, b->curve->channels[i].tiles)
+                        : a->counts[i] == b->counts[i];
+    return are_alike;
+}
+
+sparsehist_status sparsehist_tiler_merge(sparsehist_tiler *tiler, const sparsehist_tiler *other,
+                                         sparsehist_error *error)
+{
+    sparsehist_status status = check_tiler(tiler, error);
+    if (!status)
+        status = check_tiler(other, error);
+    if (status)
+        return status;
+    if (!count_alike(tiler, other))
+        return FAIL_MISMATCH(error, "the tilers differ in type, colour mode, tiles, bins or range");
+    size_t tile_count = (size_t)tiler->shape.across.tiles * tiler->shape.down.tiles;
+    for (uint32_t channel = 0; channel < tiler->channel_count; channel++) {
+        uint64_t *counts = tiler->counts[channel];
+        size_t size = counts ? tile_count * tiler->curve->channels[channel].tiles->bins : 0;
+        for (size_t i = 0; i < size; i++) {
+            if (__builtin_add_overflow(counts[i], other->counts[channel][i], &counts[i])) {
+                error_describe(&tiler->failure, SPARSEHIST_ERROR_OVERFLOW,
+                               "a count would pass 2^64 - 1");
+                return error_forward(error, &tiler->failure);
+            }
+        }
+    }
+    return SPARSEHIST_OK;
+}
+
 sparsehist_status sparsehist_tiler_finish(sparsehist_tiler *tiler, sparsehist_curve **curve,
                                           sparsehist_error *error)
 {

@@ -1,202 +1,140 @@
 #include "bridge.h"
 
-#include "format.h"
-
-enum {
-    STRIP_PIXELS = 1 << 18,  /* the most that a thread holds at once, unless one row is longer */
-    THREAD_PIXELS = 1 << 15, /* the least that is worth waking a thread for */
-};
-
-/* ---- Strips ------------------------------------------------------------------------------- */
-
-typedef struct strip_reader {
-    const buffer_area *source;
-    GeglRectangle rest; /* not yet read */
-    GeglRectangle box;  /* of the current strip */
-    sparsehist_view view;
-} strip_reader;
-
-static void strip_reader_clear(strip_reader *strip)
-{
-    g_free(strip->view.data);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(strip_reader, strip_reader_clear)
-
-static strip_reader strips_of(const buffer_area *source, const GeglRectangle *part)
-{
-    strip_reader strip = {.source = source, .rest = *part, .box = *part};
-    strip.box.height = CLAMP(STRIP_PIXELS / part->width, 1, part->height);
-    strip.view = view_of_format(source->format);
-    strip.view.width = (uint64_t)part->width;
-    strip.view.data = g_malloc_n((gsize)strip.box.width * strip.box.height,
-                                 babl_format_get_bytes_per_pixel(source->format));
-    return strip;
-}
-
-static gboolean read_next(strip_reader *strip)
-{
-    if (strip->rest.height == 0)
-        return FALSE;
-    strip->box.y = strip->rest.y;
-    strip->box.height = MIN(strip->box.height, strip->rest.height);
-    strip->view.height = (uint64_t)strip->box.height;
-    strip->rest.y += strip->box.height;
-    strip->rest.height -= strip->box.height;
-
-    const buffer_area *source = strip->source;
-    gegl_buffer_get(source->buffer, &strip->box, 1.0 / (1 << source->level), source->format,
-                    strip->view.data, GEGL_AUTO_ROWSTRIDE, GEGL_ABYSS_NONE);
-    return TRUE;
-}
-
-/* ---- Sharing an area between threads ------------------------------------------------------ */
-
-typedef struct job job;
-
-struct job {
-    sparsehist_status (*work)(job *self, sparsehist_context *context, const GeglRectangle *part,
-                              sparsehist_error *error);
-    const buffer_area *source;
-    GMutex lock; /* guards all that the threads write */
-    sparsehist_error failure;
-};
-
-static void work_on_cpu(const GeglRectangle *part, gpointer data)
-{
-    static const sparsehist_context_options one_thread = {
-        .size = sizeof one_thread, .device = SPARSEHIST_DEVICE_CPU, .threads = 1};
-    job *self = data;
-    g_autoptr(sparsehist_context) context = NULL;
-    sparsehist_error error;
-
-    if (sparsehist_context_new(&one_thread, &context, &error) == SPARSEHIST_OK &&
-        self->work(self, context, part, &error) == SPARSEHIST_OK)
-        return;
-    g_mutex_lock(&self->lock);
-    self->failure = error;
-    g_mutex_unlock(&self->lock);
-}
-
-/* The pixels of the area's mipmap level that its box touches. */
-static GeglRectangle box_at_level(const buffer_area *area)
-{
-    const GeglRectangle *box = &area->box;
-    const int left = box->x >> area->level;
-    const int top = box->y >> area->level;
-    const int right = (box->x + box->width - 1) >> area->level;
-    const int bottom = (box->y + box->height - 1) >> area->level;
-    return (GeglRectangle){left, top, right - left + 1, bottom - top + 1};
-}
-
-static sparsehist_status run(job *self, sparsehist_context *cuda, sparsehist_error *error)
-{
-    const GeglRectangle box = box_at_level(self->source);
-
-    g_mutex_init(&self->lock);
-    if (cuda)
-        self->failure.status = self->work(self, cuda, &box, &self->failure);
-    else
-        gegl_parallel_distribute_area(&box, THREAD_PIXELS, GEGL_SPLIT_STRATEGY_HORIZONTAL,
-                                      work_on_cpu, self);
-    g_mutex_clear(&self->lock);
-    *error = self->failure;
-    return error->status;
-}
-
-static void log_device(const char *deed, const GeglRectangle *part, sparsehist_context *context)
-{
-    g_debug("%s %dx%d on %s", deed, part->width, part->height,
-            sparsehist_context_report(context)->device);
-}
+#include "mix.h"
 
 /* ---- Counting ----------------------------------------------------------------------------- */
 
 typedef struct count_job {
-    job base;
+    strip_job base;
     const sparsehist_curve_options *options;
     sparsehist_histogram *total;
 } count_job;
 
-/* Takes over `part`. */
-static sparsehist_status add_to_total(count_job *self, sparsehist_histogram *part,
-                                      sparsehist_error *error)
+static sparsehist_status count_strip(const strip_job *job, strip_worker *worker,
+                                     const sparsehist_view *strip,
+                                     const GeglRectangle *box G_GNUC_UNUSED)
 {
-    sparsehist_status status = SPARSEHIST_OK;
+    const count_job *self = (const count_job *)job;
+    sparsehist_counter *counter = worker->state;
+    if (!counter && sparsehist_counter_new_for_curve(worker->context, strip, self->options,
+                                                     &counter, &worker->error))
+        return worker->error.status;
+    worker->state = counter;
+    return sparsehist_counter_add(counter, strip, &worker->error);
+}
 
-    g_mutex_lock(&self->base.lock);
+static sparsehist_status add_to_histogram(strip_job *job, strip_worker *worker)
+{
+    count_job *self = (count_job *)job;
     sparsehist_histogram *before = self->total;
-    if (before) {
-        status = sparsehist_merge(before, part, &self->total, error);
-        sparsehist_histogram_free(before);
+    sparsehist_histogram *part;
+    sparsehist_status status = sparsehist_counter_finish(worker->state, &part, &worker->error);
+    sparsehist_counter_free(worker->state);
+
+    self->total = part;
+    if (before && part) {
+        status = sparsehist_merge(before, part, &self->total, &worker->error);
         sparsehist_histogram_free(part);
-    } else {
-        self->total = part;
     }
-    g_mutex_unlock(&self->base.lock);
+    sparsehist_histogram_free(before);
     return status;
 }
 
-static sparsehist_status count_part(job *base, sparsehist_context *context,
-                                    const GeglRectangle *part, sparsehist_error *error)
-{
-    count_job *self = (count_job *)base;
-    g_auto(strip_reader) strip = strips_of(base->source, part);
-    g_autoptr(sparsehist_counter) counter = NULL;
-    sparsehist_histogram *histogram = NULL;
-
-    if (sparsehist_counter_new_for_curve(context, &strip.view, self->options, &counter, error))
-        return error->status;
-    while (read_next(&strip))
-        if (sparsehist_counter_add(counter, &strip.view, error))
-            return error->status;
-    if (sparsehist_counter_finish(counter, &histogram, error))
-        return error->status;
-    log_device("counted", part, context);
-    return add_to_total(self, histogram, error);
-}
-
-sparsehist_status bridge_count(sparsehist_context *cuda, const buffer_area *source,
+sparsehist_status bridge_count(sparsehist_context *cuda, const image_source *source,
                                const sparsehist_curve_options *options,
                                sparsehist_histogram **histogram, sparsehist_error *error)
 {
-    count_job count = {.base = {.work = count_part, .source = source}, .options = options};
-    const sparsehist_status status = run(&count.base, cuda, error);
-    if (status != SPARSEHIST_OK)
-        g_clear_pointer(&count.total, sparsehist_histogram_free);
-    *histogram = count.total;
+    count_job job = {{"counted", count_strip, add_to_histogram}, options, NULL};
+    if (strips_run(&job.base, source, cuda, error))
+        g_clear_pointer(&job.total, sparsehist_histogram_free);
+    *histogram = job.total;
+    return error->status;
+}
+
+/* ---- Counting CLAHE's tiles --------------------------------------------------------------- */
+
+typedef struct tile_job {
+    strip_job base;
+    const tiler_recipe *recipe;
+    GeglRectangle page;
+    sparsehist_tiler *total;
+} tile_job;
+
+sparsehist_status tiler_from_recipe(sparsehist_context *context, const tiler_recipe *recipe,
+                                    sparsehist_tiler **tiler, sparsehist_error *error)
+{
+    return sparsehist_tiler_new(context, recipe->histogram, &recipe->page, &recipe->clahe,
+                                recipe->options, tiler, error);
+}
+
+static sparsehist_status count_strip_in_tiles(const strip_job *job, strip_worker *worker,
+                                              const sparsehist_view *strip,
+                                              const GeglRectangle *box)
+{
+    const tile_job *self = (const tile_job *)job;
+    sparsehist_tiler *tiler = worker->state;
+    if (!tiler && tiler_from_recipe(worker->context, self->recipe, &tiler, &worker->error))
+        return worker->error.status;
+    worker->state = tiler;
+    return sparsehist_tiler_add(tiler, strip, (uint64_t)(box->x - self->page.x),
+                                (uint64_t)(box->y - self->page.y), &worker->error);
+}
+
+static sparsehist_status add_to_tiles(strip_job *job, strip_worker *worker)
+{
+    const sparsehist_status status =
+        sparsehist_tiler_merge(((tile_job *)job)->total, worker->state, &worker->error);
+    sparsehist_tiler_free(worker->state);
     return status;
+}
+
+sparsehist_status bridge_count_tiles(sparsehist_context *cuda, const image_source *source,
+                                     const tiler_recipe *recipe, sparsehist_tiler **tiler,
+                                     sparsehist_error *error)
+{
+    if (tiler_from_recipe(NULL, recipe, tiler, error))
+        return error->status;
+    tile_job job = {{"tiled", count_strip_in_tiles, add_to_tiles}, recipe, source->box, *tiler};
+    if (strips_run(&job.base, source, cuda, error))
+        g_clear_pointer(tiler, sparsehist_tiler_free);
+    return error->status;
 }
 
 /* ---- Applying a curve --------------------------------------------------------------------- */
 
 typedef struct apply_job {
-    job base;
-    const sparsehist_curve *curve;
-    GeglBuffer *destination;
+    strip_job base;
+    const image_source *source;
+    const curve_use *use;
 } apply_job;
 
-static sparsehist_status apply_part(job *base, sparsehist_context *context,
-                                    const GeglRectangle *part, sparsehist_error *error)
+static sparsehist_status map_strip(const strip_job *job, strip_worker *worker,
+                                   const sparsehist_view *strip, const GeglRectangle *box)
 {
-    const apply_job *self = (apply_job *)base;
-    g_auto(strip_reader) strip = strips_of(base->source, part);
+    const image_source *source = ((const apply_job *)job)->source;
+    const curve_use *use = ((const apply_job *)job)->use;
+    const size_t samples = strip->width * strip->height * strip->channels;
+    const gboolean mixes = use->amount < 1;
+    sparsehist_view result = *strip;
+    if (mixes)
+        result.data = g_malloc_n(samples, sparsehist_type_size(strip->type));
 
-    while (read_next(&strip)) {
-        if (sparsehist_apply(context, self->curve, &strip.view, &strip.view, error))
-            return error->status;
-        gegl_buffer_set(self->destination, &strip.box, base->source->level, base->source->format,
-                        strip.view.data, GEGL_AUTO_ROWSTRIDE);
-    }
-    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): clang 14 does not see that g_auto frees the strip
-    log_device("mapped", part, context);
-    return SPARSEHIST_OK;
+    const sparsehist_status status = sparsehist_apply_at(
+        worker->context, use->curve, strip, &result, (uint64_t)(box->x - use->page.x),
+        (uint64_t)(box->y - use->page.y), &worker->error);
+    if (!status && mixes)
+        mix_samples(strip->type, strip->data, result.data, samples, use->amount);
+    if (!status)
+        gegl_buffer_set(use->destination, box, source->level, source->format, strip->data,
+                        GEGL_AUTO_ROWSTRIDE);
+    if (mixes)
+        g_free(result.data);
+    return status;
 }
 
-sparsehist_status bridge_apply(sparsehist_context *cuda, const buffer_area *source,
-                               const sparsehist_curve *curve, GeglBuffer *destination,
-                               sparsehist_error *error)
+sparsehist_status bridge_apply(sparsehist_context *cuda, const image_source *source,
+                               const curve_use *use, sparsehist_error *error)
 {
-    apply_job apply = {{.work = apply_part, .source = source}, curve, destination};
-    return run(&apply.base, cuda, error);
+    apply_job job = {{"mapped", map_strip, NULL}, source, use};
+    return strips_run(&job.base, source, cuda, error);
 }

@@ -1,30 +1,37 @@
-/* Counting and mapping the pixels of a GeglBuffer, a strip at a time. */
+/* The library's three passes over an image, on GEGL's pixels. Each runs on `cuda` or, where that is
+ * NULL, on GEGL's threads. */
 #ifndef SPARSEHIST_PLUGIN_BRIDGE_H
 #define SPARSEHIST_PLUGIN_BRIDGE_H
 
-#include <gegl.h>
-#include <sparsehist.h>
+#include "strips.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sparsehist_context, sparsehist_context_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sparsehist_counter, sparsehist_counter_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sparsehist_histogram, sparsehist_histogram_free)
-
-/* Pixels that GEGL owns. */
-typedef struct buffer_area {
-    GeglBuffer *buffer;
-    const Babl *format; /* from working_format() */
-    GeglRectangle box;  /* not empty; at full size, whatever the level */
-    int level;          /* GEGL's mipmap level: the pixels are 2^level times smaller */
-} buffer_area;
-
-/* Both calls run on `cuda` or, where that is NULL, on GEGL's threads. */
-
-sparsehist_status bridge_count(sparsehist_context *cuda, const buffer_area *source,
+sparsehist_status bridge_count(sparsehist_context *cuda, const image_source *source,
                                const sparsehist_curve_options *options,
                                sparsehist_histogram **histogram, sparsehist_error *error);
 
-sparsehist_status bridge_apply(sparsehist_context *cuda, const buffer_area *source,
-                               const sparsehist_curve *curve, GeglBuffer *destination,
-                               sparsehist_error *error);
+/* What sparsehist_tiler_new() takes. */
+typedef struct tiler_recipe {
+    const sparsehist_histogram *histogram;
+    sparsehist_view page;
+    sparsehist_clahe_options clahe;
+    const sparsehist_curve_options *options;
+} tiler_recipe;
+
+sparsehist_status tiler_from_recipe(sparsehist_context *context, const tiler_recipe *recipe,
+                                    sparsehist_tiler **tiler, sparsehist_error *error);
+
+sparsehist_status bridge_count_tiles(sparsehist_context *cuda, const image_source *source,
+                                     const tiler_recipe *recipe, sparsehist_tiler **tiler,
+                                     sparsehist_error *error);
+
+typedef struct curve_use {
+    const sparsehist_curve *curve;
+    GeglRectangle page; /* the whole image, at the source's level */
+    double amount;      /* of the result, against the original */
+    GeglBuffer *destination;
+} curve_use;
+
+sparsehist_status bridge_apply(sparsehist_context *cuda, const image_source *source,
+                               const curve_use *use, sparsehist_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "format.h"
 
-#include <glib.h>
+#define FAMILY (BABL_MODEL_FLAG_GRAY | BABL_MODEL_FLAG_RGB | BABL_MODEL_FLAG_CMYK)
+#define ENCODING (BABL_MODEL_FLAG_LINEAR | BABL_MODEL_FLAG_PERCEPTUAL)
 
 /* 0 for a type that the library does not have. */
 static sparsehist_type sample_type(const Babl *format)
@@ -18,44 +19,61 @@ static sparsehist_type sample_type(const Babl *format)
     return 0;
 }
 
-/* Babl's name for the colour channels. NULL for a model such as Lab, which has no brightness
- * that a curve could scale. */
-static const char *colour_channels(BablModelFlag model)
+/* Babl's name for the colour channels. A model such as Lab has no brightness that a curve could
+ * scale, and becomes RGB. */
+static const char *colour_channels(unsigned model)
 {
     const gboolean linear = (model & BABL_MODEL_FLAG_LINEAR) != 0;
     const gboolean perceptual = (model & BABL_MODEL_FLAG_PERCEPTUAL) != 0;
 
     if (model & BABL_MODEL_FLAG_GRAY)
         return linear ? "Y" : perceptual ? "Y~" : "Y'";
-    if (model & BABL_MODEL_FLAG_RGB)
-        return linear ? "RGB" : perceptual ? "R~G~B~" : "R'G'B'";
     if (model & BABL_MODEL_FLAG_CMYK)
         return model & BABL_MODEL_FLAG_INVERTED ? "cmyk" : "CMYK";
-    return NULL;
+    return linear ? "RGB" : perceptual ? "R~G~B~" : "R'G'B'";
 }
 
-const Babl *working_format(const Babl *source)
+/* With the alpha of `source`, made straight; and with its type, unless the colours have to be
+ * converted, which only floats bear without loss. */
+static const Babl *format_with(const Babl *source, unsigned model, const Babl *space)
 {
-    if (!source)
-        return babl_format("R'G'B'A float");
-
-    const Babl *space = babl_format_get_space(source);
     if (babl_format_is_palette(source))
-        return babl_format_with_space("R'G'B'A u8", space);
-
-    const BablModelFlag model = babl_get_model_flags(source);
+        source = babl_format_with_space("R'G'B'A u8", babl_format_get_space(source));
+    const unsigned own = babl_get_model_flags(source);
     const char *colours = colour_channels(model);
     /* babl_format_has_alpha() overlooks the alpha of HSVA and its kin. */
-    const char *alpha = model & BABL_MODEL_FLAG_ALPHA ? "A" : "";
+    const char *alpha = own & BABL_MODEL_FLAG_ALPHA ? "A" : "";
     char name[32];
-    if (colours && sample_type(source)) {
+
+    if ((own & FAMILY) && g_str_equal(colours, colour_channels(own)) && sample_type(source) &&
+        space == babl_format_get_space(source)) {
         const char *type = babl_get_name(babl_format_get_type(source, 0));
         g_snprintf(name, sizeof name, "%s%s %s", colours, alpha, type);
         if (babl_format_exists(name))
             return babl_format_with_space(name, space);
     }
-    g_snprintf(name, sizeof name, "%s%s float", colours ? colours : "R'G'B'", alpha);
+    g_snprintf(name, sizeof name, "%s%s float", colours, alpha);
     return babl_format_with_space(name, space);
+}
+
+const Babl *working_format(const Babl *source, gboolean linear)
+{
+    if (!source)
+        source = babl_format("R'G'B'A float");
+    unsigned model = babl_format_is_palette(source) ? 0 : babl_get_model_flags(source);
+    model = model & FAMILY ? model & ~BABL_MODEL_FLAG_LINEAR : 0;
+    return format_with(source, linear ? model | BABL_MODEL_FLAG_LINEAR : model,
+                       babl_format_get_space(source));
+}
+
+const Babl *reference_format(const Babl *source, const Babl *image)
+{
+    if (!source)
+        return image;
+    unsigned model = babl_get_model_flags(image);
+    if ((model & BABL_MODEL_FLAG_RGB) && (babl_get_model_flags(source) & BABL_MODEL_FLAG_GRAY))
+        model = BABL_MODEL_FLAG_GRAY | (model & ENCODING);
+    return format_with(source, model, babl_format_get_space(image));
 }
 
 sparsehist_view view_of_format(const Babl *format)

@@ -3,13 +3,17 @@
 #define SPARSEHIST_PLUGIN_FORMAT_H
 
 #include <babl/babl.h>
+#include <glib.h>
 #include <sparsehist.h>
 
-/* The format of `source` itself wherever the library can read that, so that no sample is
- * converted. Otherwise the nearest that it can read, in the same space. `source` may be NULL. */
-const Babl *working_format(const Babl *source);
+/* The format of `source` itself if the library can read that and it is as `linear` as asked, so
+ * that no sample is converted. Otherwise the nearest, in the same space. `source` may be NULL. */
+const Babl *working_format(const Babl *source, gboolean linear);
 
-/* A view without pixels, of a format that working_format() returned. */
+/* For a reference: one whose samples mean what those of the working format `image` do. */
+const Babl *reference_format(const Babl *source, const Babl *image);
+
+/* A view without pixels, of a format from one of those two. */
 sparsehist_view view_of_format(const Babl *format);
 
 #endif

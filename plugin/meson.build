@@ -15,7 +15,17 @@ endif
 
 gegl_module = shared_module(
   'sparsehist-gegl',
-  files('bridge.c', 'equalize.c', 'format.c', 'module.c', 'operation.c', 'properties.c'),
+  'bridge.c',
+  'clahe.c',
+  'equalize.c',
+  'format.c',
+  'match.c',
+  'mix.c',
+  'module.c',
+  'operation.c',
+  'properties.c',
+  'stretch.c',
+  'strips.c',
   name_prefix: '',
   c_args: '-DG_LOG_DOMAIN="sparsehist"',
   dependencies: [gegl_dep, sparsehist_static_dep],
@@ -25,3 +35,5 @@ gegl_module = shared_module(
   install: true,
   install_dir: gegl_module_dir,
 )
+
+subdir('gimp2')

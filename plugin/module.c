@@ -1,10 +1,6 @@
-/* What GEGL calls when it finds this file. */
-#include "operation.h"
+#include "module.h"
 
-#pragma GCC visibility push(default)
-const GeglModuleInfo *gegl_module_query(GTypeModule *module);
-gboolean gegl_module_register(GTypeModule *module);
-#pragma GCC visibility pop
+#include "operation.h"
 
 const GeglModuleInfo *gegl_module_query(GTypeModule *module G_GNUC_UNUSED)
 {
@@ -19,6 +15,9 @@ gboolean gegl_module_register(GTypeModule *module G_GNUC_UNUSED)
     if (g_type_from_name("SparsehistOperation"))
         return TRUE;
 
+    g_type_ensure(sparsehist_clahe_get_type());
     g_type_ensure(sparsehist_equalize_get_type());
+    g_type_ensure(sparsehist_match_get_type());
+    g_type_ensure(sparsehist_stretch_get_type());
     return TRUE;
 }

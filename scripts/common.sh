@@ -40,6 +40,7 @@ is_provided() {
     libc6-dev) cc -E -include stdio.h -x c /dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libgegl-dev) pkg-config --exists gegl-0.4 ;;
+    libgimp2.0-dev) pkg-config --exists gimpui-2.0 ;;
     libjpeg-dev) pkg-config --exists libjpeg ;;
     libjpeg-turbo-progs) have jpegtran ;;
     libpng-dev) pkg-config --exists libpng ;;
@@ -67,6 +68,16 @@ require_packages() {
     say "Installing with apt: ${missing[*]}"
     "${apt[@]}" update || say "Some package lists could not be updated; trying with the others"
     "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# GIMP 2.10 and its headers, on the systems that still have them, such as Debian 12.
+require_gimp2_if_offered() {
+    ! is_provided libgimp2.0-dev || ! have gimp-2.10 || return 0
+    if have apt-cache && apt-cache show libgimp2.0-dev 2>/dev/null | grep '^Version: 2\.10' >/dev/null; then
+        require_packages gimp libgimp2.0-dev
+    else
+        say "This system offers no GIMP 2.10, so the plug-in for it is left out"
+    fi
 }
 
 require_python() {
@@ -99,6 +110,13 @@ gpu_target() {
     fi
 }
 
+meson_setup() {
+    local log again=()
+    [[ ! -f $BUILD/build.ninja ]] || again=(--reconfigure)
+    say "Configuring ${BUILD#"$PWD"/}"
+    log=$(meson setup "$BUILD" "${again[@]}" "$@" 2>&1) || die "Meson failed:"$'\n'"$log"
+}
+
 configure() {
     local options=(-Dcli=enabled -Dgegl=enabled)
     local packages=("${BUILD_PACKAGES[@]}")
@@ -109,16 +127,11 @@ configure() {
         say "There is no nvcc of CUDA 12 or later: building the CPU path only"
         options+=(-Dcuda=disabled)
     fi
-    if [[ -f $BUILD/build.ninja ]]; then
-        options+=(--reconfigure)
-    elif can_build_cuda; then
+    if [[ ! -f $BUILD/build.ninja ]] && can_build_cuda; then
         options+=("-Dgpu_targets=$(gpu_target)")
     fi
     require_packages "${packages[@]}"
-
-    local log
-    say "Configuring ${BUILD#"$PWD"/}"
-    log=$(meson setup "$BUILD" "${options[@]}" "$@" 2>&1) || die "Meson failed:"$'\n'"$log"
+    meson_setup "${options[@]}" "$@"
 }
 
 compile() {

@@ -600,6 +600,13 @@ SPARSEHIST_API sparsehist_status sparsehist_tiler_add(sparsehist_tiler *tiler,
                                                       const sparsehist_view *view, uint64_t x,
                                                       uint64_t y, sparsehist_error *error);
 
+/* Adds what `other` has counted. The two have the same histogram and options, but may differ in the
+ * clip limit and the page's size. So threads can count side by side, and one count serves any clip
+ * limit and a reduced preview. */
+SPARSEHIST_API sparsehist_status sparsehist_tiler_merge(sparsehist_tiler *tiler,
+                                                        const sparsehist_tiler *other,
+                                                        sparsehist_error *error);
+
 /* The tiler can then only be freed. */
 SPARSEHIST_API sparsehist_status sparsehist_tiler_finish(sparsehist_tiler *tiler,
                                                          sparsehist_curve **curve,

@@ -40,13 +40,14 @@ def gegl(gegl_module, tmp_path_factory):
         "HOME": tmp_path_factory.mktemp("home"),
         "GEGL_PATH": f"{system_modules}:{gegl_module.parent}",
         "GEGL_SWAP": "RAM",
+        "BABL_INHIBIT_CACHE": "1",  # loading it takes most of a short run
         **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
         **sanitizer_environment(gegl_module),
     }
 
-    def run(*arguments, **environment):
+    def run(*arguments, program="gegl", **environment):
         result = subprocess.run(
-            ["gegl", *arguments],
+            [program, *arguments],
             env={name: value for name, value in (base | environment).items() if value is not None},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

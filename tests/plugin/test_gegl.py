@@ -1,34 +1,29 @@
-"""sparsehist:equalize in the gegl program. That exits 0 whatever happens, so pixels decide."""
+"""The operations in the gegl program. That exits 0 whatever happens, so pixels decide."""
 
 import re
 import shutil
 import subprocess
+from functools import partial
 
 import imagecodecs
 import numpy as np
 import pytest
-import tifffile
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
+from plugin.pictures import (
+    LAYOUTS,
+    RAMP,
+    SETTINGS,
+    TYPES,
+    by_command,
+    has_alpha,
+    noise,
+    read_png,
+    read_tiff,
+    reference_noise,
+    write_tiff,
+)
 from support import reference
-
-TYPES = ["uint8", "uint16", "float16", "float32"]
-LAYOUTS = {"grey": 1, "grey-alpha": 2, "rgb": 3, "rgba": 4}
-
-
-def has_alpha(image):
-    return image.shape[2] in (2, 4)
-
-
-def noise(dtype, layout, height=45, width=67):
-    """Low contrast. With alpha, a third of the pixels are transparent, and those are brighter."""
-    random = np.random.default_rng(7)
-    levels = random.uniform(0.2, 0.5, (height, width, LAYOUTS[layout]))
-    if has_alpha(levels):
-        alpha = random.choice([0, 0.3, 1], (height, width))
-        levels[alpha == 0] += 0.3
-        levels[..., -1] = alpha
-    return (levels * (np.iinfo(dtype).max if "int" in dtype else 1)).astype(dtype)
 
 
 def expected(image, color="value"):
@@ -36,27 +31,25 @@ def expected(image, color="value"):
     return apply(reference.equalize, image, color if image.shape[2] > 2 else "channels")
 
 
-def read_png(path):
-    return np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))
+@pytest.fixture
+def operate(gegl, tmp_path):
+    """Gives the pixels and the messages."""
+
+    def run(operation, image, *properties, aux=None, **environment):
+        source, result = write_tiff(tmp_path / "in.tif", image), tmp_path / "out.tif"
+        result.unlink(missing_ok=True)
+        words = [f"sparsehist:{operation}", *properties]
+        if aux is not None and operation == "match":
+            words += ["aux=[", "gegl:load", f"path={write_tiff(tmp_path / 'aux.tif', aux)}", "]"]
+        log = gegl(source, "-o", result, "--", *words, **environment)
+        return read_tiff(result), log
+
+    return run
 
 
 @pytest.fixture
-def equalize(gegl, tmp_path):
-    """Gives the pixels and the messages. TIFF is the format in which gegl keeps every type."""
-
-    def run(image, *properties, **environment):
-        source, result = tmp_path / "in.tif", tmp_path / "out.tif"
-        result.unlink(missing_ok=True)
-        tifffile.imwrite(
-            source,
-            image if image.shape[2] > 1 else image[..., 0],
-            photometric="rgb" if image.shape[2] > 2 else "minisblack",
-            extrasamples=["unassalpha"] if has_alpha(image) else None,
-        )
-        log = gegl(source, "-o", result, "--", "sparsehist:equalize", *properties, **environment)
-        return np.atleast_3d(tifffile.imread(result)), log
-
-    return run
+def equalize(operate):
+    return partial(operate, "equalize")
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -76,8 +69,76 @@ def test_each_color_name_selects_its_mode(equalize, dtype, color):
     assert_array_equal(pixels, expected(image, color), strict=True)
 
 
+@pytest.mark.parametrize("layout", ["grey", "rgba"])
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("operation", ["clahe", "stretch", "match"])
+def test_pixels_equal_the_commands(operate, command, tmp_path, operation, dtype, layout):
+    image, aux = noise(dtype, layout), reference_noise(dtype, layout)
+    if "float" in dtype:
+        image[3, 4:7, 0] = [np.nan, np.inf, -np.inf]
+    pixels, log = operate(operation, image, aux=aux)
+    assert_array_equal(
+        pixels, by_command(command, tmp_path, operation, image, "", aux), strict=True
+    )
+    assert "sparsehist" not in log
+
+
+@pytest.mark.parametrize(("operation", "properties", "options"), SETTINGS)
+def test_properties_mean_what_options_do(
+    operate, command, tmp_path, operation, properties, options
+):
+    image, aux = noise("uint16", "rgb"), reference_noise("uint16", "rgb")
+    pixels, _ = operate(operation, image, *properties.split(), aux=aux)
+    assert_array_equal(pixels, by_command(command, tmp_path, operation, image, options, aux))
+
+
+@pytest.mark.parametrize(("dtype", "layout"), [("uint16", "grey"), ("float32", "rgba")])
+def test_a_reference_may_be_grey_or_of_another_type(operate, command, tmp_path, dtype, layout):
+    image, aux = noise("uint8", "rgb"), reference_noise(dtype, layout)
+    pixels, _ = operate("match", image, aux=aux)
+    expected = by_command(command, tmp_path, "match", image, "--depth u8", aux)
+    assert_array_equal(pixels, expected, strict=True)
+
+
+def test_match_without_a_reference_changes_nothing(operate):
+    image = noise("uint8", "rgb")
+    pixels, log = operate("match", image)
+    assert_array_equal(pixels, image)
+    assert not re.search("WARNING|CRITICAL", log)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_amount_mixes_with_the_original_and_leaves_alpha(equalize, dtype):
+    image = noise(dtype, "rgba")
+    is_float = "float" in dtype
+    if is_float:
+        image[0, 0] = [np.nan, 0.3, 0.3, 1]
+    pixels, _ = equalize(image, "amount=0.25")
+    mixed = 0.75 * image.astype(float) + 0.25 * expected(image).astype(float)
+    assert_allclose(pixels, mixed, rtol=0, atol=np.finfo(dtype).eps / 2 if is_float else 0.5)
+    assert_array_equal(pixels[..., 3], image[..., 3])
+    assert_array_equal(pixels[image[..., 3] == 0], image[image[..., 3] == 0])
+
+
+def test_the_sample_command_line(gegl, command, samples, tmp_path):
+    lake, result = samples / "hazy-lake.png", tmp_path / "lake.png"
+    gegl(lake, result, program=samples / "gegl/command.sh")
+    stretched = by_command(command, tmp_path, "stretch", read_png(lake), "--percentiles 1,99")
+    local = by_command(command, tmp_path, "clahe", stretched, "--clip 3")
+    assert_array_equal(read_png(result), (stretched.astype(int) + local + 1) // 2 * 257)
+
+
+def test_the_sample_graph(gegl, samples, tmp_path):
+    gegl(samples / "gegl/graph.xml", "-o", tmp_path / "cells.png")
+    lake = read_png(samples / "hazy-lake.png") / 255
+    light = np.where(lake > 0.04045, ((lake + 0.055) / 1.055) ** 2.4, lake / 12.92)
+    grey = 1.055 * (light @ [0.2225, 0.7169, 0.0606]) ** (1 / 2.4) - 0.055
+    cells = read_png(tmp_path / "cells.png") / 65535
+    assert_allclose(*(np.percentile(each, [10, 50, 90]) for each in (cells, grey)), atol=0.02)
+
+
 def test_a_12_bit_ramp_keeps_all_its_levels(equalize):
-    pixels, _ = equalize(np.arange(4096, dtype=np.uint16).reshape(64, 64, 1))
+    pixels, _ = equalize(RAMP)
     assert len(np.unique(pixels)) == 4096
     assert (pixels.min(), pixels.max()) == (0, 65535)
 

@@ -1,0 +1,67 @@
+/* sparsehist:match */
+#include "bridge.h"
+#include "format.h"
+#include "properties.h"
+
+typedef SparsehistOperation SparsehistMatch;
+typedef SparsehistOperationClass SparsehistMatchClass;
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): inside GObject's macro
+G_DEFINE_TYPE(SparsehistMatch, sparsehist_match, sparsehist_operation_get_type())
+
+static void attach(GeglOperation *operation)
+{
+    GEGL_OPERATION_CLASS(sparsehist_match_parent_class)->attach(operation);
+    GParamSpec *pad =
+        g_param_spec_object("aux", "Reference", "The image whose histogram is to be matched",
+                            GEGL_TYPE_BUFFER, G_PARAM_READWRITE | GEGL_PARAM_PAD_INPUT);
+    gegl_operation_create_pad(operation, pad);
+    g_param_spec_sink(pad);
+}
+
+static sparsehist_status draw(SparsehistOperation *self, const survey *input,
+                              const GeglRectangle *page G_GNUC_UNUSED, sparsehist_curve **curve,
+                              sparsehist_error *error)
+{
+    static const sparsehist_curve_options each_channel = {.size = sizeof each_channel,
+                                                          .color = SPARSEHIST_COLOR_CHANNELS};
+    image_source reference = operation_source(self, "aux");
+    if (gegl_rectangle_is_empty(&reference.box))
+        return SPARSEHIST_OK;
+    reference.format = reference_format(
+        gegl_operation_get_source_format(GEGL_OPERATION(self), "aux"), input->image.format);
+
+    sparsehist_histogram *wanted;
+    sparsehist_status status = bridge_count(input->cuda, &reference, &each_channel, &wanted, error);
+    if (!status)
+        status = sparsehist_curve_match(input->histogram, &input->format, wanted, &input->options,
+                                        curve, error);
+    sparsehist_histogram_free(wanted);
+    return status;
+}
+
+static void sparsehist_match_init(SparsehistMatch *self G_GNUC_UNUSED)
+{
+}
+
+static void sparsehist_match_class_init(SparsehistMatchClass *class)
+{
+    GeglParamSpecEnum *color = GEGL_PARAM_SPEC_ENUM(property_add_shared(class));
+    gegl_param_spec_enum_exclude_value(color, SPARSEHIST_COLOR_VALUE);
+    gegl_param_spec_enum_exclude_value(color, SPARSEHIST_COLOR_LUMA);
+
+    GEGL_OPERATION_CLASS(class)->attach = attach;
+    class->color_for_rgb = SPARSEHIST_COLOR_CHANNELS;
+    class->draw = draw;
+    // clang-format off
+    gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class),
+        "name",            "sparsehist:match",
+        "title",           "Match Histogram",
+        "categories",      "color",
+        "description",     "Give the image the tones and colors of a reference, "
+                           "by matching their exact histograms",
+        "gimp:menu-path",  MENU_PATH,
+        "gimp:menu-label", "Match Histogram...",
+        NULL);
+    // clang-format on
+}

@@ -1,0 +1,74 @@
+/* sparsehist:stretch */
+#include "properties.h"
+
+typedef struct SparsehistStretch {
+    SparsehistOperation parent;
+    range_properties range;
+    double low_percent;
+    double high_percent;
+} SparsehistStretch;
+
+typedef SparsehistOperationClass SparsehistStretchClass;
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): inside GObject's macro
+G_DEFINE_TYPE(SparsehistStretch, sparsehist_stretch, sparsehist_operation_get_type())
+
+static void add_properties(SparsehistStretchClass *class)
+{
+    static const GEnumValue ranges[] = {
+        {SPARSEHIST_RANGE_PERCENTILES, "Between percentiles", "percentiles"},
+        {SPARSEHIST_RANGE_VALUES, "Between values", "values"},
+        {0, NULL, NULL},
+    };
+    property_add_range(class, ranges, "How the new black and white are found",
+                       offsetof(SparsehistStretch, range), STALE_CURVE);
+    property_add_double(class,
+                        (property){"percentiles-low", "Low percentile",
+                                   "This share of the image, in percent, becomes black",
+                                   offsetof(SparsehistStretch, low_percent), STALE_CURVE,
+                                   "range {percentiles}"},
+                        (bounds){0.5, 0, 100, 0, 25, 2, 2});
+    property_add_double(class,
+                        (property){"percentiles-high", "High percentile",
+                                   "What is brighter than this share of the image becomes white",
+                                   offsetof(SparsehistStretch, high_percent), STALE_CURVE,
+                                   "range {percentiles}"},
+                        (bounds){99.5, 0, 100, 75, 100, 0.5, 2});
+    property_add_shared(class);
+}
+
+static sparsehist_status draw(SparsehistOperation *operation, const survey *input,
+                              const GeglRectangle *page G_GNUC_UNUSED, sparsehist_curve **curve,
+                              sparsehist_error *error)
+{
+    const SparsehistStretch *self = (SparsehistStretch *)operation;
+    const sparsehist_range range =
+        self->range.kind == SPARSEHIST_RANGE_VALUES
+            ? range_between(self->range.kind, self->range.low, self->range.high)
+            : range_between(self->range.kind, self->low_percent, self->high_percent);
+    return sparsehist_curve_stretch(input->histogram, &input->format, &range, &input->options,
+                                    curve, error);
+}
+
+static void sparsehist_stretch_init(SparsehistStretch *self G_GNUC_UNUSED)
+{
+}
+
+static void sparsehist_stretch_class_init(SparsehistStretchClass *class)
+{
+    add_properties(class);
+    class->color_for_rgb = SPARSEHIST_COLOR_LINKED;
+    class->redraws = TRUE;
+    class->draw = draw;
+    // clang-format off
+    gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class),
+        "name",            "sparsehist:stretch",
+        "title",           "Percentile Stretch",
+        "categories",      "color:enhance",
+        "description",     "Stretch the levels between two exact percentiles over the whole "
+                           "range, so that a few stray pixels do not hold the contrast down",
+        "gimp:menu-path",  MENU_PATH,
+        "gimp:menu-label", "Percentile Stretch...",
+        NULL);
+    // clang-format on
+}

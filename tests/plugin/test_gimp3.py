@@ -1,0 +1,65 @@
+"""The operations as filters in a headless GIMP 3. scripts/gimp3-check provides one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from plugin.gimp import CASES, Gimp
+from plugin.pictures import by_command, read_png
+
+pytestmark = pytest.mark.xdist_group("gimp3")
+
+
+@pytest.fixture(scope="module")
+def gimp(gegl_module, tmp_path_factory):
+    gimp = Gimp("gimp-console-3.0", gegl_module, tmp_path_factory.mktemp("gimp3"))
+    cases = {
+        name: (f"sparsehist:{each.operation}", each.properties) for name, each in CASES.items()
+    }
+    (gimp.folder / "cases.json").write_text(json.dumps(cases))
+    script = Path(__file__).with_name("inside_gimp3.py").read_text()
+    gimp.log = gimp.run("--batch-interpreter=python-fu-eval", "--quit", "-b", script)
+    return gimp
+
+
+def dumped(gimp, name, like):
+    return np.fromfile(gimp.folder / name, like.dtype).reshape(like.shape)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_merged_filter_equals_the_command(gimp, command, tmp_path, name):
+    expected = CASES[name].expected(command, tmp_path)
+    assert_array_equal(dumped(gimp, f"{name}.merged", expected), expected)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if CASES[name].operation != "match"])
+def test_a_filter_survives_in_an_xcf_file_over_untouched_pixels(gimp, command, tmp_path, name):
+    expected = CASES[name].expected(command, tmp_path)
+    assert_array_equal(dumped(gimp, f"{name}.beneath", expected), CASES[name].image)
+    assert_array_equal(dumped(gimp, f"{name}.reloaded", expected), expected)
+
+
+def test_a_filter_below_that_works_in_linear_light_does_not_turn_ours_pale(gimp, command, tmp_path):
+    expected = by_command(command, tmp_path, "stretch", CASES["many-tiles"].image)
+    assert_allclose(dumped(gimp, "stacked.reloaded", expected), expected.astype(int), atol=1)
+
+
+def test_a_12_bit_ramp_keeps_all_its_levels(gimp):
+    assert len(np.unique(dumped(gimp, "ramp.merged", CASES["ramp"].image))) == 4096
+
+
+def test_nothing_is_complained_of(gimp):
+    assert "sparsehist" not in gimp.log
+
+
+def test_the_sample_script(gimp, command, samples, tmp_path):
+    lake = shutil.copy(samples / "hazy-lake.png", gimp.folder)
+    (gimp.folder / "out").mkdir()
+    script = (samples / "gegl/gimp3-batch.scm").read_text() + '(clahe-files "*.png" "out" 3.0)'
+    gimp.run("--batch-interpreter=plug-in-script-fu-eval", "--quit", "-b", script)
+    expected = by_command(command, tmp_path, "clahe", read_png(Path(lake)), "--clip 3")
+    assert_array_equal(read_png(gimp.folder / "out/hazy-lake.png")[..., :3], expected)
