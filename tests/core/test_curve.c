@@ -198,6 +198,44 @@ static void clahe_is_the_same_in_any_layout_and_in_blocks(void **state)
     sparsehist_histogram_free(histogram);
 }
 
+static void merged_tilers_give_the_curve_of_one_at_any_clip_limit(void **state)
+{
+    (void)state;
+    uint16_t image[SIDE][SIDE], whole[SIDE][SIDE];
+    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++)
+        image[i / SIDE][i % SIDE] = (uint16_t)(i * i % 1009 + i);
+    const sparsehist_view page = {sizeof page, SPARSEHIST_U16, .data = image, .width = SIDE,
+                                  .height = SIDE};
+    sparsehist_view view = page;
+    view.data = whole;
+    assert_ok(sparsehist_clahe(NULL, &page, &view, OPTIONS(clahe, .clip = 9), NULL, &error));
+
+    sparsehist_histogram *histogram = must_count(page, SPARSEHIST_KEY_CHANNELS);
+    sparsehist_tiler *sum, *part;
+    assert_ok(sparsehist_tiler_new(NULL, histogram, &page, OPTIONS(clahe, .clip = 9), NULL, &sum,
+                                   &error));
+    view.height = 1;
+    for (size_t y = 0; y < SIDE; y++) {
+        view.data = image[y];
+        assert_ok(sparsehist_tiler_new(NULL, histogram, &page, NULL, NULL, &part, &error));
+        assert_ok(sparsehist_tiler_add(part, &view, 0, y, &error));
+        assert_ok(sparsehist_tiler_merge(sum, part, &error));
+        sparsehist_tiler_free(part);
+    }
+    assert_ok(sparsehist_tiler_new(NULL, histogram, &page, OPTIONS(clahe, .rows = 3), NULL, &part,
+                                   &error));
+    assert_fails(sparsehist_tiler_merge(sum, part, &error), MISMATCH, "tiles");
+
+    sparsehist_curve *curve;
+    assert_ok(sparsehist_tiler_finish(sum, &curve, &error));
+    assert_ok(sparsehist_apply(NULL, curve, &page, &page, &error));
+    assert_memory_equal(image, whole, sizeof whole);
+    sparsehist_curve_free(curve);
+    sparsehist_tiler_free(part);
+    sparsehist_tiler_free(sum);
+    sparsehist_histogram_free(histogram);
+}
+
 static void a_curve_refuses_views_of_another_format(void **state)
 {
     (void)state;
@@ -254,6 +292,7 @@ int main(void)
         cmocka_unit_test(stretch_links_rgb_and_match_does_not),
         cmocka_unit_test(a_range_must_be_finite_and_ascend),
         cmocka_unit_test(clahe_is_the_same_in_any_layout_and_in_blocks),
+        cmocka_unit_test(merged_tilers_give_the_curve_of_one_at_any_clip_limit),
         cmocka_unit_test(a_curve_refuses_views_of_another_format),
         cmocka_unit_test(the_output_declares_what_stands_for_nodata_and_nan),
     };

@@ -15,7 +15,18 @@ const char *__lsan_default_suppressions(void)
 #define IF_SANITIZED(call) (void)0
 #endif
 
+const GeglRectangle small = {-5, 9, 37, 23};
+const GeglRectangle large = {-70, -33, 701, 403};
+
 messages logged;
+
+/* Of a message such as "counted 640x400 on cpu". */
+static int64_t pixels_in(const char *text)
+{
+    char *rest = NULL;
+    const int64_t width = strtol(strchr(text, ' '), &rest, 10);
+    return width * strtol(rest + strlen("x"), NULL, 10);
+}
 
 static void record(const gchar *domain G_GNUC_UNUSED, GLogLevelFlags level, const gchar *text,
                    gpointer data G_GNUC_UNUSED)
@@ -26,9 +37,9 @@ static void record(const gchar *domain G_GNUC_UNUSED, GLogLevelFlags level, cons
         logged.warnings++;
         g_strlcpy(logged.warning, text, sizeof logged.warning);
     } else if (g_str_has_prefix(text, "counted ")) {
-        char *rest = NULL;
-        const int64_t width = strtol(text + strlen("counted "), &rest, 10);
-        logged.counted_pixels += width * strtol(rest + strlen("x"), NULL, 10);
+        logged.counted_pixels += pixels_in(text);
+    } else if (g_str_has_prefix(text, "tiled ")) {
+        logged.tiled_pixels += pixels_in(text);
     }
     g_mutex_unlock(&lock);
 }
@@ -72,7 +83,7 @@ GeglBuffer *noise_new(const GeglRectangle *box, const Babl *format)
     return buffer;
 }
 
-graph graph_new(GeglBuffer *buffer)
+graph graph_of(const char *operation, GeglBuffer *buffer)
 {
     GeglNode *root = gegl_node_new();
     const graph self = {
@@ -80,11 +91,11 @@ graph graph_new(GeglBuffer *buffer)
         .buffer = buffer,
         .source = gegl_node_create_child(root, "gegl:buffer-source"),
         .upstream = gegl_node_create_child(root, "gegl:invert-gamma"),
-        .equalize = gegl_node_create_child(root, "sparsehist:equalize"),
+        .filter = gegl_node_create_child(root, operation),
         .cache = gegl_node_create_child(root, "gegl:cache"),
     };
     gegl_node_set(self.source, "buffer", buffer, NULL);
-    gegl_node_link_many(self.source, self.equalize, self.cache, NULL);
+    gegl_node_link_many(self.source, self.filter, self.cache, NULL);
     logged = (messages){0};
     return self;
 }
@@ -97,7 +108,7 @@ void graph_clear(graph *self)
 
 void graph_insert_upstream(graph *self)
 {
-    gegl_node_link_many(self->source, self->upstream, self->equalize, NULL);
+    gegl_node_link_many(self->source, self->upstream, self->filter, NULL);
 }
 
 static size_t bytes_in(const GeglRectangle *box, const Babl *format)
@@ -112,6 +123,23 @@ void *render(GeglNode *node, const GeglRectangle *box, const Babl *format)
     return pixels;
 }
 
+void *render_tiles_backwards(GeglNode *node, const Babl *format, int side)
+{
+    const size_t pixel = babl_format_get_bytes_per_pixel(format);
+    const size_t row = pixel * large.width;
+    uint8_t *pixels = g_malloc0(row * large.height);
+
+    for (int y = (large.height - 1) / side * side; y >= 0; y -= side) {
+        for (int x = (large.width - 1) / side * side; x >= 0; x -= side) {
+            GeglRectangle tile = {large.x + x, large.y + y, side, side};
+            gegl_rectangle_intersect(&tile, &tile, &large);
+            gegl_node_blit(node, 1, &tile, format, pixels + y * row + x * pixel, (int)row,
+                           GEGL_BLIT_DEFAULT);
+        }
+    }
+    return pixels;
+}
+
 static sparsehist_type type_of(const Babl *format)
 {
     const char *name = babl_get_name(babl_format_get_type(format, 0));
@@ -123,12 +151,11 @@ static sparsehist_type type_of(const Babl *format)
                                         : SPARSEHIST_F64;
 }
 
-void *equalized(GeglNode *node, const Babl *format, sparsehist_color color)
+sparsehist_view view_of(GeglNode *node, const Babl *format)
 {
     const GeglRectangle box = gegl_node_get_bounding_box(node);
-    const sparsehist_curve_options options = {.size = sizeof options, .color = color};
-    const sparsehist_view view = {
-        .size = sizeof view,
+    return (sparsehist_view){
+        .size = sizeof(sparsehist_view),
         .type = type_of(format),
         .channels = babl_format_get_n_components(format),
         .alpha = babl_format_has_alpha(format) ? SPARSEHIST_ALPHA_STRAIGHT : SPARSEHIST_ALPHA_NONE,
@@ -136,17 +163,27 @@ void *equalized(GeglNode *node, const Babl *format, sparsehist_color color)
         .width = box.width,
         .height = box.height,
     };
+}
+
+void *equalized(GeglNode *node, const Babl *format, sparsehist_color color)
+{
+    const sparsehist_curve_options options = {.size = sizeof options, .color = color};
+    const sparsehist_view view = view_of(node, format);
     assert_int_equal(sparsehist_equalize(NULL, &view, &view, &options, NULL), SPARSEHIST_OK);
     return view.data;
+}
+
+void assert_same_pixels(const GeglRectangle *box, const Babl *format, void *actual, void *expected)
+{
+    const gboolean same = memcmp(actual, expected, bytes_in(box, format)) == 0;
+    g_free(actual);
+    g_free(expected);
+    if (!same)
+        fail_msg("wrong pixels in %s", babl_get_name(format));
 }
 
 void assert_renders(GeglNode *node, const Babl *format, void *expected)
 {
     const GeglRectangle box = gegl_node_get_bounding_box(node);
-    void *actual = render(node, &box, format);
-    const gboolean same = memcmp(actual, expected, bytes_in(&box, format)) == 0;
-    g_free(actual);
-    g_free(expected);
-    if (!same)
-        fail_msg("wrong pixels in %s", babl_get_name(format));
+    assert_same_pixels(&box, format, render(node, &box, format), expected);
 }

@@ -2,19 +2,21 @@ if not (gegl_dep.found() and cmocka.found())
   subdir_done()
 endif
 
-test(
-  'rendering',
-  executable(
-    'test-rendering',
-    files('graph.c', 'test_rendering.c'),
-    dependencies: [cmocka, gegl_dep, sparsehist_static_dep],
-  ),
-  suite: 'plugin',
-  depends: gegl_module,
-  timeout: 120,
-  env: {
-    'GEGL_PATH': gegl_dep.get_variable('pluginsdir') + ':' + fs.parent(gegl_module.full_path()),
-    'GEGL_SWAP': 'RAM',
-    'GEGL_MIPMAP_RENDERING': '1',
-  },
-)
+foreach name : ['rendering', 'operations']
+  test(
+    name,
+    executable(
+      'test-' + name,
+      files('graph.c', 'test_@0@.c'.format(name)),
+      dependencies: [cmocka, gegl_dep, sparsehist_static_dep],
+    ),
+    suite: 'plugin',
+    depends: gegl_module,
+    timeout: 120,
+    env: {
+      'GEGL_PATH': gegl_dep.get_variable('pluginsdir') + ':' + fs.parent(gegl_module.full_path()),
+      'GEGL_SWAP': 'RAM',
+      'GEGL_MIPMAP_RENDERING': '1',
+    },
+  )
+endforeach
