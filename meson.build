@@ -32,6 +32,9 @@ subdir('common')
 subdir('core')
 subdir('cli')
 subdir('plugin')
+if get_option('python')
+  subdir('bindings/python')
+endif
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
 endif

@@ -5,15 +5,15 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import cv2
 import inputs
 import numpy as np
 import PIL
-from library import Array, Library, Series
-from peers import Peer
+import sparsehist
+from inputs import Array
+from peers import Peer, Series
 from rows import Row
 from timing import median_seconds, milliseconds, print_line, processor
 
@@ -33,19 +33,29 @@ def agrees(ours: Array | list[Series], peer: Peer) -> bool:
     )
 
 
-def measure(row: Row, library: Library) -> tuple[float, dict[str, float]]:
+def count(image: Array, **options: Any) -> list[Series]:
+    counted = sparsehist.histogram(image, **options)
+    return [
+        (each.values, each.counts)
+        for each in (counted if isinstance(counted, tuple) else [counted])
+    ]
+
+
+def measure(row: Row) -> tuple[float, dict[str, float]]:
     """Our time, and that of each library's fastest way."""
     image = row.image()
+    options = {"channel_axis": -1 if image.ndim > 2 else None, "threads": 1, "device": "cpu"}
     ours: Callable[[], Any]
-    result: Array | list[Series]
     if row.key:
-        ours = partial(library.count, image, row.key)
-        result = ours().series()
+        ours = partial(count, image, key=row.key, **options)
     else:
         name = row.name.split()[0]
         reference = [inputs.reference_for(image)] if name == "match" else []
-        ours = partial(getattr(library, name), image, np.empty_like(image), *reference)
-        result = ours()
+        out = np.empty_like(image)
+        ours = partial(
+            getattr(sparsehist, name), image, *reference, out=out, **options, **row.options
+        )
+    result = ours()
     peers = list(row.peers(image))
     for peer in peers:
         if not agrees(result, peer):
@@ -59,17 +69,15 @@ def measure(row: Row, library: Library) -> tuple[float, dict[str, float]]:
     return our_time, best
 
 
-def print_table(path: Path, rows: list[Row]) -> None:
+def print_table(rows: list[Row]) -> None:
     cv2.setNumThreads(1)
-    library = Library(path, threads=1)
-
-    print(f"{processor()}, {library.kernels()} kernels, one thread")
+    print(f"{processor()}, from Python, one thread")
     print(f"OpenCV {cv2.__version__}, Pillow {PIL.__version__}, NumPy {np.__version__}", end="")
     print(f", scikit-image {version('scikit-image')}")
     print("Median milliseconds. The ratio is the fastest peer's time over ours.\n")
     print_line("work", "sparsehist", *PEERS, "ratio", "target")
     print_line("---", *["---:"] * (len(PEERS) + 3))
     for row in rows:
-        ours, peers = measure(row, library)
+        ours, peers = measure(row)
         times = map(milliseconds, [ours, *map(peers.get, PEERS)])
         print_line(row.name, *times, f"{min(peers.values()) / ours:.2f}", str(row.target or "-"))

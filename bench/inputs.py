@@ -1,10 +1,13 @@
 """Seeded images with the statistics of real ones. Each is made when first asked for."""
 
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
-from library import Array
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
 
 
 def scene(rng: np.random.Generator, height: int, width: int) -> Array:
@@ -29,6 +32,18 @@ def photograph() -> Array:
 @cache
 def rgb8() -> Array:
     return (photograph() * 255).round().astype(np.uint8)
+
+
+def thumbnails() -> Array:
+    """64 parts of the photograph, reduced to the size that many networks take."""
+    small = cv2.resize(rgb8(), (8 * 224, 8 * 224), interpolation=cv2.INTER_AREA)
+    return np.ascontiguousarray(small.reshape(8, 224, 8, 224, 3).swapaxes(1, 2)).reshape(
+        64, 224, 224, 3
+    )
+
+
+def thumbnail() -> Array:
+    return cv2.resize(rgb8(), (224, 224), interpolation=cv2.INTER_AREA)
 
 
 def grey8() -> Array:

@@ -10,9 +10,11 @@ from typing import Any
 import cv2
 import inputs
 import numpy as np
-from library import Array, Series
+from inputs import Array
 from PIL import Image, ImageOps
 from skimage import exposure
+
+Series = tuple[Array, Array]  # the distinct values, ascending, and their counts
 
 
 @dataclass
@@ -131,6 +133,29 @@ def equalize_integers(image: Array) -> Iterator[Peer]:
         yield Peer("Pillow", lambda: ImageOps.equalize(picture), np.asarray, largest_step)
 
 
+def equalize_batch(images: Array) -> Iterator[Peer]:
+    out = np.empty_like(images)
+
+    def with_opencv() -> Array:
+        for image, target in zip(images, out, strict=True):
+            cv2.merge([cv2.equalizeHist(plane) for plane in cv2.split(image)], target)
+        return out
+
+    yield Peer("OpenCV", with_opencv, tolerance=1)
+
+
+def equalize_value(rgb: Array) -> Iterator[Peer]:
+    """The usual way to keep hues. It rounds them to 256 steps, so the results are only alike."""
+    out = np.empty_like(rgb)
+
+    def with_opencv() -> Array:
+        hsv = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV_FULL)
+        cv2.insertChannel(cv2.equalizeHist(cv2.extractChannel(hsv, 2)), hsv, 2)
+        return cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB_FULL, out)
+
+    yield Peer("OpenCV", with_opencv, is_similar=True)
+
+
 def equalize_floats(image: Array) -> Iterator[Peer]:
     def levels(counts: Array) -> Array:
         above = np.cumsum(counts) - counts[0]
@@ -157,7 +182,13 @@ def equalize_floats(image: Array) -> Iterator[Peer]:
 
 def clahe(image: Array) -> Iterator[Peer]:
     out, operation = np.empty_like(image), cv2.createCLAHE(2, (8, 8))
-    yield Peer("OpenCV", lambda: operation.apply(image, out), is_similar=True)
+
+    def with_opencv() -> Array:
+        if image.ndim == 2:
+            return operation.apply(image, out)
+        return cv2.merge([operation.apply(plane) for plane in cv2.split(image)], out)
+
+    yield Peer("OpenCV", with_opencv, is_similar=True)
 
 
 def match(image: Array) -> Iterator[Peer]:

@@ -1,12 +1,13 @@
 """What is measured."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import inputs
 import peers
-from library import Array
+from inputs import Array
 
 
 @dataclass
@@ -16,6 +17,7 @@ class Row:
     peers: Callable[[Array], Iterator[peers.Peer]]
     target: float | None  # the ratio that the project aims for
     key: str | None = None  # to count; None for the operation that the name starts with
+    options: dict[str, Any] = field(default_factory=lambda: {"color": "channels"})
 
 
 ROWS = [
@@ -45,4 +47,15 @@ ROWS = [
     Row("match u8, 24 MP", inputs.grey8, peers.match, 5),
     Row("match u16, 16 MP", inputs.grey16, peers.match, 5),
     Row("match f32, 16 MP", inputs.f32, peers.match, 5),
+    Row("count RGB8 channels, 224 x 224", inputs.thumbnail, peers.count_channels, 1, "channels"),
+    Row("equalize RGB8 channels, 224 x 224", inputs.thumbnail, peers.equalize_integers, 1),
+    Row("equalize RGB8 value, 224 x 224", inputs.thumbnail, peers.equalize_value, 1, options={}),
+    Row("clahe RGB8 channels, 224 x 224", inputs.thumbnail, peers.clahe, 1),
+    Row(
+        "equalize 64 RGB8 of 224 x 224",
+        inputs.thumbnails,
+        peers.equalize_batch,
+        1,
+        options={"color": "channels", "batch_axis": 0},
+    ),
 ]

@@ -12,7 +12,6 @@ from rows import ROWS
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", type=Path, required=True, help="libsparsehist.so")
     parser.add_argument("--command", type=Path, required=True, help="the sparsehist program")
     parser.add_argument("--only", default="", metavar="REGEX", help="the rows to run")
     arguments = parser.parse_args()
@@ -22,7 +21,7 @@ def main() -> None:
     if not (rows or extensions or in_gimp):
         parser.error(f"no row matches {arguments.only}")
     if rows:
-        in_memory.print_table(arguments.library, rows)
+        in_memory.print_table(rows)
     if extensions:
         folders.print_table(arguments.command, extensions)
     if in_gimp:

@@ -35,8 +35,8 @@ def processor() -> str:
 def milliseconds(taken: float | None) -> str:
     if taken is None:
         return "-"
-    return f"{1000 * taken:.{2 if taken < 0.001 else 1 if taken < 0.1 else 0}f}"
+    return f"{1000 * taken:.{3 if taken < 0.001 else 1 if taken < 0.1 else 0}f}"
 
 
 def print_line(name: str, *cells: str) -> None:
-    print(f"| {name:<30} |", *(f"{cell:>10} |" for cell in cells), flush=True)
+    print(f"| {name:<33} |", *(f"{cell:>10} |" for cell in cells), flush=True)

@@ -135,7 +135,8 @@ static sparsehist_status start_counting(sparsehist_tiler *tiler, sparsehist_cont
             return FAIL_MEMORY(error);
     }
     sparsehist_curve_options options;
-    sparsehist_status status = SIZED_READ(sparsehist_curve_options, like, given, &options, error);
+    sparsehist_status status =
+        SIZED_READ(sparsehist_curve_options, reserved, given, &options, error);
     options.size = sizeof options;
     options.color = curve->color;
     return status
@@ -332,28 +333,20 @@ sparsehist_status sparsehist_tiler_finish(sparsehist_tiler *tiler, sparsehist_cu
     return SPARSEHIST_OK;
 }
 
-static sparsehist_status do_page(const struct operation *operation,
-                                 const sparsehist_clahe_options *clahe, uint64_t page)
+static sparsehist_status draw(const struct operation *operation,
+                              const sparsehist_histogram *histogram, const sparsehist_view *image,
+                              sparsehist_curve **curve)
 {
     sparsehist_error *error = operation->error;
-    const uint64_t origin[AXES] = {0, 0, page};
-    const uint64_t *extents = operation->from.extents;
-    sparsehist_view from =
-        view_part(operation->source, &operation->from, origin, extents[0], extents[1]);
-    sparsehist_view to =
-        view_part(operation->destination, &operation->to, origin, extents[0], extents[1]);
     sparsehist_tiler *tiler;
-    sparsehist_curve *curve = NULL;
-    sparsehist_status status = sparsehist_tiler_new(operation->context, operation->histogram, &from,
-                                                    clahe, &operation->options, &tiler, error);
+    sparsehist_status status =
+        sparsehist_tiler_new(operation->context, histogram, image, operation->parameters,
+                             &operation->options, &tiler, error);
     if (!status)
-        status = sparsehist_tiler_add(tiler, &from, 0, 0, error);
+        status = sparsehist_tiler_add(tiler, image, 0, 0, error);
     if (!status)
-        status = sparsehist_tiler_finish(tiler, &curve, error);
+        status = sparsehist_tiler_finish(tiler, curve, error);
     sparsehist_tiler_free(tiler);
-    if (!status)
-        status = sparsehist_apply(operation->context, curve, &from, &to, error);
-    sparsehist_curve_free(curve);
     return status;
 }
 
@@ -362,11 +355,8 @@ sparsehist_status sparsehist_clahe(sparsehist_context *context, const sparsehist
                                    const sparsehist_clahe_options *clahe,
                                    const sparsehist_curve_options *options, sparsehist_error *error)
 {
-    struct operation operation = {context, source, destination, .error = error};
-    sparsehist_status status = operation_count(&operation, options, SPARSEHIST_COLOR_AUTO);
-    uint64_t pages = operation.from.pixels ? operation.from.extents[2] : 1;
-    for (uint64_t page = 0; !status && page < pages; page++)
-        status = do_page(&operation, clahe, page);
-    sparsehist_histogram_free(operation.histogram);
-    return status;
+    struct operation operation = {
+        draw,          clahe, SPARSEHIST_COLOR_AUTO, .draws_each_page = true, .context = context,
+        .error = error};
+    return operation_run(operation, source, destination, options);
 }

@@ -50,7 +50,8 @@ sparsehist_status coloring_read(const sparsehist_curve_options *options,
                                 struct coloring *coloring, sparsehist_error *error)
 {
     sparsehist_curve_options given;
-    sparsehist_status status = SIZED_READ(sparsehist_curve_options, like, options, &given, error);
+    sparsehist_status status =
+        SIZED_READ(sparsehist_curve_options, reserved, options, &given, error);
     if (status)
         return status;
     if (given.color > SPARSEHIST_COLOR_CHANNELS)

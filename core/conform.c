@@ -119,6 +119,10 @@ sparsehist_status expect_same_series(const sparsehist_histogram *a, const sparse
     if (strcmp(histogram_key_name(a), histogram_key_name(b)) != 0)
         return FAIL_MISMATCH(error, "cannot %s histograms of the keys %s and %s", verb,
                              histogram_key_name(a), histogram_key_name(b));
+    bool has_order = a->key == SPARSEHIST_KEY_CHANNELS || a->key == SPARSEHIST_KEY_COLOR;
+    if (has_order &&
+        (a->format.model == SPARSEHIST_MODEL_BGR) != (b->format.model == SPARSEHIST_MODEL_BGR))
+        return FAIL_MISMATCH(error, "cannot %s histograms of which only one is of BGR", verb);
     bool same = a->series_count == b->series_count;
     for (uint32_t i = 0; same && i < a->series_count; i++) {
         const struct series *left = &a->series[i];

@@ -121,6 +121,19 @@ sparsehist_status context_or_default(sparsehist_context **context, sparsehist_co
     return status;
 }
 
+sparsehist_status context_new_helper(const sparsehist_context *context, sparsehist_context **helper)
+{
+    sparsehist_context_options options = {sizeof options, SPARSEHIST_DEVICE_CPU,
+                                          .algorithm = context->options.algorithm, .threads = 1,
+                                          .block_pixels = context->options.block_pixels};
+    return sparsehist_context_new(&options, helper, NULL);
+}
+
+uint32_t context_threads(const sparsehist_context *context)
+{
+    return context->cpu.threads;
+}
+
 bool context_requires_cuda(const sparsehist_context *context)
 {
     return context->options.device == SPARSEHIST_DEVICE_CUDA;

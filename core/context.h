@@ -24,6 +24,13 @@ sparsehist_status context_map(sparsehist_context *context, const struct mapping 
 sparsehist_status context_tell_progress(const sparsehist_context *context, const struct walk *walk,
                                         sparsehist_error *error);
 
+/* For another thread: on the CPU, with one thread and no progress. */
+sparsehist_status context_new_helper(const sparsehist_context *context,
+                                     sparsehist_context **helper);
+
+/* The most that it may use just now. */
+uint32_t context_threads(const sparsehist_context *context);
+
 bool context_requires_cuda(const sparsehist_context *context);
 
 #endif

@@ -139,16 +139,6 @@ sparsehist_status sparsehist_counter_add(sparsehist_counter *counter, const spar
     return SPARSEHIST_OK;
 }
 
-static void describe_series(struct series *series, const struct key_recipe *recipe)
-{
-    series->type = recipe->type;
-    series->shown.components = 1;
-    if (recipe->kind == KEY_PACKED) {
-        series->shown.components = recipe->parts;
-        memcpy(series->channels, recipe->channels, sizeof series->channels);
-    }
-}
-
 sparsehist_status sparsehist_counter_finish(sparsehist_counter *counter,
                                             sparsehist_histogram **histogram,
                                             sparsehist_error *error)
@@ -168,7 +158,7 @@ sparsehist_status sparsehist_counter_finish(sparsehist_counter *counter,
     for (uint32_t i = 0; !status && i < counter->series_count; i++) {
         struct tally sum = {0};
         status = pile_take(&counter->piles[i], &sum, failure);
-        describe_series(&result->series[i], &counter->recipes[i]);
+        series_describe(&result->series[i], &counter->recipes[i]);
         series_adopt(&result->series[i], sum, counter->pixels);
     }
     if (status) {

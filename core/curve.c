@@ -117,7 +117,8 @@ static void start_mapping(const struct builder *builder)
 static sparsehist_status shape_channel(const struct builder *builder, const struct tally *tally,
                                        struct selection channels, sparsehist_error *error)
 {
-    struct drawing drawing = {&builder->curve->mapping, tally, channels, builder->kind.parameters};
+    struct drawing drawing = {&builder->curve->mapping, tally, channels, builder->kind.parameters,
+                              &builder->curve->format};
     return builder->kind.draw(&drawing, &builder->curve->channels[selection_channel(channels, 0)],
                               error);
 }
@@ -181,7 +182,8 @@ static sparsehist_status visit_channels(const struct builder *builder, struct ta
     sparsehist_status status = SPARSEHIST_OK;
     for (uint32_t i = 0; !status && i < chosen.count; i++) {
         uint32_t channel = selection_channel(chosen, i);
-        const struct series *series = histogram_find_channel(builder->histogram, channel);
+        const struct series *series =
+            histogram_find_color(builder->histogram, &builder->curve->format, channel);
         if (!series)
             return FAIL_MISMATCH(error, "the histogram has no channel %u", channel);
         status =

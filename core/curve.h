@@ -20,6 +20,7 @@ struct drawing {
     const struct tally *tally;
     struct selection channels; /* whose samples the tally counts; none under VALUE and LUMA */
     const void *parameters;
+    const struct format *format;
 };
 
 struct curve_kind {

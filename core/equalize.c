@@ -46,15 +46,20 @@ sparsehist_status sparsehist_curve_equalize(const sparsehist_histogram *histogra
                      error);
 }
 
+static sparsehist_status draw(const struct operation *operation,
+                              const sparsehist_histogram *histogram, const sparsehist_view *image,
+                              sparsehist_curve **curve)
+{
+    return sparsehist_curve_equalize(histogram, image, &operation->options, curve,
+                                     operation->error);
+}
+
 sparsehist_status sparsehist_equalize(sparsehist_context *context, const sparsehist_view *source,
                                       const sparsehist_view *destination,
                                       const sparsehist_curve_options *options,
                                       sparsehist_error *error)
 {
-    struct operation operation = {context, source, destination, .error = error};
-    sparsehist_status status = operation_count(&operation, options, SPARSEHIST_COLOR_AUTO);
-    if (!status)
-        status = sparsehist_curve_equalize(operation.histogram, source, &operation.options,
-                                           &operation.curve, error);
-    return operation_apply(&operation, status);
+    struct operation operation = {draw, NULL, SPARSEHIST_COLOR_AUTO, .context = context,
+                                  .error = error};
+    return operation_run(operation, source, destination, options);
 }

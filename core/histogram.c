@@ -1,5 +1,6 @@
 #include "histogram.h"
 
+#include "cpu/each_type.h"
 #include "raw.h"
 #include "type.h"
 
@@ -27,11 +28,31 @@ const struct series *histogram_find_channel(const sparsehist_histogram *histogra
     return NULL;
 }
 
+const struct series *histogram_find_color(const sparsehist_histogram *histogram,
+                                          const struct format *format, uint32_t channel)
+{
+    sparsehist_model model = histogram->format.model;
+    bool is_reversed = format->is_rgb && histogram_color_channels(histogram) == 3 &&
+                       model < SPARSEHIST_MODEL_BANDS && model != format->model &&
+                       histogram->key == SPARSEHIST_KEY_CHANNELS;
+    return histogram_find_channel(histogram, is_reversed && channel < 3 ? 2 - channel : channel);
+}
+
 void sparsehist_histogram_free(sparsehist_histogram *histogram)
 {
     for (uint32_t i = 0; histogram && i < histogram->series_count; i++)
         tally_free(&histogram->series[i].tally);
     free(histogram);
+}
+
+void series_describe(struct series *series, const struct key_recipe *recipe)
+{
+    series->type = recipe->type;
+    series->shown.components = 1;
+    if (recipe->kind == KEY_PACKED) {
+        series->shown.components = recipe->parts;
+        memcpy(series->channels, recipe->channels, sizeof series->channels);
+    }
 }
 
 void series_adopt(struct series *series, struct tally tally, uint64_t pixels)
@@ -98,6 +119,19 @@ sparsehist_number sparsehist_series_value(const sparsehist_series *series, uint6
     return number_of_key(whole->type, component_key(whole, row, component));
 }
 
+SPECIALISED void write_values(sparsehist_type type, const uint64_t *restrict keys, uint64_t rows,
+                              uint32_t components, void *restrict samples)
+{
+    for (uint64_t row = 0; components == 1 && row < rows; row++)
+        raw_set(type_bytes(type), samples, row, sample_of_key(type, keys[row]));
+    for (uint32_t i = 0; components > 1 && i < components; i++) {
+        unsigned shift = type_bits(type) * (components - 1 - i);
+        for (uint64_t row = 0; row < rows; row++)
+            raw_set(type_bytes(type), samples, row * components + i,
+                    sample_of_key(type, keys[row] >> shift & type_last_key(type)));
+    }
+}
+
 uint64_t sparsehist_series_values(const sparsehist_series *series, uint64_t first_row,
                                   uint64_t rows, void *samples)
 {
@@ -105,13 +139,8 @@ uint64_t sparsehist_series_values(const sparsehist_series *series, uint64_t firs
         return 0;
     if (rows > series->distinct - first_row)
         rows = series->distinct - first_row;
-    const struct series whole = *(const struct series *)series;
-    unsigned bytes = type_bytes(whole.type);
-    uint8_t *next = samples;
-    for (uint64_t row = first_row; row < first_row + rows; row++) {
-        for (uint32_t component = 0; component < whole.shown.components; component++, next += bytes)
-            raw_store(bytes, next,
-                      sample_of_key(whole.type, component_key(&whole, row, component)));
-    }
+    const struct series *whole = (const struct series *)series;
+    FOR_TYPE(whole->type, write_values, whole->tally.keys + first_row, rows, series->components,
+             samples);
     return rows;
 }

@@ -1,6 +1,7 @@
 #ifndef SPARSEHIST_HISTOGRAM_H
 #define SPARSEHIST_HISTOGRAM_H
 
+#include "format.h"
 #include "tally.h"
 
 #define INVERTED "stores white as its lowest value"
@@ -24,12 +25,20 @@ struct sparsehist_histogram {
 /* A copy of `header`, with zeroed series. NULL if memory is short. */
 sparsehist_histogram *histogram_new(const sparsehist_histogram *header);
 
+/* Gives a series the type and channels of the keys that `recipe` makes. */
+void series_describe(struct series *series, const struct key_recipe *recipe);
+
 /* Gives a series its tally, the result of looking at `pixels` pixels. */
 void series_adopt(struct series *series, struct tally tally, uint64_t pixels);
 
 /* NULL if that channel was not counted. */
 const struct series *histogram_find_channel(const sparsehist_histogram *histogram,
                                             uint32_t channel);
+
+/* The series with the colour that `channel` has in an image of `format`: RGB's red is BGR's last.
+ */
+const struct series *histogram_find_color(const sparsehist_histogram *histogram,
+                                          const struct format *format, uint32_t channel);
 
 /* The number of channels that its series suggest. */
 uint32_t histogram_implied_channels(const sparsehist_histogram *histogram);

@@ -12,7 +12,7 @@
 bool options_name_a_peer(const sparsehist_curve_options *options)
 {
     sparsehist_curve_options given;
-    return !SIZED_READ(sparsehist_curve_options, like, options, &given, NULL) &&
+    return !SIZED_READ(sparsehist_curve_options, reserved, options, &given, NULL) &&
            given.like != SPARSEHIST_LIKE_NONE && given.like <= SPARSEHIST_LIKE_SKIMAGE;
 }
 

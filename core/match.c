@@ -52,7 +52,7 @@ static sparsehist_status gather_wanted(const struct drawing *drawing, struct tal
     sparsehist_status status = SPARSEHIST_OK;
     for (uint32_t i = 0; !status && i < count; i++) {
         uint32_t channel = is_grey(reference) ? 0 : selection_channel(drawing->channels, i);
-        const struct series *series = histogram_find_channel(reference, channel);
+        const struct series *series = histogram_find_color(reference, drawing->format, channel);
         status = series ? tally_add(wanted, &series->tally, error)
                         : FAIL_MISMATCH(error, "the reference has no channel %u", channel);
     }
@@ -127,15 +127,20 @@ sparsehist_status sparsehist_curve_match(const sparsehist_histogram *histogram,
     return status;
 }
 
+static sparsehist_status draw(const struct operation *operation,
+                              const sparsehist_histogram *histogram, const sparsehist_view *image,
+                              sparsehist_curve **curve)
+{
+    return sparsehist_curve_match(histogram, image, operation->parameters, &operation->options,
+                                  curve, operation->error);
+}
+
 sparsehist_status sparsehist_match(sparsehist_context *context, const sparsehist_view *source,
                                    const sparsehist_view *destination,
                                    const sparsehist_histogram *reference,
                                    const sparsehist_curve_options *options, sparsehist_error *error)
 {
-    struct operation operation = {context, source, destination, .error = error};
-    sparsehist_status status = operation_count(&operation, options, SPARSEHIST_COLOR_CHANNELS);
-    if (!status)
-        status = sparsehist_curve_match(operation.histogram, source, reference, &operation.options,
-                                        &operation.curve, error);
-    return operation_apply(&operation, status);
+    struct operation operation = {draw, reference, SPARSEHIST_COLOR_CHANNELS, .context = context,
+                                  .error = error};
+    return operation_run(operation, source, destination, options);
 }

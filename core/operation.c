@@ -1,57 +1,133 @@
 #include "operation.h"
 
+#include "context.h"
 #include "error.h"
 #include "sized.h"
 
+static sparsehist_status read_operands(const sparsehist_view *source,
+                                       const sparsehist_view *destination, struct operand *from,
+                                       struct operand *to, sparsehist_error *error)
+{
+    from->given = source;
+    to->given = destination;
+    sparsehist_status status = view_read(source, &from->view, error);
+    return status ? status : view_read_destination(destination, &from->view, &to->view, error);
+}
+
 static sparsehist_status settle_options(struct operation *operation,
                                         const sparsehist_curve_options *given,
-                                        sparsehist_color for_rgb)
+                                        const struct format *input, sparsehist_type output)
 {
     sparsehist_curve_options *options = &operation->options;
     sparsehist_error *error = operation->error;
-    struct view *from = &operation->from;
-    struct view *to = &operation->to;
-    sparsehist_status status = view_read(operation->source, from, error);
-    if (!status)
-        status = view_read_destination(operation->destination, from, to, error);
-    if (!status)
-        status = SIZED_READ(sparsehist_curve_options, like, given, options, error);
+    sparsehist_status status =
+        SIZED_READ(sparsehist_curve_options, reserved, given, options, error);
     if (status)
         return status;
-    if (options->output_type && options->output_type != to->format.type)
+    if (options->scope > SPARSEHIST_SCOPE_PAGE || options->reserved)
+        return FAIL_ARGUMENT(error, "%u is not a scope, or a reserved field is set",
+                             options->scope);
+    if (options->output_type && options->output_type != output)
         return FAIL_MISMATCH(error, "output_type is not the destination's type, %s",
-                             sparsehist_type_name(to->format.type));
+                             sparsehist_type_name(output));
     options->size = sizeof *options;
-    options->output_type = to->format.type;
-    if (!options->color && !options->like && from->format.is_rgb &&
+    options->output_type = output;
+    if (!options->color && !options->like && input->is_rgb &&
         (options->channel_count == 0 || options->channel_count == 3))
-        options->color = for_rgb;
+        options->color = operation->for_rgb;
     return SPARSEHIST_OK;
 }
 
-sparsehist_status operation_count(struct operation *operation,
-                                  const sparsehist_curve_options *options, sparsehist_color for_rgb)
+sparsehist_view operand_page(const struct operand *operand, uint64_t page)
+{
+    const uint64_t *extents = operand->view.extents;
+    return view_part(operand->given, &operand->view, (uint64_t[AXES]){0, 0, page}, extents[0],
+                     extents[1]);
+}
+
+static sparsehist_status count(const struct operation *operation, const sparsehist_view *source,
+                               sparsehist_histogram **histogram)
 {
     sparsehist_error *error = operation->error;
-    sparsehist_counter *counter = NULL;
-    sparsehist_status status = settle_options(operation, options, for_rgb);
+    sparsehist_counter *counter;
+    sparsehist_status status = sparsehist_counter_new_for_curve(
+        operation->context, source, &operation->options, &counter, error);
     if (!status)
-        status = sparsehist_counter_new_for_curve(operation->context, operation->source,
-                                                  &operation->options, &counter, error);
+        status = sparsehist_counter_add(counter, source, error);
     if (!status)
-        status = sparsehist_counter_add(counter, operation->source, error);
-    if (!status)
-        status = sparsehist_counter_finish(counter, &operation->histogram, error);
+        status = sparsehist_counter_finish(counter, histogram, error);
     sparsehist_counter_free(counter);
     return status;
 }
 
-sparsehist_status operation_apply(struct operation *operation, sparsehist_status status)
+/* The histogram of a float image is larger than the image, so its last use frees it. */
+static sparsehist_status draw_and_apply(const struct operation *operation,
+                                        sparsehist_histogram **histogram, bool is_last,
+                                        const sparsehist_view *source,
+                                        const sparsehist_view *destination)
 {
-    sparsehist_histogram_free(operation->histogram);
+    sparsehist_curve *curve = NULL;
+    sparsehist_status status = operation->draw(operation, *histogram, source, &curve);
+    if (is_last) {
+        sparsehist_histogram_free(*histogram);
+        *histogram = NULL;
+    }
     if (!status)
-        status = sparsehist_apply(operation->context, operation->curve, operation->source,
-                                  operation->destination, operation->error);
-    sparsehist_curve_free(operation->curve);
+        status = sparsehist_apply(operation->context, curve, source, destination, operation->error);
+    sparsehist_curve_free(curve);
+    return status;
+}
+
+static sparsehist_status draw_and_apply_to_pages(const struct operation *operation,
+                                                 sparsehist_histogram **histogram,
+                                                 const sparsehist_view *source,
+                                                 const sparsehist_view *destination)
+{
+    struct operand from, to;
+    sparsehist_status status = read_operands(source, destination, &from, &to, operation->error);
+    uint64_t pages = from.view.pixels ? from.view.extents[2] : 1;
+    for (uint64_t page = 0; !status && page < pages; page++) {
+        sparsehist_view from_page = operand_page(&from, page);
+        sparsehist_view to_page = operand_page(&to, page);
+        status = draw_and_apply(operation, histogram, page + 1 == pages, &from_page, &to_page);
+    }
+    return status;
+}
+
+sparsehist_status operation_on_image(const struct operation *operation,
+                                     const sparsehist_view *source,
+                                     const sparsehist_view *destination)
+{
+    sparsehist_histogram *histogram = NULL;
+    sparsehist_status status = count(operation, source, &histogram);
+    if (!status)
+        status = operation->draws_each_page
+                     ? draw_and_apply_to_pages(operation, &histogram, source, destination)
+                     : draw_and_apply(operation, &histogram, true, source, destination);
+    sparsehist_histogram_free(histogram);
+    return status;
+}
+
+sparsehist_status operation_run(struct operation operation, const sparsehist_view *source,
+                                const sparsehist_view *destination,
+                                const sparsehist_curve_options *options)
+{
+    sparsehist_error ignored;
+    operation.error = operation.error ? operation.error : &ignored;
+    struct operand from, to;
+    sparsehist_context *own_context = NULL;
+    sparsehist_status status = read_operands(source, destination, &from, &to, operation.error);
+    if (!status)
+        status = settle_options(&operation, options, &from.view.format, to.view.format.type);
+    if (!status)
+        status = context_or_default(&operation.context, &own_context, operation.error);
+    if (status)
+        return status;
+
+    bool is_batch = operation.options.scope == SPARSEHIST_SCOPE_PAGE && from.view.pixels > 0 &&
+                    from.view.extents[2] > 1;
+    status = is_batch ? operation_on_batch(&operation, &from, &to)
+                      : operation_on_image(&operation, source, destination);
+    sparsehist_context_free(own_context);
     return status;
 }

@@ -1,29 +1,44 @@
-/* What the calls that count, draw and apply in one go have in common. */
+/* The calls that count, draw and apply in one go differ only in how they draw. */
 #ifndef SPARSEHIST_OPERATION_H
 #define SPARSEHIST_OPERATION_H
 
 #include "view.h"
 
 struct operation {
-    sparsehist_context *context;
-    const sparsehist_view *source;
-    const sparsehist_view *destination;
-    sparsehist_error *error;
+    /* `image` has the format and size of what the curve will be applied to. */
+    sparsehist_status (*draw)(const struct operation *operation,
+                              const sparsehist_histogram *histogram, const sparsehist_view *image,
+                              sparsehist_curve **curve);
+    const void *parameters;
+    sparsehist_color for_rgb; /* the mode of a whole RGB image, if the options leave it open */
+    bool draws_each_page;
 
-    struct view from;
-    struct view to;
+    sparsehist_context *context;
+    sparsehist_error *error;
     sparsehist_curve_options options; /* the caller's, with the destination's type */
-    sparsehist_histogram *histogram;
-    sparsehist_curve *curve; /* for the operation to draw */
 };
 
-/* Checks the views, and counts. `for_rgb` is the colour mode of a whole RGB image if the options
- * leave it open; AUTO leaves it to the usual rule. */
-sparsehist_status operation_count(struct operation *operation,
-                                  const sparsehist_curve_options *options,
-                                  sparsehist_color for_rgb);
+/* Of `operation`, all but the options are filled in. */
+sparsehist_status operation_run(struct operation operation, const sparsehist_view *source,
+                                const sparsehist_view *destination,
+                                const sparsehist_curve_options *options);
 
-/* Applies the curve unless `status` is a failure, and frees all. */
-sparsehist_status operation_apply(struct operation *operation, sparsehist_status status);
+/* A view, as it was given and as it was read. */
+struct operand {
+    const sparsehist_view *given;
+    struct view view;
+};
+
+sparsehist_view operand_page(const struct operand *operand, uint64_t page);
+
+/* All pages share a histogram. */
+sparsehist_status operation_on_image(const struct operation *operation,
+                                     const sparsehist_view *source,
+                                     const sparsehist_view *destination);
+
+/* Each page is an image. The operation's context and error are not NULL. */
+sparsehist_status operation_on_batch(const struct operation *operation,
+                                     const struct operand *source,
+                                     const struct operand *destination);
 
 #endif

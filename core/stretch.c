@@ -32,16 +32,21 @@ sparsehist_status sparsehist_curve_stretch(const sparsehist_histogram *histogram
     return status ? status : curve_new(kind, histogram, format, options, curve, error);
 }
 
+static sparsehist_status draw(const struct operation *operation,
+                              const sparsehist_histogram *histogram, const sparsehist_view *image,
+                              sparsehist_curve **curve)
+{
+    return sparsehist_curve_stretch(histogram, image, operation->parameters, &operation->options,
+                                    curve, operation->error);
+}
+
 sparsehist_status sparsehist_stretch(sparsehist_context *context, const sparsehist_view *source,
                                      const sparsehist_view *destination,
                                      const sparsehist_range *range,
                                      const sparsehist_curve_options *options,
                                      sparsehist_error *error)
 {
-    struct operation operation = {context, source, destination, .error = error};
-    sparsehist_status status = operation_count(&operation, options, SPARSEHIST_COLOR_LINKED);
-    if (!status)
-        status = sparsehist_curve_stretch(operation.histogram, source, range, &operation.options,
-                                          &operation.curve, error);
-    return operation_apply(&operation, status);
+    struct operation operation = {draw, range, SPARSEHIST_COLOR_LINKED, .context = context,
+                                  .error = error};
+    return operation_run(operation, source, destination, options);
 }

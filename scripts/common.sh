@@ -5,6 +5,7 @@
 #     require_python FILE         makes .venv hold a requirements file; then use "$VENV/bin/..."
 #     configure [OPTION...]       sets up "$BUILD" with all parts; OPTIONs go to Meson
 #     compile [TARGET...]         builds those files of "$BUILD", or everything
+#     install_python_package      builds it into "$BUILD/site"
 #     compile_products            builds the command, the GEGL module and the CUDA module
 
 set -euo pipefail
@@ -46,6 +47,8 @@ is_provided() {
     libpng-dev) pkg-config --exists libpng ;;
     libtiff-dev) pkg-config --exists libtiff-4 ;;
     ninja-build) have ninja ;;
+    python3-dev) python3 -c 'import os, sys, sysconfig as s
+sys.exit(not os.path.exists(s.get_path("include") + "/Python.h"))' ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
     time) type -P time ;;
     lib*) dpkg-query --show --showformat='${Status}' "$1" | grep -q 'ok installed' ;;
@@ -137,6 +140,19 @@ configure() {
 compile() {
     say "Building ${BUILD#"$PWD"/}"
     ninja -C "$BUILD" -j "$(nproc)" "$@"
+}
+
+# Installs the Python package into "$BUILD/site", as pip does for a user. OPTIONs go to Meson. It has
+# no CUDA module of its own: the tests name one.
+install_python_package() {
+    local option settings=("-Cbuild-dir=$BUILD/python" -Csetup-args=-Dcuda=disabled) log
+    for option; do
+        settings+=("-Csetup-args=$option")
+    done
+    say "Building the Python package"
+    log=$(PATH=$VENV/bin:$PATH "$VENV/bin/python" -m pip install . --upgrade --no-deps \
+        --no-build-isolation --target "$BUILD/site" "${settings[@]}" 2>&1) ||
+        die "pip failed:"$'\n'"$log"
 }
 
 compile_products() {

@@ -290,6 +290,24 @@ SPARSEHIST_API sparsehist_status sparsehist_count(sparsehist_context *context,
                                                   sparsehist_histogram **histogram,
                                                   sparsehist_error *error);
 
+/* One series, in any order. Repeated values add up, and counts of 0 are dropped. */
+typedef struct sparsehist_rows {
+    uint32_t size;
+    uint32_t has_nan;
+    uint64_t count;
+    const void *values; /* as sparsehist_series_values() writes them; no NaN */
+    const uint64_t *counts;
+    uint64_t skipped;
+} sparsehist_rows;
+
+/* The histogram that sparsehist_count() would give for an image with these values. */
+SPARSEHIST_API sparsehist_status sparsehist_histogram_new(const sparsehist_view *format,
+                                                          const sparsehist_count_options *options,
+                                                          const sparsehist_rows *const *rows,
+                                                          uint32_t series_count,
+                                                          sparsehist_histogram **histogram,
+                                                          sparsehist_error *error);
+
 /* The histogram of what `a` and `b` counted, together. Types, keys and channels must agree. */
 SPARSEHIST_API sparsehist_status sparsehist_merge(const sparsehist_histogram *a,
                                                   const sparsehist_histogram *b,
@@ -423,6 +441,12 @@ typedef enum sparsehist_like {
     SPARSEHIST_LIKE_SKIMAGE = 3, /* equalize_hist (integers) and match_histograms */
 } sparsehist_like;
 
+/* What shares a histogram, in the calls that count and apply in one go. */
+typedef enum sparsehist_scope {
+    SPARSEHIST_SCOPE_VIEW = 0,
+    SPARSEHIST_SCOPE_PAGE = 1, /* a batch of images. Progress is told of each by itself */
+} sparsehist_scope;
+
 /* What every kind of curve needs to know. */
 typedef struct sparsehist_curve_options {
     uint32_t size;
@@ -432,6 +456,8 @@ typedef struct sparsehist_curve_options {
     uint64_t channel_count;
     sparsehist_type output_type; /* 0 is the input's */
     sparsehist_like like;
+    sparsehist_scope scope;
+    uint32_t reserved; /* zero */
 } sparsehist_curve_options;
 
 /* Maps the pixels of one format to output levels, which span the whole range of an integer type
@@ -476,7 +502,8 @@ SPARSEHIST_API sparsehist_status sparsehist_curve_stretch(const sparsehist_histo
 
 /* Gives v the smallest value r of the reference with C_ref(r) / N_ref >= C(v) / N. The colour mode
  * is CHANNELS or LINKED. The reference has the image's colour channels, or one that serves them
- * all. Its type is the default output type; for another its values are rescaled. */
+ * all; RGB and BGR meet colour by colour. Its type is the default output type; for another its
+ * values are rescaled. */
 SPARSEHIST_API sparsehist_status sparsehist_curve_match(const sparsehist_histogram *histogram,
                                                         const sparsehist_view *format,
                                                         const sparsehist_histogram *reference,

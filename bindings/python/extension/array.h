@@ -1,0 +1,26 @@
+/* The memory of a Python object, without a copy. */
+#ifndef SPARSEHIST_PYTHON_ARRAY_H
+#define SPARSEHIST_PYTHON_ARRAY_H
+
+#include <Python.h>
+#include <sparsehist.h>
+#include <stdbool.h>
+
+#define MOST_AXES 64
+
+struct array {
+    uint8_t *data;
+    sparsehist_type type; /* bool is U8 */
+    int rank;
+    int64_t shape[MOST_AXES];
+    int64_t strides[MOST_AXES]; /* in bytes */
+    Py_buffer buffer;
+};
+
+/* False, with an exception, unless `object` is a buffer of a sample type. */
+bool array_open(struct array *array, PyObject *object, bool is_written);
+
+/* Also takes one that is zeroed, or failed to open. */
+void array_close(struct array *array);
+
+#endif

@@ -1,0 +1,264 @@
+#include "histogram.h"
+
+#include "options.h"
+#include "session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define CAPSULE_NAME "sparsehist.histogram"
+
+static void free_capsule(PyObject *capsule)
+{
+    sparsehist_histogram_free(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
+}
+
+PyObject *wrap_histogram(sparsehist_histogram *histogram)
+{
+    PyObject *capsule = PyCapsule_New(histogram, CAPSULE_NAME, free_capsule);
+    if (!capsule)
+        sparsehist_histogram_free(histogram);
+    return capsule;
+}
+
+int read_histogram(PyObject *capsule, void *histogram)
+{
+    return (*(void **)histogram = PyCapsule_GetPointer(capsule, CAPSULE_NAME)) != NULL;
+}
+
+/* From (histogram, index). */
+static int read_series(PyObject *pair, void *result)
+{
+    const sparsehist_histogram *histogram;
+    unsigned index;
+    if (!PyArg_Parse(pair, "(O&I)", read_histogram, &histogram, &index))
+        return 0;
+    const sparsehist_series *series = sparsehist_histogram_series(histogram, index);
+    if (!series)
+        PyErr_SetString(PyExc_IndexError, "there is no such series");
+    *(const sparsehist_series **)result = series;
+    return series != NULL;
+}
+
+static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    const sparsehist_histogram *histogram;
+    if (!read_histogram(capsule, &histogram))
+        return NULL;
+    const sparsehist_view *format = sparsehist_histogram_format(histogram);
+    return Py_BuildValue(
+        "(IIIIIKO)IIi", format->type, format->channels, format->model, format->alpha, format->flags,
+        format->white, Py_None, sparsehist_histogram_key(histogram),
+        sparsehist_histogram_series_count(histogram), sparsehist_histogram_is_guessed(histogram));
+}
+
+static PyObject *describe_series(PyObject *Py_UNUSED(module), PyObject *pair)
+{
+    const sparsehist_series *series;
+    if (!read_series(pair, &series))
+        return NULL;
+    return Py_BuildValue("y#KKKIN", series->channels,
+                         (Py_ssize_t)(series->components * sizeof *series->channels),
+                         series->distinct, series->total, series->skipped, series->has_nan,
+                         PyLong_FromVoidPtr((void *)series->counts));
+}
+
+/* Whether a packed array holds exactly that many samples of that size. */
+static bool holds(const Py_buffer *buffer, uint64_t samples, size_t bytes)
+{
+    bool does = (uint64_t)buffer->len == samples * bytes;
+    if (!does)
+        PyErr_SetString(PyExc_ValueError, "an array has another size than the histogram");
+    return does;
+}
+
+static PyObject *copy_values(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *pair;
+    const sparsehist_histogram *histogram;
+    const sparsehist_series *series;
+    unsigned index;
+    Py_buffer values;
+    if (!PyArg_ParseTuple(arguments, "Ow*", &pair, &values))
+        return NULL;
+    bool fits = PyArg_Parse(pair, "(O&I)", read_histogram, &histogram, &index) &&
+                read_series(pair, &series) &&
+                holds(&values, series->distinct * series->components,
+                      sparsehist_type_size(sparsehist_histogram_type(histogram)));
+    if (fits) {
+        PyThreadState *thread = PyEval_SaveThread();
+        sparsehist_series_values(series, 0, series->distinct, values.buf);
+        PyEval_RestoreThread(thread);
+    }
+    PyBuffer_Release(&values);
+    return fits ? Py_NewRef(Py_None) : NULL;
+}
+
+struct given_rows {
+    sparsehist_rows rows;
+    Py_buffer values;
+    Py_buffer counts;
+};
+
+static bool read_rows(PyObject *tuple, size_t value_bytes, struct given_rows *given)
+{
+    sparsehist_rows *rows = &given->rows;
+    if (!tuple || !PyArg_Parse(tuple, "(y*y*KI)", &given->values, &given->counts, &rows->skipped,
+                               &rows->has_nan))
+        return false;
+    rows->size = sizeof *rows;
+    rows->count = (uint64_t)given->counts.len / sizeof *rows->counts;
+    rows->values = given->values.buf;
+    rows->counts = given->counts.buf;
+    return holds(&given->values, rows->count, value_bytes);
+}
+
+static PyObject *from_rows(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    sparsehist_view format;
+    sparsehist_count_options options;
+    PyObject *all;
+    if (!PyArg_ParseTuple(arguments, "O&O&O!", read_format, &format, read_count_options, &options,
+                          &PyTuple_Type, &all))
+        return NULL;
+    uint32_t count = (uint32_t)PyTuple_Size(all);
+    size_t components = options.key != SPARSEHIST_KEY_COLOR ? 1
+                        : options.channel_count             ? options.channel_count
+                        : format.channels                   ? format.channels
+                                                            : 1;
+    struct given_rows *given = calloc(count + 1, sizeof *given);
+    const sparsehist_rows **rows = calloc(count + 1, sizeof(const sparsehist_rows *));
+    bool is_read = (given && rows) || PyErr_NoMemory();
+    for (uint32_t i = 0; is_read && i < count; i++) {
+        is_read = read_rows(PyTuple_GetItem(all, i), components * sparsehist_type_size(format.type),
+                            &given[i]);
+        rows[i] = &given[i].rows;
+    }
+    sparsehist_histogram *histogram = NULL;
+    sparsehist_error error = {0};
+    if (is_read) {
+        PyThreadState *thread = PyEval_SaveThread();
+        sparsehist_histogram_new(&format, &options, rows, count, &histogram, &error);
+        PyEval_RestoreThread(thread);
+    }
+    for (uint32_t i = 0; given && i < count; i++) {
+        PyBuffer_Release(&given[i].values);
+        PyBuffer_Release(&given[i].counts);
+    }
+    free(given);
+    free((void *)rows);
+    return histogram ? wrap_histogram(histogram) : raise_error(&error);
+}
+
+static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const sparsehist_histogram *a, *b;
+    if (!PyArg_ParseTuple(arguments, "O&O&", read_histogram, &a, read_histogram, &b))
+        return NULL;
+    sparsehist_histogram *sum;
+    sparsehist_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    sparsehist_merge(a, b, &sum, &error);
+    PyEval_RestoreThread(thread);
+    return sum ? wrap_histogram(sum) : raise_error(&error);
+}
+
+static PyObject *percentile(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const sparsehist_series *series;
+    double percent;
+    if (!PyArg_ParseTuple(arguments, "O&d", read_series, &series, &percent))
+        return NULL;
+    return object_of_number(sparsehist_series_percentile(series, percent));
+}
+
+static PyObject *statistics(PyObject *Py_UNUSED(module), PyObject *pair)
+{
+    const sparsehist_series *series;
+    if (!read_series(pair, &series))
+        return NULL;
+    sparsehist_statistics found = {.size = sizeof found};
+    sparsehist_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    sparsehist_status status = sparsehist_series_statistics(series, &found, &error);
+    PyEval_RestoreThread(thread);
+    if (status)
+        return raise_error(&error);
+    return Py_BuildValue("NNddNNdN", object_of_number(found.min), object_of_number(found.max),
+                         found.mean, found.stddev, object_of_number(found.median),
+                         object_of_number(found.mode), found.entropy, object_of_number(found.otsu));
+}
+
+static PyObject *compare(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const sparsehist_histogram *a, *b;
+    if (!PyArg_ParseTuple(arguments, "O&O&", read_histogram, &a, read_histogram, &b))
+        return NULL;
+    sparsehist_distances found = {.size = sizeof found};
+    sparsehist_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    sparsehist_status status = sparsehist_compare(a, b, 0, &found, &error);
+    PyEval_RestoreThread(thread);
+    return status ? raise_error(&error)
+                  : Py_BuildValue("dddd", found.ks, found.emd, found.intersection, found.js);
+}
+
+static int call_write(void *write, const char *bytes, size_t size)
+{
+    PyObject *result = PyObject_CallFunction(write, "y#", bytes, (Py_ssize_t)size);
+    Py_XDECREF(result);
+    return !result;
+}
+
+static PyObject *save(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const sparsehist_histogram *histogram;
+    sparsehist_save_options options = {.size = sizeof options};
+    PyObject *write;
+    if (!PyArg_ParseTuple(arguments, "O&IO", read_histogram, &histogram, &options.format, &write))
+        return NULL;
+    sparsehist_error error;
+    return sparsehist_histogram_save(histogram, &options, call_write, write, &error)
+               ? raise_error(&error)
+               : Py_NewRef(Py_None);
+}
+
+static int64_t call_read(void *read, void *bytes, size_t capacity)
+{
+    PyObject *result =
+        PyErr_Occurred() ? NULL : PyObject_CallFunction(read, "n", (Py_ssize_t)capacity);
+    Py_ssize_t size = result ? PyBytes_Size(result) : -1;
+    if (size > (Py_ssize_t)capacity)
+        size = -1;
+    if (size > 0)
+        memcpy(bytes, PyBytes_AsString(result), (size_t)size);
+    Py_XDECREF(result);
+    return size;
+}
+
+static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    sparsehist_load_options options = {.size = sizeof options};
+    PyObject *read;
+    if (!PyArg_ParseTuple(arguments, "OI", &read, &options.type))
+        return NULL;
+    sparsehist_histogram *histogram;
+    sparsehist_error error;
+    return sparsehist_histogram_load(&options, call_read, read, &histogram, &error)
+               ? raise_error(&error)
+               : wrap_histogram(histogram);
+}
+
+PyMethodDef histogram_functions[] = {
+    {"compare", compare, METH_VARARGS, NULL},
+    {"copy_values", copy_values, METH_VARARGS, NULL},
+    {"describe", describe, METH_O, NULL},
+    {"describe_series", describe_series, METH_O, NULL},
+    {"from_rows", from_rows, METH_VARARGS, NULL},
+    {"load", load, METH_VARARGS, NULL},
+    {"merge", merge, METH_VARARGS, NULL},
+    {"percentile", percentile, METH_VARARGS, NULL},
+    {"save", save, METH_VARARGS, NULL},
+    {"statistics", statistics, METH_O, NULL},
+    {NULL, NULL, 0, NULL},
+};

@@ -1,0 +1,40 @@
+if meson.version().version_compare('>=1.3.0')
+  python = import('python').find_installation(pure: false)
+  python.extension_module(
+    '_core',
+    'extension/array.c',
+    'extension/histogram.c',
+    'extension/image.c',
+    'extension/module.c',
+    'extension/options.c',
+    'extension/pixels.c',
+    'extension/session.c',
+    c_args: '-DPY_SSIZE_T_CLEAN',
+    dependencies: sparsehist_static_dep,
+    limited_api: '3.11',
+    # Our copy of the library stays private, in case the program has another.
+    link_args: '-Wl,--exclude-libs=ALL',
+    subdir: 'sparsehist',
+    install_tag: 'python-runtime',
+    install: true,
+  )
+  install_subdir(
+    'sparsehist',
+    install_dir: python.get_install_dir(),
+    install_tag: 'python-runtime',
+    exclude_directories: '__pycache__',
+  )
+  # The library looks for the module beside the binary that holds it.
+  if have_cuda
+    custom_target(
+      input: cuda_module,
+      output: 'sparsehist-cuda.module',
+      command: ['cp', '@INPUT@', '@OUTPUT@'],
+      install: true,
+      install_dir: python.get_install_dir() / 'sparsehist',
+      install_tag: 'python-runtime',
+    )
+  endif
+else
+  error('the Python package needs Meson 1.3; build it with pip, which fetches one')
+endif

@@ -1,0 +1,38 @@
+"""Exact histograms of any image, and the contrast operations that follow from them.
+
+>>> import numpy as np, sparsehist
+>>> image = np.array([[100, 100], [101, 4000]], np.uint16)
+>>> sparsehist.histogram(image).values
+array([ 100,  101, 4000], dtype=uint16)
+>>> sparsehist.equalize(image)
+array([[    0,     0],
+       [32768, 65535]], dtype=uint16)
+
+`sparsehist.dask` does the same on chunked arrays.
+"""
+
+from . import _core
+from ._counting import Counter, histogram, mutual_information
+from ._histogram import ChannelHistograms, Distances, Histogram, Statistics, load
+from ._operations import clahe, equalize, match, stretch
+
+__all__ = [
+    "ChannelHistograms",
+    "Counter",
+    "DeviceError",
+    "Distances",
+    "Histogram",
+    "Statistics",
+    "clahe",
+    "equalize",
+    "histogram",
+    "load",
+    "match",
+    "mutual_information",
+    "stretch",
+]
+__version__ = _core.version
+
+
+class DeviceError(RuntimeError):
+    """The device that was asked for is not available, or failed."""

@@ -1,0 +1,114 @@
+"""Other libraries' arrays as NumPy's, and back."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._options import TYPE_NAMES, TYPES
+
+Array: TypeAlias = NDArray[Any]
+
+
+class Tensor(Protocol):
+    """An array of PyTorch, CuPy, JAX or any library with DLPack."""
+
+    def __dlpack_device__(self) -> Any: ...
+
+
+class PillowImage(Protocol):
+    def getbands(self) -> tuple[str, ...]: ...
+
+
+Plain: TypeAlias = Array | PillowImage | Sequence[Any]
+AnyImage: TypeAlias = Plain | Tensor
+
+# The model of each mode, and whether it has alpha.
+PILLOW_MODES = {
+    **dict.fromkeys(("L", "I", "F", "I;16", "I;16L", "I;16B", "I;16N", "RGB"), ("auto", False)),
+    **dict.fromkeys(("LA", "RGBA"), ("auto", True)),
+    "CMYK": ("cmyk", False),
+}
+
+
+def is_pillow(image: object) -> bool:
+    module = sys.modules.get("PIL.Image")
+    return module is not None and isinstance(image, module.Image)
+
+
+def from_pillow(image: Any) -> tuple[Array, str, bool]:
+    """As the command reads a file: a palette gives its colours."""
+    if image.mode in ("P", "PA"):
+        has_alpha = image.mode == "PA" or "transparency" in image.info
+        image = image.convert("RGBA" if has_alpha or image.palette.mode == "RGBA" else "RGB")
+    elif image.mode == "1":
+        image = image.convert("L")
+    if image.mode not in PILLOW_MODES:
+        raise TypeError(
+            f"a Pillow image of mode {image.mode} is not supported; convert it, or pass its array"
+        )
+    return np.asarray(image), *PILLOW_MODES[image.mode]
+
+
+def is_tensor(value: object) -> bool:
+    return not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__")
+
+
+def as_array(name: str, value: Any) -> Array:
+    """The same memory, wherever the object has any."""
+    if isinstance(value, np.ndarray):
+        return value
+    if not is_tensor(value):
+        return np.asarray(value)
+    try:
+        return np.from_dlpack(value)
+    except (BufferError, RuntimeError, TypeError) as error:
+        raise TypeError(f"{name} cannot be read through DLPack: {error}") from error
+
+
+def as_samples(name: str, value: Any) -> Array:
+    samples = as_array(name, value)
+    if samples.dtype in TYPES:
+        return samples
+    if not samples.dtype.isnative and samples.dtype.newbyteorder() in TYPES:
+        return samples.astype(samples.dtype.newbyteorder())
+    if samples.dtype.kind in "OUS" and not isinstance(value, np.ndarray | list | tuple):
+        raise TypeError(f"{name} must be an array or an image, not {type(value).__name__}")
+    hint = "; view it as uint8" if samples.dtype == bool else ""
+    raise TypeError(f"{name} must be of {', '.join(TYPE_NAMES)}, not {samples.dtype}{hint}")
+
+
+def as_mask(value: Any) -> Array:
+    """A byte a pixel, not zero where the pixel counts."""
+    mask = as_array("mask", value)
+    if mask.dtype.kind not in "biuf":
+        raise TypeError(f"mask must be of booleans or numbers, not {mask.dtype}")
+    mask = np.ma.filled(mask, 0)
+    return mask if mask.itemsize == 1 else np.asarray((mask > 0) | (mask < 0))
+
+
+def in_library_of(tensor: Any, result: Array) -> Any:
+    """`result` as an array of the tensor's library, if that can be told."""
+    if hasattr(tensor, "__array_namespace__"):
+        return tensor.__array_namespace__().from_dlpack(result)
+    for kind in type(tensor).__mro__:
+        library = sys.modules.get(kind.__module__.partition(".")[0])
+        if library is not None and hasattr(library, "from_dlpack"):
+            return library.from_dlpack(result)
+    return result
+
+
+def overlap(a: Array, b: Array) -> bool:
+    try:
+        return np.may_share_memory(a, b) and np.shares_memory(a, b, max_work=10_000)  # type: ignore[arg-type, unused-ignore]
+    except np.exceptions.TooHardError:
+        return True
+
+
+def same_samples(a: Array, b: Array) -> bool:
+    """Of two arrays of one shape."""
+    return a.ctypes.data == b.ctypes.data and a.strides == b.strides and a.itemsize == b.itemsize

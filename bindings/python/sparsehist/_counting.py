@@ -1,0 +1,255 @@
+"""From pixels to histograms."""
+
+from __future__ import annotations
+
+import threading
+from array import array
+from typing import Any, Literal, Self, Unpack, overload
+
+import numpy as np
+
+from . import _core
+from ._arrays import AnyImage, Array, PillowImage, Tensor
+from ._histogram import AnyHistogram, ChannelHistograms, Histogram, chosen_in
+from ._image import Image, both
+from ._options import (
+    KEYS,
+    UNSTATED,
+    ImageOptions,
+    Key,
+    Unstated,
+    check_keywords,
+    choice,
+    chosen_channels,
+    integer,
+    runner,
+)
+
+KEYWORDS = ImageOptions.__optional_keys__
+
+
+def count_channels_apart(image: Image, chosen: bytes, where: _core.Runner) -> _core.Handle:
+    """A view has one mask for all channels, and a masked array one for each."""
+    # This refuses a channel that is not there.
+    _core.count(image.pixels(np.zeros((), bool)), (0, chosen), where)
+    rows = []
+    for channel in array("I", chosen) or range(image.channels):
+        pixels = image.pixels(image.counted(channel))
+        rows.append(
+            Histogram._of(_core.count(pixels, (0, chosen_channels(channel)), where))._rows()
+        )
+    return _core.from_rows(image.format(), (0, chosen), (*rows,))
+
+
+def count(image: Image, key: Key, options: ImageOptions) -> AnyHistogram:
+    wanted = choice("key", key, KEYS), chosen_channels(options.get("channel"))
+    if key != "channels" and image.is_ambiguous and image.samples.ndim > 2:
+        raise ValueError(f"key={key!r} needs to know the channels: give channel_axis")
+    if key == "channels" and image.hides_channels_apart():
+        handle = count_channels_apart(image, wanted[1], runner(options))
+    else:
+        handle = _core.count(image.pixels(image.counted()), wanted, runner(options))
+    has_each = key == "channels" and image.channel_axis >= 0
+    return (ChannelHistograms if has_each else Histogram)._of(handle)
+
+
+@overload
+def histogram(
+    image: AnyImage,
+    *,
+    key: Literal["channels"] = ...,
+    channel_axis: int,
+    mask: AnyImage | None = ...,
+    **options: Unpack[ImageOptions],
+) -> ChannelHistograms: ...
+@overload
+def histogram(
+    image: AnyImage,
+    *,
+    key: Literal["luma", "value", "color"],
+    channel_axis: int | None = ...,
+    mask: AnyImage | None = ...,
+    **options: Unpack[ImageOptions],
+) -> Histogram: ...
+@overload
+def histogram(
+    image: Array | Tensor | list[Any],
+    *,
+    key: Key = ...,
+    channel_axis: None = ...,
+    mask: AnyImage | None = ...,
+    **options: Unpack[ImageOptions],
+) -> Histogram: ...
+@overload
+def histogram(
+    image: AnyImage | PillowImage,
+    *,
+    key: Key = ...,
+    channel_axis: int | None = ...,
+    mask: AnyImage | None = ...,
+    **options: Unpack[ImageOptions],
+) -> AnyHistogram: ...
+def histogram(
+    image: AnyImage,
+    *,
+    key: Key = "channels",
+    channel_axis: int | Unstated | None = UNSTATED,
+    mask: AnyImage | None = None,
+    **options: Unpack[ImageOptions],
+) -> AnyHistogram:
+    """Counts the values that occur, exactly. NaN is left out.
+
+    Without `channel_axis` the whole array, of any rank, is one channel; a Pillow image has its own.
+    With it there is a histogram for each channel, or one of the `key` "luma", "value" or "color".
+    Pixels count where `mask` is true. The other keywords are those of `equalize`: `nodata`,
+    `alpha`, `transparent`, `model`, `channel`, `device`, `algorithm` and `threads`.
+
+    >>> h = histogram(np.array([0.5, -9999, 0.25, 0.5, np.nan]), nodata=-9999)
+    >>> h.values, h.counts, h.skipped
+    (array([0.25, 0.5 ]), array([1, 2]), 2)
+    >>> histogram(np.array([[9, 0, 0], [9, 0, 0]], np.uint8), key="color", channel_axis=-1).values
+    array([[9, 0, 0]], dtype=uint8)
+    """
+    check_keywords("histogram", options, KEYWORDS)
+    return count(Image(image, channel_axis, mask, options), key, options)
+
+
+class Counter:
+    """Adds up images, in memory that follows their distinct values. Threads may share it.
+
+    It takes the keywords of `histogram`.
+
+    >>> counter = Counter()
+    >>> for batch in ([1, 2], [2, 3, 2]):
+    ...     _ = counter.add(np.array(batch, np.uint8))
+    >>> counter.histogram().counts
+    array([1, 3, 1])
+    """
+
+    def __init__(
+        self,
+        *,
+        key: Key = "channels",
+        channel_axis: int | Unstated | None = UNSTATED,
+        **options: Unpack[ImageOptions],
+    ) -> None:
+        check_keywords("Counter", options, KEYWORDS)
+        choice("key", key, KEYS)
+        if "channel" in options:
+            options["channel"] = array("I", chosen_channels(options["channel"])) or None
+        self._key, self._channel_axis, self._options = key, channel_axis, options
+        self._parts: list[Any] = []  # each over twice as long as the next, so merging is n log n
+        self._lock = threading.Lock()
+
+    def add(self, image: AnyImage | AnyHistogram, *, mask: AnyImage | None = None) -> Self:
+        """Counts an image, or takes over a histogram. After an error, nothing has been added."""
+        if not isinstance(image, AnyHistogram):
+            source = Image(image, self._channel_axis, mask, self._options)
+            image = count(source, self._key, self._options)
+        elif mask is not None:
+            raise ValueError("a histogram has no pixels to mask")
+        with self._lock:
+            parts: list[Any] = [*self._parts, image]
+            if self._parts:
+                _ = emptied(parts[0]) + emptied(image)  # refuses what would not add up later
+            while len(parts) > 1 and length(parts[-2]) <= 2 * length(parts[-1]):
+                parts[-2:] = [parts[-2] + parts[-1]]
+            self._parts = parts
+        return self
+
+    def histogram(self) -> Any:
+        """Of all that was added so far: what `sparsehist.histogram` would return for one."""
+        with self._lock:
+            if not self._parts:
+                raise ValueError("nothing has been added, so the sample type is not known")
+            self._parts = [sum(reversed(self._parts))]
+            return self._parts[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+
+def series_of(counted: AnyHistogram) -> tuple[Histogram, ...]:
+    return (counted,) if isinstance(counted, Histogram) else counted
+
+
+def length(counted: AnyHistogram) -> int:
+    return sum(each._distinct for each in series_of(counted))
+
+
+def emptied(counted: AnyHistogram) -> Any:
+    """Of the same kind, without rows. A type that is a guess has to be tried on the values."""
+    format, key, count, is_guessed = _core.describe(counted._whole)
+    if is_guessed:
+        return counted
+    rows = ((b"", b"", 0, 0),) * count
+    return counted._of(_core.from_rows(format, (key, chosen_in(counted._whole)), rows))
+
+
+@overload
+def mutual_information(
+    a: AnyImage,
+    b: AnyImage,
+    *,
+    key: Literal["channels"] = ...,
+    channel_axis: int,
+    mask: AnyImage | None = ...,
+    bins: int = ...,
+    **options: Unpack[ImageOptions],
+) -> tuple[float, ...]: ...
+@overload
+def mutual_information(
+    a: AnyImage,
+    b: AnyImage,
+    *,
+    key: Key = ...,
+    channel_axis: int | None = ...,
+    mask: AnyImage | None = ...,
+    bins: int = ...,
+    **options: Unpack[ImageOptions],
+) -> Any: ...
+def mutual_information(
+    a: AnyImage,
+    b: AnyImage,
+    *,
+    key: Key = "channels",
+    channel_axis: int | Unstated | None = UNSTATED,
+    mask: AnyImage | None = None,
+    bins: int = 256,
+    **options: Unpack[ImageOptions],
+) -> float | tuple[float, ...]:
+    """In bits, over the pixels that are valid in both; one figure for each histogram.
+
+    It is exact for integers. Floats are cut into `bins`. The keywords are those of `histogram`.
+
+    >>> mutual_information([0, 0, 1, 1], [7, 7, 3, 3]), mutual_information([0, 0, 1, 1], [0, 1] * 2)
+    (1.0, 0.0)
+    """
+    check_keywords("mutual_information", options, KEYWORDS)
+    bins = integer("bins", bins, 1, 65536)
+    left = Image(a, channel_axis, mask, options, "a")
+    right = Image(b, channel_axis, mask, options, "b")
+    if left.samples.shape != right.samples.shape:
+        raise ValueError(f"a has the shape {left.samples.shape}, and b {right.samples.shape}")
+    if left.format()[1:] != right.format()[1:]:
+        raise ValueError("a and b differ in their channels; convert them to one mode")
+    if key == "channels" and (left.hides_channels_apart() or right.hides_channels_apart()):
+        channels = array("I", chosen_channels(options.get("channel"))) or range(left.channels)
+        return tuple(
+            shared_bits(left, right, key, bins, {**options, "channel": channel}, channel)[0]
+            for channel in channels
+        )
+    bits = shared_bits(left, right, key, bins, options, None)
+    return bits if key == "channels" and left.channel_axis >= 0 else bits[0]
+
+
+def shared_bits(
+    left: Image, right: Image, key: Key, bins: int, options: ImageOptions, channel: int | None
+) -> tuple[float, ...]:
+    a, b = (count(side, key, options)._whole for side in (left, right))
+    pixels = left.pixels(both(left.counted(channel), right.shown(channel)))
+    bits = _core.mutual_information(pixels, right.samples, a, b, bins, runner(options))
+    return tuple(array("d", bits))

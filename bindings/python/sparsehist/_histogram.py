@@ -1,0 +1,306 @@
+"""Histograms, once they are counted."""
+
+from __future__ import annotations
+
+import io
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core, _files
+from ._arrays import Array, as_samples
+from ._options import DTYPES, KEYS, TYPES, Key, number, sample_type
+
+if TYPE_CHECKING:
+    Rows: TypeAlias = tuple[Array, Array, int, int]  # values, counts, skipped, has NaN
+
+TextFormat: TypeAlias = Literal["json", "csv", "tsv"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statistics:
+    """A value that is undefined is None, and such a mean, stddev or entropy NaN."""
+
+    count: int
+    distinct: int
+    min: int | float | None
+    max: int | float | None
+    mean: float
+    stddev: float
+    median: int | float | None
+    mode: int | float | None
+    entropy: float  # bits
+    otsu: int | float | None  # the highest value of the lower class
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distances:
+    """NaN where undefined: for an empty histogram, and the first two for whole colours."""
+
+    ks: float  # the largest gap between the cumulative shares
+    emd: float  # the area between them, in the values' units
+    intersection: float
+    js: float  # Jensen-Shannon divergence, bits
+
+
+class Saved:
+    """What a histogram and a set of them both do."""
+
+    _whole: _core.Handle
+
+    def save(self, file: _files.File, format: TextFormat | None = None) -> None:
+        """Writes what `sparsehist count` would. The format follows the name, or is JSON."""
+        _files.save(self._whole, file, format)
+
+    @classmethod
+    def load(cls, file: _files.File, *, type: object = None) -> Self:
+        """As `sparsehist.load`, for a file that is known to hold this class."""
+        loaded = load(file, type=type)
+        if not isinstance(loaded, cls):
+            found = loaded.__class__.__name__
+            raise ValueError(f"{file}: it loads as {found}; use {found}.load or sparsehist.load")
+        return loaded
+
+    def __add__(self, other: Self) -> Self:
+        """The histogram of all that the two counted."""
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        return self._of(_core.merge(self._whole, other._whole))
+
+    def __radd__(self, other: Literal[0]) -> Self:
+        """So that `sum()` works."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        format, key, count, is_guessed = _core.describe(self._whole)
+        if is_guessed:
+            text = io.BytesIO()
+            self.save(text)
+            return _from_text, (type(self), text.getvalue())
+        series = [Histogram._of(self._whole, index) for index in range(count)]
+        rows = tuple(each._rows() for each in series)
+        return _from_rows, (type(self), format, (key, chosen_in(self._whole)), rows)
+
+    @classmethod
+    def _of(cls, handle: _core.Handle) -> Self:
+        raise NotImplementedError
+
+
+# Stored pickles name these two, so they keep their names and parameters.
+def _from_text(kind: type[Saved], text: bytes) -> Saved:
+    return kind._of(_files.load(io.BytesIO(text), 0))
+
+
+def _from_rows(
+    kind: type[Saved], format: _core.Format, options: _core.CountOptions, rows: tuple[Rows, ...]
+) -> Saved:
+    own = tuple(
+        (
+            np.require(values, DTYPES[format[0] - 1], ["C"]),
+            np.require(counts, np.uint64, ["C", "A"]),
+            skipped,
+            has_nan,
+        )
+        for values, counts, skipped, has_nan in rows
+    )
+    return kind._of(_core.from_rows(format, options, own))
+
+
+class Histogram(Saved):
+    """The values that occur, ascending, and how often. Immutable.
+
+    `sparsehist.histogram` counts one. To make one up, such as a reference for `match`:
+
+    >>> h = Histogram(np.array([7, 3, 9], np.uint8), [1, 2, 1])
+    >>> h.values, h.counts, h.total
+    (array([3, 7, 9], dtype=uint8), array([2, 1, 1]), 4)
+    >>> h.percentile(50), h.stats().mean, (h + h).total
+    (3, 5.5, 8)
+    """
+
+    total: int
+    """The sum of the counts."""
+    skipped: int
+    """The pixels that were left out: NaN, nodata, transparent or masked."""
+
+    def __init__(self, values: ArrayLike, counts: ArrayLike) -> None:
+        samples, weights = as_samples("values", values), np.asarray(counts)
+        if samples.ndim != 1 or weights.shape != samples.shape:
+            raise ValueError("values and counts must have one axis, and the same length")
+        if weights.size and weights.dtype.kind not in "iu":
+            raise TypeError(f"counts must be integers, not {weights.dtype}")
+        if weights.size and weights.min() < 0:
+            raise ValueError("a count cannot be negative")
+        rows = np.ascontiguousarray(samples), weights.astype(np.uint64), 0, 0
+        self._adopt(_core.from_rows(grey(samples.dtype), (0, b""), (rows,)), 0)
+
+    def _adopt(self, handle: _core.Handle, index: int) -> None:
+        self._series = handle, index
+        self._channels, self._distinct, self.total, self.skipped, self._has_nan, self._address = (
+            _core.describe_series(self._series)
+        )
+
+    @classmethod
+    def _of(cls, handle: _core.Handle, index: int = 0) -> Self:
+        self = cls.__new__(cls)
+        self._adopt(handle, index)
+        return self
+
+    @cached_property
+    def _whole(self) -> _core.Handle:  # type: ignore[override]
+        """One channel of several stands alone as the histogram of a grey image."""
+        handle = self._series[0]
+        if not has_channels(handle):
+            return handle
+        format = _core.describe(handle)[0]
+        return _core.from_rows((format[0], 1, 0, 0, *format[4:]), (0, b""), (self._rows(),))
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the values."""
+        return DTYPES[_core.describe(self._series[0])[0][0] - 1]
+
+    @property
+    def key(self) -> Key:
+        """What was counted."""
+        return KEYS[_core.describe(self._series[0])[1]]
+
+    def _rows(self) -> Rows:
+        return self.values, self.counts.view(np.uint64), self.skipped, self._has_nan
+
+    @cached_property
+    def values(self) -> Array:
+        """In the image's type. Under the key "color", a row of channels for each."""
+        components = (len(self._channels) // 4,) if self.key == "color" else ()
+        values = np.empty((self._distinct, *components), self.dtype)
+        _core.copy_values(self._series, values)
+        values.flags.writeable = False
+        return values
+
+    @cached_property
+    def counts(self) -> Array:
+        """Of each value, as int64; as uint64 if the total needs it."""
+        dtype = np.dtype(np.int64 if self.total < 2**63 else np.uint64)
+        if self._distinct == 0:
+            return np.empty(0, dtype)
+        layout = {"shape": (self._distinct,), "typestr": dtype.str, "data": (self._address, True)}
+        # The array keeps this object, and so the library's memory, alive.
+        return np.asarray(SimpleNamespace(__array_interface__=layout, owner=self._series[0]))
+
+    @overload
+    def percentile(self, percent: float) -> int | float: ...
+    @overload
+    def percentile(self, percent: Sequence[float] | Array) -> Array: ...
+    def percentile(self, percent: Any) -> int | float | Array:
+        """The smallest value with that percentage of the samples at or below it."""
+        if np.ndim(percent) > 0:
+            return np.array([self.percentile(each) for each in percent], self.dtype)
+        if not 0 <= number("percent", percent) <= 100:
+            raise ValueError(f"percent must be from 0 to 100, not {percent}")
+        found = _core.percentile(self._series, percent)
+        if found is None:
+            what = "whole colours have" if self.key == "color" else "an empty histogram has"
+            raise ValueError(f"{what} no percentiles")
+        return found
+
+    def stats(self) -> Statistics:
+        """The figures of `sparsehist stats`."""
+        low, high, mean, stddev, median, mode, entropy, otsu = _core.statistics(self._series)
+        return Statistics(
+            count=self.total,
+            distinct=self._distinct,
+            min=low,
+            max=high,
+            mean=mean,
+            stddev=stddev,
+            median=median,
+            mode=mode,
+            entropy=entropy,
+            otsu=otsu,
+        )
+
+    def compare(self, other: Histogram) -> Distances:
+        """The figures of `sparsehist compare`."""
+        if not isinstance(other, Histogram):
+            raise TypeError(f"other must be a Histogram, not {type(other).__name__}")
+        ks, emd, intersection, js = _core.compare(self._whole, other._whole)
+        return Distances(ks=ks, emd=emd, intersection=intersection, js=js)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Histogram):
+            return NotImplemented
+        return (
+            (self.dtype, self.key) == (other.dtype, other.key)
+            and np.array_equal(self.counts, other.counts)
+            and np.array_equal(self.values, other.values)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self._distinct, self.total))
+
+    def __repr__(self) -> str:
+        what = "colours" if self.key == "color" else "values"
+        return f"<Histogram: {self._distinct} {self.dtype} {what}, total {self.total}>"
+
+
+class ChannelHistograms(Saved, tuple[Histogram, ...]):  # type: ignore[misc]
+    """A tuple of one `Histogram` for each channel. `+` adds them up channel by channel.
+
+    >>> red, green, blue = both = sparsehist.histogram([[0, 5, 9], [0, 6, 9]], channel_axis=-1)
+    >>> green.values, (both + both)[0].counts
+    (array([5, 6]), array([4]))
+    """
+
+    @classmethod
+    def _of(cls, handle: _core.Handle) -> Self:
+        count = _core.describe(handle)[2]
+        self = tuple.__new__(cls, (Histogram._of(handle, index) for index in range(count)))
+        self._whole = handle
+        return self
+
+    def __new__(cls, *_: object) -> Self:
+        raise TypeError("ChannelHistograms come from sparsehist.histogram and sparsehist.load")
+
+    @property
+    def channels(self) -> tuple[int, ...]:
+        """The channel that each is of."""
+        return tuple(array("I", b"".join(each._channels for each in self)))
+
+
+AnyHistogram: TypeAlias = Histogram | ChannelHistograms
+
+
+def grey(dtype: np.dtype[Any]) -> _core.Format:
+    return TYPES[dtype], 1, 0, 0, 0, 0, None
+
+
+def chosen_in(handle: _core.Handle) -> bytes:
+    """The channels that were counted, for the keys that have a choice."""
+    _, key, count, _ = _core.describe(handle)
+    if KEYS[key] in ("luma", "value"):
+        return b""
+    return b"".join(_core.describe_series((handle, index))[0] for index in range(count))
+
+
+def has_channels(handle: _core.Handle) -> bool:
+    format, key, _, _ = _core.describe(handle)
+    return key == 0 and format[1] > 1
+
+
+def load(file: _files.File, *, type: object = None) -> AnyHistogram:
+    """Reads JSON, CSV or TSV, as `save` or `sparsehist count` wrote it.
+
+    CSV names no sample type. Without `type`, its values take that of the image or the histogram
+    that they meet.
+
+    >>> load(io.StringIO("value,count\\n3,2\\n7,1\\n"), type="u8")
+    <Histogram: 2 uint8 values, total 3>
+    """
+    handle = _files.load(file, 0 if type is None else TYPES[sample_type("type", type)])
+    return (ChannelHistograms if has_channels(handle) else Histogram)._of(handle)

@@ -1,0 +1,138 @@
+"""An array with what its axes and samples mean."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _arrays
+from ._arrays import Array
+from ._options import (
+    COUNT_TRANSPARENT,
+    MODELS,
+    TYPES,
+    UNSTATED,
+    ImageOptions,
+    Unstated,
+    choice,
+    integer,
+    number,
+)
+
+if TYPE_CHECKING:
+    from . import _core
+
+
+def axis_in(keyword: str, axis: object, rank: int) -> int:
+    if rank == 0:
+        raise ValueError(f"{keyword} cannot be an axis of an array that has none")
+    return integer(keyword, axis, -rank, rank - 1) % rank
+
+
+def check_mask_shape(mask: tuple[int, ...], pixels: tuple[int, ...]) -> None:
+    pairs = zip(reversed(mask), reversed(pixels), strict=False)
+    if len(mask) > len(pixels) or any(own not in (1, size) for own, size in pairs):
+        raise ValueError(f"the mask has the shape {mask}, and the pixels {pixels}")
+
+
+class Image:
+    __slots__ = (
+        "alpha",
+        "channel_axis",
+        "channels",
+        "flags",
+        "hidden",
+        "is_ambiguous",
+        "mask",
+        "model",
+        "nodata",
+        "samples",
+    )
+
+    def __init__(
+        self,
+        image: Any,
+        channel_axis: int | Unstated | None,
+        mask: Any,
+        options: ImageOptions,
+        name: str = "image",
+    ) -> None:
+        model: str = options.get("model", "auto")
+        self.alpha = options.get("alpha", False)
+        if not isinstance(self.alpha, bool | np.bool_):
+            raise TypeError(f"alpha must be True or False, not {self.alpha!r}")
+        if type(image) is not np.ndarray and _arrays.is_pillow(image):
+            image, own_model, has_alpha = _arrays.from_pillow(image)
+            if channel_axis is UNSTATED:
+                channel_axis = -1 if image.ndim == 3 else None
+            if channel_axis is not None:
+                model, self.alpha = options.get("model", own_model), options.get("alpha", has_alpha)
+
+        samples = _arrays.as_samples(name, image)
+        self.hidden: Array | None = None  # a masked array's mask
+        if type(samples) is not np.ndarray:
+            if np.ma.is_masked(samples):
+                self.hidden = np.ma.getmaskarray(samples)
+            samples = np.asarray(samples)
+        self.samples = samples
+        self.is_ambiguous = channel_axis is UNSTATED
+        self.set_channels(None if channel_axis is UNSTATED else channel_axis)
+        self.mask = None if mask is None else self.checked_mask(_arrays.as_mask(mask))
+        self.model = choice("model", model, MODELS)
+        transparent = choice("transparent", options.get("transparent", "skip"), ("skip", "count"))
+        self.flags = COUNT_TRANSPARENT if transparent else 0
+        nodata = options.get("nodata")
+        self.nodata = None if nodata is None else number("nodata", nodata)
+
+    def set_channels(self, axis: int | None) -> None:
+        if axis is None:
+            self.channel_axis, self.channels = -1, 1
+            return
+        self.channel_axis = axis_in("channel_axis", axis, self.samples.ndim)
+        self.channels = self.samples.shape[self.channel_axis]
+        if not 0 < self.channels <= 65536:
+            raise ValueError(f"there must be 1 to 65536 channels, not {self.channels}")
+
+    def checked_mask(self, mask: Array) -> Array:
+        shape = [size for axis, size in enumerate(self.samples.shape) if axis != self.channel_axis]
+        check_mask_shape(mask.shape, (*shape,))
+        return mask
+
+    @property
+    def color_channels(self) -> int:
+        return self.channels - bool(self.alpha)
+
+    def format(self, flags: int = 0) -> _core.Format:
+        sample_type = TYPES[self.samples.dtype]
+        alpha = int(self.alpha)
+        return sample_type, self.channels, self.model, alpha, self.flags | flags, 0, self.nodata
+
+    def pixels(self, mask: Array | None, flags: int = 0) -> _core.Pixels:
+        return self.samples, mask, self.channel_axis, self.format(flags)
+
+    def shown(self, channel: int | None = None, *, in_any: bool = False) -> Array | None:
+        """The pixels that a masked array shows: in one channel, in all, or in any."""
+        if self.hidden is None:
+            return None
+        if self.channel_axis < 0:
+            return np.asarray(~self.hidden)
+        if channel is not None:
+            return np.asarray(~self.hidden.take(channel, self.channel_axis))
+        return np.asarray(~(np.all if in_any else np.any)(self.hidden, self.channel_axis))
+
+    def counted(self, channel: int | None = None) -> Array | None:
+        return both(self.mask, self.shown(channel))
+
+    def hides_channels_apart(self) -> bool:
+        if self.hidden is None or self.channels == 1:
+            return False
+        first = self.hidden.take([0], self.channel_axis)
+        return bool((self.hidden != first).any())
+
+
+def both(a: Array | None, b: Array | None) -> Array | None:
+    """The pixels that two masks leave."""
+    if a is None or b is None:
+        return b if a is None else a
+    return np.asarray(np.logical_and(a, b))

@@ -1,0 +1,212 @@
+"""The contrast operations."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypeVar, Unpack, overload
+
+from ._arrays import AnyImage, Array, Plain, Tensor
+from ._histogram import AnyHistogram
+from ._options import Number
+from ._recipe import Operation, Options, clahe_operation, stretch_range
+from ._running import run
+
+TensorT = TypeVar("TensorT", bound=Tensor)
+Pair = tuple[Number, Number]
+
+
+@overload
+def equalize(
+    image: Plain,
+    *,
+    like: Literal["opencv", "pillow", "skimage"] | None = ...,
+    histogram: AnyHistogram | None = ...,
+    out: Array | None = ...,
+    **options: Unpack[Options],
+) -> Array: ...
+@overload
+def equalize(
+    image: TensorT,
+    *,
+    like: Literal["opencv", "pillow", "skimage"] | None = ...,
+    histogram: AnyHistogram | None = ...,
+    out: TensorT | None = ...,
+    **options: Unpack[Options],
+) -> TensorT: ...
+def equalize(
+    image: AnyImage,
+    *,
+    like: Literal["opencv", "pillow", "skimage"] | None = None,
+    histogram: AnyHistogram | None = None,
+    out: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Spreads the values evenly over the range of an integer type, or from 0 to 1 in floats.
+
+    >>> equalize(np.array([[10, 11], [12, 4000]], np.uint16), depth="u8")
+    array([[  0,  85],
+           [170, 255]], dtype=uint8)
+
+    The image is a NumPy array with any strides, a masked array, a Pillow image or a DLPack tensor.
+    The result is of the same kind, or for Pillow an array. All four operations take:
+
+    channel_axis
+        The axis of the channels, or None if all is one channel. It is required above two axes.
+    batch_axis
+        Each image along this axis gets its own curve.
+    color
+        "value" keeps each pixel's hue; "luma" shifts it; "linked" puts one curve on all channels;
+        "channels" gives each its own. By default RGB is equalized by "value".
+    channel
+        Change only these channels.
+    model
+        "bgr" for OpenCV's order, which matters to luma; "bands" if three channels are not colours.
+    alpha, transparent
+        Whether the last channel is alpha, and whether to "skip" or "count" pixels where it is 0.
+    nodata
+        A value that, like NaN, is neither counted nor changed.
+    mask
+        Count only where this is true. The curve still applies everywhere.
+    depth
+        The result's type: a dtype, or a name that counts bits, such as "u8" or "f32".
+    out
+        An array of the result's shape and type to write to. It may be the image.
+    device, algorithm, threads
+        Where the work runs, such as "cpu" or "cuda:1". None of them changes the result.
+
+    `like` gives another library's very result. `histogram` gives the curve of that histogram, such
+    as a whole data set's, in place of the image's own.
+    """
+    return run(Operation("equalize", like, histogram), image, out, options)
+
+
+@overload
+def clahe(
+    image: Plain,
+    *,
+    clip: float | None = ...,
+    tiles: int | tuple[int, int] = ...,
+    bins: int | None = ...,
+    range: Literal["auto", "full"] | Pair = ...,
+    like: Literal["opencv"] | None = ...,
+    out: Array | None = ...,
+    **options: Unpack[Options],
+) -> Array: ...
+@overload
+def clahe(
+    image: TensorT,
+    *,
+    clip: float | None = ...,
+    tiles: int | tuple[int, int] = ...,
+    bins: int | None = ...,
+    range: Literal["auto", "full"] | Pair = ...,
+    like: Literal["opencv"] | None = ...,
+    out: TensorT | None = ...,
+    **options: Unpack[Options],
+) -> TensorT: ...
+def clahe(
+    image: AnyImage,
+    *,
+    clip: float | None = 2,
+    tiles: int | tuple[int, int] = 8,
+    bins: int | None = None,
+    range: Literal["auto", "full"] | Pair = "auto",
+    like: Literal["opencv"] | None = None,
+    out: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Equalizes each part of an image, with limited contrast. It looks the same at any depth.
+
+    `clip` is how far above the average a bin may be, or None for no limit. `tiles` is the grid, as
+    (columns, rows). The 256 `bins` cover `range`: by default the percentiles 0.01 to 99.99. The
+    last two axes besides the channels and the batch are y and x; any before them are pages, which
+    share the range. See `equalize` for the other keywords.
+
+    >>> clahe(np.array([[1, 2, 101, 102]], np.uint8), tiles=1, clip=None)
+    array([[  0,   5, 250, 255]], dtype=uint8)
+    """
+    return run(clahe_operation(clip, tiles, bins, range, like), image, out, options)
+
+
+@overload
+def stretch(
+    image: Plain,
+    *,
+    percentiles: Pair | None = ...,
+    range: Pair | None = ...,
+    histogram: AnyHistogram | None = ...,
+    out: Array | None = ...,
+    **options: Unpack[Options],
+) -> Array: ...
+@overload
+def stretch(
+    image: TensorT,
+    *,
+    percentiles: Pair | None = ...,
+    range: Pair | None = ...,
+    histogram: AnyHistogram | None = ...,
+    out: TensorT | None = ...,
+    **options: Unpack[Options],
+) -> TensorT: ...
+def stretch(
+    image: AnyImage,
+    *,
+    percentiles: Pair | None = None,
+    range: Pair | None = None,
+    histogram: AnyHistogram | None = None,
+    out: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Makes the low end black and the high end white, in a straight line.
+
+    The ends are two `percentiles`, by default 0.5 and 99.5, or the two values of `range`. RGB is
+    "linked" by default. See `equalize` for the other keywords.
+
+    >>> stretch(np.array([2.0, 3.0, 6.0, 9999.0]), percentiles=(0, 75))
+    array([0.  , 0.25, 1.  , 1.  ])
+    """
+    return run(
+        Operation("stretch", None, histogram, stretch_range(percentiles, range)),
+        image,
+        out,
+        options,
+    )
+
+
+@overload
+def match(
+    image: Plain,
+    reference: AnyImage | AnyHistogram,
+    *,
+    like: Literal["skimage"] | None = ...,
+    histogram: AnyHistogram | None = ...,
+    out: Array | None = ...,
+    **options: Unpack[Options],
+) -> Array: ...
+@overload
+def match(
+    image: TensorT,
+    reference: AnyImage | AnyHistogram,
+    *,
+    like: Literal["skimage"] | None = ...,
+    histogram: AnyHistogram | None = ...,
+    out: TensorT | None = ...,
+    **options: Unpack[Options],
+) -> TensorT: ...
+def match(
+    image: AnyImage,
+    reference: AnyImage | AnyHistogram,
+    *,
+    like: Literal["skimage"] | None = None,
+    histogram: AnyHistogram | None = None,
+    out: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Gives an image the histogram of a reference, channel by channel, in the reference's type.
+
+    The reference is one image with the same axes, a grey one, or a histogram. To match many images,
+    count it once with `histogram`. See `equalize` for the other keywords.
+
+    >>> match(np.array([5, 1, 3], np.uint8), np.array([0.1, 0.2, 0.7]))
+    array([0.7, 0.1, 0.2])
+    """
+    return run(Operation("match", like, histogram, reference=reference), image, out, options)

@@ -1,0 +1,101 @@
+"""Running an operation on an array, into a new one or the caller's."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from . import _arrays, _core
+from ._arrays import Array
+from ._image import Image
+from ._options import KEEP_MASKED, UNSTATED, check_keywords
+from ._recipe import Curve, Operation, Options, Plan
+
+KEYWORDS = Options.__optional_keys__
+
+
+def image_of(image: Any, options: Options) -> Image:
+    return Image(image, options.get("channel_axis", UNSTATED), options.get("mask"), options)
+
+
+def checked_out(out: Any, image: Image, dtype: np.dtype[Any]) -> Array:
+    if not (isinstance(out, np.ndarray) or _arrays.is_tensor(out)):
+        raise TypeError(f"out must be an array, not {type(out).__name__}")
+    target = np.asarray(_arrays.as_array("out", out))
+    if target.dtype != dtype:
+        raise TypeError(f"out is of {target.dtype}, and the result of {dtype}; depth= changes that")
+    if target.shape != image.samples.shape:
+        raise ValueError(f"out has the shape {target.shape}, and the image {image.samples.shape}")
+    if not target.flags.writeable:
+        raise ValueError("out is read-only")
+    if image.hidden is not None and not isinstance(out, np.ma.MaskedArray):
+        raise TypeError("out must be a masked array, as the image is")
+
+    # As in NumPy, the result is what it would be without an overlap.
+    if _arrays.overlap(image.samples, target) and not _arrays.same_samples(image.samples, target):
+        image.samples = image.samples.copy()
+    if image.mask is not None and _arrays.overlap(image.mask, target):
+        image.mask = image.mask.copy()
+    return target
+
+
+def member_of_batch(image: Image, axis: int, index: int) -> Image:
+    member = copy.copy(image)
+    part = (slice(None),) * axis + (slice(index, index + 1),)
+    member.samples = image.samples[part]
+    member.hidden = None if image.hidden is None else image.hidden[part]
+    if image.mask is not None:
+        shape = [size for i, size in enumerate(image.samples.shape) if i != image.channel_axis]
+        member.mask = np.broadcast_to(image.mask, shape)[part[0 <= image.channel_axis < axis :]]
+    return member
+
+
+def fill_masked(plan: Plan, image: Image, out: Array) -> None:
+    """A masked array's hidden samples are kept, where those outside `mask` are changed."""
+    axis = plan.batch_axis
+    for index in range(1 if axis < 0 else out.shape[axis]):
+        member = image if axis < 0 else member_of_batch(image, axis, index)
+        part = out if axis < 0 else out[(slice(None),) * axis + (slice(index, index + 1),)]
+        Curve.of(plan, member, plan.count(member), has_nan=False).apply(member, part)
+
+
+def fill(operation: Operation, plan: Plan, image: Image, out: Array) -> None:
+    if operation.histogram is not None:
+        Curve.of(plan, image, operation.histogram, plan.meets_nan(image)).apply(image, out)
+    elif image.hidden is None:
+        _core.transform(image.pixels(image.mask), out, plan.batch_axis, plan.recipe, plan.runner)
+    elif operation.name != "clahe":
+        fill_masked(plan, image, out)
+    elif image.hides_channels_apart():
+        raise ValueError("clahe needs a masked array to hide the same pixels in every channel")
+    else:
+        pixels = image.pixels(image.counted(), KEEP_MASKED if image.mask is None else 0)
+        _core.transform(pixels, out, plan.batch_axis, plan.recipe, plan.runner)
+
+
+def like_input(given: Any, result: Array) -> Any:
+    if isinstance(given, np.ma.MaskedArray):
+        fill_value = given.fill_value if given.dtype == result.dtype else None
+        return np.ma.MaskedArray(result, np.ma.getmask(given).copy(), fill_value=fill_value)
+    return _arrays.in_library_of(given, result) if _arrays.is_tensor(given) else result
+
+
+def new_result(image: Image, dtype: np.dtype[Any]) -> Array:
+    """In the input's order of axes, which is the fastest, unless that is broadcast."""
+    return np.empty_like(image.samples, dtype, "C" if 0 in image.samples.strides else "K")
+
+
+def run(operation: Operation, given: Any, out: Any, options: Options) -> Any:
+    check_keywords(operation.name, options, KEYWORDS)
+    image = image_of(given, options)
+    plan = Plan(operation, image, options)
+    if out is None:
+        result = new_result(image, plan.dtype)
+        fill(operation, plan, image, result)
+        return result if type(given) is np.ndarray else like_input(given, result)
+    fill(operation, plan, image, checked_out(out, image, plan.dtype))
+    if isinstance(out, np.ma.MaskedArray):
+        out.mask = False if image.hidden is None else image.hidden
+    return out

@@ -1,0 +1,313 @@
+"""The same on Dask arrays, lazily, with the in-memory result for any chunking.
+
+>>> import dask.array as da, sparsehist.dask
+>>> image = da.from_array(np.array([[10, 11], [12, 4000]], np.uint16), chunks=1)
+>>> sparsehist.dask.histogram(image).compute().total
+4
+>>> sparsehist.dask.equalize(image, depth="u8").compute()
+array([[  0,  85],
+       [170, 255]], dtype=uint8)
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal, Unpack
+
+import numpy as np
+
+try:
+    import dask.array as da
+    from dask.base import tokenize
+    from dask.delayed import Delayed, delayed
+    from dask.graph_manipulation import bind
+except ImportError as error:
+    raise ImportError("sparsehist.dask needs Dask: pip install 'sparsehist[dask]'") from error
+
+from . import _counting, _recipe, _running
+from ._arrays import AnyImage, Array, as_mask
+from ._histogram import AnyHistogram
+from ._image import Image, check_mask_shape
+from ._operations import Pair
+from ._options import UNSTATED, ImageOptions, Key, Unstated, check_keywords, runner
+from ._recipe import Curve, Operation, Options, Plan
+
+__all__ = ["equalize", "histogram", "match", "stretch"]
+
+_FAN_IN = 4  # histograms that one task adds up
+
+
+def histogram(
+    image: da.Array,
+    *,
+    key: Key = "channels",
+    channel_axis: int | Unstated | None = UNSTATED,
+    mask: AnyImage | da.Array | None = None,
+    **options: Unpack[ImageOptions],
+) -> Delayed:
+    """`sparsehist.histogram` of each chunk, added up in a tree. Call `compute()` on the result."""
+    check_keywords("histogram", options, _counting.KEYWORDS)
+    model = _model_of(image, channel_axis, options)
+    _counting.count(model, key, _on_cpu(options))
+    count = partial(_count_chunk, key, channel_axis, options)
+    return _tree(sum, _each_chunk(count, _with_whole_pixels(image, model), mask, model))
+
+
+def equalize(
+    image: da.Array,
+    *,
+    like: Literal["opencv", "pillow", "skimage"] | None = None,
+    histogram: AnyHistogram | Delayed | None = None,
+    **options: Unpack[Options],
+) -> da.Array:
+    """`sparsehist.equalize`, with one curve for all chunks."""
+    return _lazily(Operation("equalize", like), image, histogram, options)
+
+
+def stretch(
+    image: da.Array,
+    *,
+    percentiles: Pair | None = None,
+    range: Pair | None = None,
+    histogram: AnyHistogram | Delayed | None = None,
+    **options: Unpack[Options],
+) -> da.Array:
+    """`sparsehist.stretch`, with one curve for all chunks."""
+    operation = Operation("stretch", range=_recipe.stretch_range(percentiles, range))
+    return _lazily(operation, image, histogram, options)
+
+
+def match(
+    image: da.Array,
+    reference: AnyImage | AnyHistogram | da.Array,
+    *,
+    like: Literal["skimage"] | None = None,
+    histogram: AnyHistogram | Delayed | None = None,
+    **options: Unpack[Options],
+) -> da.Array:
+    """`sparsehist.match`, with one curve for all chunks. The reference may be chunked too."""
+    return _lazily(Operation("match", like, reference=reference), image, histogram, options)
+
+
+# ---- Building the graph ----
+
+
+def _on_cpu(options: Any) -> Any:
+    """The client checks the options, and need not have the workers' card."""
+    return {**options, "device": "cpu", "algorithm": "auto"}
+
+
+def _pixel_like(array: da.Array, channel_axis: object) -> Array:
+    """One pixel of the same type, rank and channels."""
+    shape = [1] * array.ndim
+    if isinstance(channel_axis, int | np.integer) and -array.ndim <= channel_axis < array.ndim:
+        if np.isnan(array.shape[channel_axis]):
+            raise ValueError("the number of channels is not known; call compute_chunk_sizes()")
+        shape[channel_axis] = array.shape[channel_axis]
+    return np.ones(shape, array.dtype)
+
+
+def _model_of(image: da.Array, channel_axis: int | Unstated | None, options: ImageOptions) -> Image:
+    if not isinstance(image, da.Array):
+        raise TypeError(f"image must be a Dask array, not {type(image).__name__}")
+    return Image(_pixel_like(image, channel_axis), channel_axis, None, options)
+
+
+def _with_whole_pixels(image: da.Array, model: Image) -> Any:
+    axis = model.channel_axis
+    return image if axis < 0 or image.numblocks[axis] == 1 else image.rechunk({axis: -1})
+
+
+def _mask_for(image: da.Array, mask: Any, model: Image) -> Any:
+    """With the image's axes and chunks, but one channel."""
+    chunks = [sizes for axis, sizes in enumerate(image.chunks) if axis != model.channel_axis]
+    shape = tuple(map(sum, chunks))
+    mask = mask if isinstance(mask, da.Array) else da.from_array(as_mask(mask), chunks=-1)
+    if mask.chunks != tuple(chunks):
+        check_mask_shape(mask.shape, shape)
+        own = zip(mask.shape, chunks[len(chunks) - mask.ndim :], strict=True)
+        mask = mask.rechunk(tuple((1,) if size == 1 else sizes for size, sizes in own))
+        mask = da.broadcast_to(mask, shape).rechunk(tuple(chunks))
+    return mask if model.channel_axis < 0 else da.expand_dims(mask, model.channel_axis)
+
+
+def _each_chunk(
+    work: Callable[..., Any], image: da.Array, mask: Any, model: Image
+) -> list[Delayed]:
+    """work(chunk, its mask or None)."""
+    task = delayed(work, name=f"sparsehist-count-{tokenize(work)}", pure=True)
+    chunks = image.to_delayed(optimize_graph=False).ravel()
+    if mask is None:
+        return [task(chunk, None) for chunk in chunks]
+    masks = _mask_for(image, mask, model).to_delayed(optimize_graph=False).ravel()
+    if model.channel_axis >= 0:
+        masks = [each.squeeze(model.channel_axis, pure=True) for each in masks]
+    return [task(chunk, each) for chunk, each in zip(chunks, masks, strict=True)]
+
+
+def _tree(combine: Callable[[list[Any]], Any], parts: list[Delayed]) -> Delayed:
+    task = delayed(combine, pure=True)
+    while len(parts) > 1:
+        parts = [task(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
+    return parts[0]
+
+
+def _lazily(operation: Operation, image: da.Array, given: Any, options: Options) -> da.Array:
+    check_keywords(operation.name, options, _running.KEYWORDS)
+    mask = options.pop("mask", None)
+    if mask is not None and (operation.like or given is not None):
+        raise ValueError("neither like= nor histogram= counts under mask=")
+    model = _model_of(image, options.get("channel_axis", UNSTATED), options)
+    image = _with_whole_pixels(image, model)
+    plan, reference = _plan(operation, model, given, options)
+
+    result: da.Array = (
+        _each_image(operation, image, mask, model, plan, reference, options)
+        if plan.batch_axis >= 0 and given is None
+        else _with_one_curve(operation, image, mask, model, plan, reference, given, options)
+    )
+    return result
+
+
+def _plan(operation: Operation, model: Image, given: Any, options: Options) -> tuple[Plan, Any]:
+    """Also returns the reference's histogram, which is delayed if the reference is chunked."""
+    reference, stand_in = operation.reference, operation.reference
+    if isinstance(reference, Delayed):
+        raise TypeError("the reference sets the result's type, so it cannot be delayed; compute it")
+    if isinstance(reference, da.Array):
+        axis = _recipe.reference_axis(reference, model, _recipe.batch_axis_of(model, options))
+        own = _model_of(reference, axis, {})
+        count = partial(_count_reference_chunk, operation.like, axis, options)
+        reference = _tree(sum, _each_chunk(count, _with_whole_pixels(reference, own), None, own))
+        stand_in = own.samples
+    counted = _counting.count(model, "channels", _on_cpu({}))
+    checked = operation._replace(reference=stand_in, histogram=None if given is None else counted)
+    plan = Plan(checked, model, _on_cpu(options))
+
+    # One pixel shows now what is wrong with the options. A given histogram may bring a colour mode.
+    if given is None:
+        _running.fill(checked, plan, model, _running.new_result(model, plan.dtype))
+    elif not isinstance(given, AnyHistogram | Delayed):
+        raise TypeError(f"histogram must be a Histogram, not {type(given).__name__}")
+    plan.runner = runner(options)
+    reference = reference if isinstance(reference, Delayed) else plan.reference
+    plan.reference = None  # it travels once, and not with each chunk
+    return plan, reference
+
+
+def _with_one_curve(
+    operation: Operation,
+    image: da.Array,
+    mask: Any,
+    model: Image,
+    plan: Plan,
+    reference: Any,
+    given: Any,
+    options: Options,
+) -> Any:
+    has_nan: Any = False
+    if given is None:
+        count = partial(_count_for_curve, operation.like, plan, options)
+        given = _tree(sum, _each_chunk(count, image, mask, model))
+    elif image.dtype.kind == "f" and plan.dtype.kind != "f":
+        has_nan = _tree(any, _each_chunk(partial(_meets_nan, plan, options), image, None, model))
+    curve = delayed(partial(_curve, plan, model), pure=True, traverse=False)(
+        *(delayed(each, pure=True, traverse=False) for each in (given, has_nan, reference))
+    )
+    # Otherwise every chunk would stay in memory from its count until the curve is known.
+    again = bind(image, curve)
+    apply = partial(_apply, operation.like, options)
+    return again.map_blocks(apply, curve, dtype=plan.dtype, meta=_meta(image, plan))
+
+
+def _each_image(
+    operation: Operation,
+    image: da.Array,
+    mask: Any,
+    model: Image,
+    plan: Plan,
+    reference: Any,
+    options: Options,
+) -> Any:
+    axis = plan.batch_axis
+    mask = None if mask is None else _mask_for(image, mask, model)
+    if image.npartitions == image.numblocks[axis]:
+        run = partial(_run_chunk, operation._replace(reference=None), model.channel_axis, options)
+        counted = delayed(reference, pure=True, traverse=False)
+        return image.map_blocks(run, mask, counted, dtype=plan.dtype, meta=_meta(image, plan))
+
+    members = []
+    for index in range(image.shape[axis]):
+        part = (slice(None),) * axis + (slice(index, index + 1),)
+        own = None if mask is None else mask[part]
+        if own is not None and model.channel_axis >= 0:
+            own = own.squeeze(model.channel_axis)
+        members.append(
+            _with_one_curve(operation, image[part], own, model, plan, reference, None, options)
+        )
+    return (
+        da.concatenate(members, axis).rechunk(image.chunks) if members else image.astype(plan.dtype)
+    )
+
+
+def _meta(image: da.Array, plan: Plan) -> Any:
+    return image._meta.astype(plan.dtype)
+
+
+# ---- What the workers run ----
+
+
+def _image_of(chunk: Any, mask: Any, like: str | None, options: Options) -> Image:
+    image = _running.image_of(chunk, {**options, "mask": mask})
+    if like:
+        _recipe.follow_library(image, Operation("", like), {})
+    return image
+
+
+def _count_chunk(
+    key: Key, channel_axis: int | Unstated | None, options: ImageOptions, chunk: Any, mask: Any
+) -> AnyHistogram:
+    return _counting.count(Image(chunk, channel_axis, mask, options), key, options)
+
+
+def _count_reference_chunk(
+    like: str | None, axis: int | Unstated | None, options: Options, chunk: Any, _mask: None
+) -> AnyHistogram:
+    return _recipe.count_reference(chunk, axis, like, options)
+
+
+def _count_for_curve(
+    like: str | None, plan: Plan, options: Options, chunk: Any, mask: Any
+) -> AnyHistogram:
+    return plan.count(_image_of(chunk, mask, like, options))
+
+
+def _meets_nan(plan: Plan, options: Options, chunk: Any, _mask: None) -> bool:
+    return plan.meets_nan(_image_of(chunk, None, None, options))
+
+
+def _curve(
+    plan: Plan, model: Image, counted: AnyHistogram, has_nan: bool, reference: AnyHistogram | None
+) -> Curve:
+    plan = copy.copy(plan)
+    plan.reference = reference
+    return Curve.of(plan, model, counted, has_nan)
+
+
+def _apply(like: str | None, options: Options, chunk: Any, curve: Curve) -> Any:
+    image = _image_of(chunk, None, like, options)
+    result = _running.new_result(image, curve.plan.dtype)
+    curve.apply(image, result)
+    return _running.like_input(chunk, result)
+
+
+def _run_chunk(
+    operation: Operation, channel_axis: int, options: Options, chunk: Any, mask: Any, reference: Any
+) -> Any:
+    if mask is not None and channel_axis >= 0:
+        mask = mask.squeeze(channel_axis)
+    return _running.run(
+        operation._replace(reference=reference), chunk, None, {**options, "mask": mask}
+    )
