@@ -135,6 +135,13 @@ enum sparsehist_view_flags {
     SPARSEHIST_VIEW_INVERTED = 1 << 4,
 };
 
+typedef enum sparsehist_memory {
+    SPARSEHIST_MEMORY_HOST = 0,
+    /* On the context's card, and aligned to a sample. The work then runs there, even under
+     * SPARSEHIST_DEVICE_AUTO, on the stream of sparsehist_context_set_stream(). */
+    SPARSEHIST_MEMORY_CUDA = 1,
+} sparsehist_memory;
+
 /* Samples that the caller owns.
  *
  * A sample is valid unless it is NaN, equals nodata, or its pixel has alpha 0. A key made of
@@ -172,6 +179,9 @@ typedef struct sparsehist_view {
     int64_t mask_x_stride;
     int64_t mask_y_stride;
     int64_t mask_page_stride;
+
+    sparsehist_memory memory; /* of `data` */
+    sparsehist_memory mask_memory;
 } sparsehist_view;
 
 /* ---- Contexts: where and how the work runs ------------------------------------------------ */
@@ -222,6 +232,10 @@ SPARSEHIST_API void sparsehist_context_free(sparsehist_context *context);
 /* From now on it uses at most `threads`, and never more than it was made with; 0 lifts the limit.
  * For programs that share the cores among several contexts. */
 SPARSEHIST_API void sparsehist_context_limit_threads(sparsehist_context *context, uint32_t threads);
+
+/* The cudaStream_t for calls on views in SPARSEHIST_MEMORY_CUDA; at first NULL, the legacy default
+ * stream. A call follows what is already queued there, and returns when its own work is done. */
+SPARSEHIST_API void sparsehist_context_set_stream(sparsehist_context *context, void *stream);
 
 /* What a context ran, in words for people. */
 typedef struct sparsehist_report {
