@@ -60,11 +60,6 @@ static bool run(const struct options *options, struct failure *failure)
     if (options->like && (options->bins || options->range))
         return fail_usage(failure, NULL,
                           "--like opencv has a bin for each value, so no --bins or --range");
-    if (options->device == SPARSEHIST_DEVICE_CUDA ||
-        options->algorithm == SPARSEHIST_ALGORITHM_PAPER)
-        return fail_library(
-            failure, NULL,
-            &(sparsehist_error){SPARSEHIST_ERROR_NO_DEVICE, "CLAHE runs only on the CPU"});
     sparsehist_range range = {.size = sizeof range};
     if (options->range && strcmp(options->range, "full") == 0)
         range.kind = SPARSEHIST_RANGE_FULL;

@@ -1,25 +1,22 @@
-#include "context.h"
 #include "curve.h"
+#include "dispatch.h"
 #include "error.h"
 
-static sparsehist_status map_blocks(sparsehist_context *context, const sparsehist_curve *curve,
-                                    const struct view *source, const struct view *destination,
-                                    uint64_t x, uint64_t y, sparsehist_error *error)
+struct use {
+    const struct mapping *mapping;
+    uint64_t x;
+    uint64_t y;
+    uint64_t pixels;
+};
+
+static sparsehist_status map_one(sparsehist_context *context, const struct block *block, void *data,
+                                 sparsehist_error *error)
 {
-    bool has_tiles = curve->page_width > 0;
-    if (has_tiles && context_requires_cuda(context))
-        return FAIL(error, SPARSEHIST_ERROR_NO_DEVICE, "CLAHE runs only on the CPU");
-    struct walk walk = context_walk(context, source, destination, has_tiles);
-    struct block block;
-    sparsehist_status status = SPARSEHIST_OK;
-    while (!status && walk_next(&walk, &block)) {
-        block.x += x;
-        block.y += y;
-        status = context_map(context, &curve->mapping, &block, error);
-        if (!status)
-            status = context_tell_progress(context, &walk, error);
-    }
-    return status;
+    const struct use *use = data;
+    struct block placed = *block;
+    placed.x += use->x;
+    placed.y += use->y;
+    return dispatch_map(context, &use->mapping, &placed, use->pixels, error);
 }
 
 sparsehist_status sparsehist_apply(sparsehist_context *context, const sparsehist_curve *curve,
@@ -53,7 +50,8 @@ sparsehist_status sparsehist_apply_at(sparsehist_context *context, const sparseh
     sparsehist_context *own_context;
     status = context_or_default(&context, &own_context, error);
     if (!status)
-        status = map_blocks(context, curve, &from, &to, x, y, error);
+        status = for_each_block(context, context_walk(context, &from, &to, curve->page_width > 0),
+                                map_one, &(struct use){&curve->mapping, x, y, from.pixels}, error);
     sparsehist_context_free(own_context);
     return status;
 }

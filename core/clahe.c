@@ -1,10 +1,11 @@
-/* Each tile's part of a block is counted exactly, as any view is, and its keys are then put in
- * bins. So every type, colour mode and kind of invalid sample needs no code here. */
+/* Contrast-limited adaptive equalization: counting the tiles, and drawing their curves. */
 #include "curve.h"
+#include "dispatch.h"
 #include "error.h"
 #include "like.h"
 #include "operation.h"
 #include "percentile.h"
+#include "recipe.h"
 #include "sized.h"
 #include "tiles.h"
 #include "view.h"
@@ -26,7 +27,11 @@ struct sparsehist_tiler {
     sparsehist_range range;
     double clip;
     sparsehist_curve *curve; /* NULL once it is handed over */
-    sparsehist_counter *counter;
+    sparsehist_context *context;
+    sparsehist_context *own_context; /* if the caller gave none */
+    struct key_recipe *recipes;
+    uint64_t **bins; /* for each recipe: one of `counts`, or NULL */
+    uint32_t recipe_count;
     /* For each of the curve's channels that owns tiles: by row, column and bin. */
     uint64_t **counts;
     uint32_t channel_count;
@@ -61,6 +66,8 @@ static sparsehist_status read_options(sparsehist_tiler *tiler, const sparsehist_
                              is_opencv ? "above 0" : "1 or more");
     if (is_opencv && (options.bins || (options.range && options.range->kind)))
         return FAIL_ARGUMENT(error, "OpenCV has a bin for each value, and no range");
+    if (is_opencv && (page->width | page->height) > INT32_MAX)
+        return FAIL_UNSUITED(error, "OpenCV's images have fewer than 2^31 pixels a side");
     if (options.bins > MOST_BINS || (page->width | page->height) >> 60)
         return FAIL_ARGUMENT(error, "there can be at most %d bins and 2^60 pixels a side",
                              MOST_BINS);
@@ -115,10 +122,7 @@ static uint32_t owner_of(const sparsehist_curve *curve, uint32_t channel)
     return curve->color == SPARSEHIST_COLOR_LINKED ? first : channel;
 }
 
-static sparsehist_status start_counting(sparsehist_tiler *tiler, sparsehist_context *context,
-                                        const sparsehist_view *page,
-                                        const sparsehist_curve_options *given,
-                                        sparsehist_error *error)
+static sparsehist_status reserve_counts(sparsehist_tiler *tiler, sparsehist_error *error)
 {
     const sparsehist_curve *curve = tiler->curve;
     tiler->counts = calloc(curve->mapping.curve_count, sizeof *tiler->counts);
@@ -134,14 +138,35 @@ static sparsehist_status start_counting(sparsehist_tiler *tiler, sparsehist_cont
         if (!tiler->counts[channel])
             return FAIL_MEMORY(error);
     }
+    return SPARSEHIST_OK;
+}
+
+static sparsehist_status choose_keys(sparsehist_tiler *tiler, const sparsehist_curve_options *given,
+                                     sparsehist_error *error)
+{
+    const sparsehist_curve *curve = tiler->curve;
     sparsehist_curve_options options;
+    struct key_choice choice;
     sparsehist_status status =
         SIZED_READ(sparsehist_curve_options, reserved, given, &options, error);
     options.size = sizeof options;
     options.color = curve->color;
-    return status
-               ? status
-               : sparsehist_counter_new_for_curve(context, page, &options, &tiler->counter, error);
+    if (!status)
+        status = key_choice_for_curve(&options, &curve->format, &choice, error);
+    if (status)
+        return status;
+    uint32_t count = key_choice_series(&choice);
+    tiler->recipes = calloc(count, sizeof *tiler->recipes);
+    tiler->bins = calloc(count, sizeof *tiler->bins);
+    if (!tiler->recipes || !tiler->bins)
+        return FAIL_MEMORY(error);
+    tiler->recipe_count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        tiler->recipes[i] = recipe_for_series(&choice, &curve->format, i);
+        if (tiles_of_series(&curve->mapping, &tiler->recipes[i]))
+            tiler->bins[i] = tiler->counts[owner_of(curve, curve_of_series(&tiler->recipes[i]))];
+    }
+    return SPARSEHIST_OK;
 }
 
 sparsehist_status sparsehist_tiler_new(sparsehist_context *context,
@@ -166,7 +191,12 @@ sparsehist_status sparsehist_tiler_new(sparsehist_context *context,
     if (!status)
         status = curve_new(kind, histogram, page, options, &made->curve, error);
     if (!status)
-        status = start_counting(made, context, page, options, error);
+        status = reserve_counts(made, error);
+    if (!status)
+        status = choose_keys(made, options, error);
+    if (!status)
+        status = context_or_default(&context, &made->own_context, error);
+    made->context = context;
     if (status) {
         sparsehist_tiler_free(made);
         return status;
@@ -184,48 +214,37 @@ void sparsehist_tiler_free(sparsehist_tiler *tiler)
     for (uint32_t channel = 0; channel < tiler->channel_count; channel++)
         free(tiler->counts[channel]);
     free(tiler->counts);
-    sparsehist_counter_free(tiler->counter);
+    free(tiler->recipes);
+    free(tiler->bins);
+    sparsehist_context_free(tiler->own_context);
     sparsehist_curve_free(tiler->curve);
     free(tiler);
 }
 
-static void add_to_bins(sparsehist_tiler *tiler, const struct series *series, size_t tile)
+static struct tile_job job_of(const sparsehist_tiler *tiler, const struct mapping *const *mappings,
+                              uint64_t *const *bins)
 {
-    const sparsehist_curve *curve = tiler->curve;
-    sparsehist_type type = curve->mapping.input;
-    const struct tiles *tiles = curve->channels[series->shown.channel].tiles;
-    if (!tiles)
-        return;
-    uint64_t *counts = tiler->counts[owner_of(curve, series->shown.channel)] + tile * tiles->bins;
-    for (uint64_t row = 0; row < series->tally.distinct; row++) {
-        uint64_t sample = sample_of_key(type, series->tally.keys[row]);
-        sample = curve->mapping.mode == MAP_EACH ? sample : light_of_channel(type, sample);
-        counts[tiles_bin(tiles, type, sample)] += series->tally.counts[row];
-    }
+    struct count_job count = {tiler->recipes, tiler->recipe_count,
+                              tiler->context->options.algorithm};
+    return (struct tile_job){count, tiler->shape.across, tiler->shape.down, mappings, bins};
 }
 
-static sparsehist_status count_in_tile(sparsehist_tiler *tiler, const sparsehist_view *part,
-                                       size_t tile)
-{
-    sparsehist_histogram *histogram = NULL;
-    sparsehist_status status = sparsehist_counter_add(tiler->counter, part, &tiler->failure);
-    if (!status)
-        status = sparsehist_counter_finish(tiler->counter, &histogram, &tiler->failure);
-    for (uint32_t i = 0; !status && i < histogram->series_count; i++)
-        add_to_bins(tiler, &histogram->series[i], tile);
-    sparsehist_histogram_free(histogram);
-    return status;
-}
+struct placed_tiler {
+    const sparsehist_tiler *tiler;
+    uint64_t x;
+    uint64_t y;
+};
 
-/* The part of a piece in a block that starts at `origin` and has `extent` pixels, measured from the
- * block's start. False if there is none. */
-static bool piece_in_block(struct piece *piece, uint64_t origin, uint64_t extent)
+static sparsehist_status add_block(sparsehist_context *context, const struct block *block,
+                                   void *data, sparsehist_error *error)
 {
-    if (piece->start == piece->end || piece->end <= origin || piece->start >= origin + extent)
-        return false;
-    piece->start = piece->start > origin ? piece->start - origin : 0;
-    piece->end = piece->end - origin < extent ? piece->end - origin : extent;
-    return true;
+    const struct placed_tiler *placed = data;
+    const struct mapping *mapping = &placed->tiler->curve->mapping;
+    struct tile_job job = job_of(placed->tiler, &mapping, placed->tiler->bins);
+    struct block moved = *block;
+    moved.x += placed->x;
+    moved.y += placed->y;
+    return dispatch_tiles(context, &job, &moved, error);
 }
 
 static sparsehist_status check_tiler(const sparsehist_tiler *tiler, sparsehist_error *error)
@@ -244,25 +263,12 @@ sparsehist_status sparsehist_tiler_add(sparsehist_tiler *tiler, const sparsehist
         status = view_read(view, &block, error);
     if (!status)
         status = curve_expect_view(tiler->curve, &block, x, y, error);
-    if (status || block.pixels == 0)
+    if (status)
         return status;
-    const struct tiles *shape = &tiler->shape;
-    for (uint64_t row = 0; row < axis_pieces(shape->down); row++) {
-        struct piece down = axis_piece(shape->down, row);
-        if (!piece_in_block(&down, y, block.extents[1]))
-            continue;
-        for (uint64_t column = 0; column < axis_pieces(shape->across); column++) {
-            struct piece across = axis_piece(shape->across, column);
-            if (!piece_in_block(&across, x, block.extents[0]))
-                continue;
-            sparsehist_view part =
-                view_part(view, &block, (uint64_t[AXES]){across.start, down.start, 0},
-                          across.end - across.start, down.end - down.start);
-            size_t tile = (size_t)down.tile * shape->across.tiles + across.tile;
-            if (count_in_tile(tiler, &part, tile))
-                return error_forward(error, &tiler->failure);
-        }
-    }
+    struct walk walk = context_walk(tiler->context, &block, NULL, true);
+    if (for_each_block(tiler->context, walk, add_block, &(struct placed_tiler){tiler, x, y},
+                       &tiler->failure))
+        return error_forward(error, &tiler->failure);
     return SPARSEHIST_OK;
 }
 
@@ -350,13 +356,53 @@ static sparsehist_status draw(const struct operation *operation,
     return status;
 }
 
+static sparsehist_status count_pages(sparsehist_tiler *const *tilers, const struct block *block,
+                                     sparsehist_error *error)
+{
+    size_t series = tilers[0]->recipe_count;
+    const struct mapping *mappings[BLOCK_MAX_PAGES];
+    uint64_t **bins = calloc(block->pages * series, sizeof *bins);
+    if (!bins)
+        return FAIL_MEMORY(error);
+    for (size_t page = 0; page < block->pages; page++) {
+        mappings[page] = &tilers[page]->curve->mapping;
+        memcpy(bins + page * series, tilers[page]->bins, series * sizeof *bins);
+    }
+    struct tile_job job = job_of(tilers[0], mappings, bins);
+    sparsehist_status status = dispatch_tiles(tilers[0]->context, &job, block, error);
+    free(bins);
+    return status;
+}
+
+static sparsehist_status draw_pages(const struct operation *operation, struct pages *pages)
+{
+    sparsehist_error *error = operation->error;
+    sparsehist_tiler *tilers[BLOCK_MAX_PAGES] = {0};
+    sparsehist_status status = SPARSEHIST_OK;
+    uint32_t page = 0;
+    do {
+        pages->failed = page;
+        status =
+            sparsehist_tiler_new(operation->context, pages->histograms[page], pages->image,
+                                 operation->parameters, &operation->options, &tilers[page], error);
+    } while (!status && ++page < pages->block.pages);
+    if (!status)
+        status = count_pages(tilers, &pages->block, error);
+    for (page = 0; page < pages->block.pages; page++) {
+        if (!status)
+            status = sparsehist_tiler_finish(tilers[page], &pages->curves[page], error);
+        sparsehist_tiler_free(tilers[page]);
+    }
+    return status;
+}
+
 sparsehist_status sparsehist_clahe(sparsehist_context *context, const sparsehist_view *source,
                                    const sparsehist_view *destination,
                                    const sparsehist_clahe_options *clahe,
                                    const sparsehist_curve_options *options, sparsehist_error *error)
 {
     struct operation operation = {
-        draw,          clahe, SPARSEHIST_COLOR_AUTO, .draws_each_page = true, .context = context,
+        draw,          clahe, SPARSEHIST_COLOR_AUTO, .draw_pages = draw_pages, .context = context,
         .error = error};
     return operation_run(operation, source, destination, options);
 }

@@ -1,36 +1,40 @@
-/* Sends each block to the back end that a context's options and the plan choose. */
+/* Where and how the work runs. */
 #ifndef SPARSEHIST_CONTEXT_H
 #define SPARSEHIST_CONTEXT_H
 
+#include "cpu/cpu.h"
 #include "walk.h"
+
+struct sparsehist_context {
+    sparsehist_context_options options;
+    struct cpu cpu;
+    const struct device_module *cuda; /* NULL unless a card is open */
+    void *cuda_state;
+    void *stream;
+    char cuda_name[16];
+    bool card_was_full;        /* which is why the latest block failed */
+    sparsehist_error fallback; /* why DEVICE_AUTO gave up on CUDA */
+    sparsehist_report report;
+};
 
 /* If `*context` is NULL, makes a default one and puts it in both places. Free `*own` either way. */
 sparsehist_status context_or_default(sparsehist_context **context, sparsehist_context **own,
                                      sparsehist_error *error);
 
-struct walk context_walk(const sparsehist_context *context, const struct view *source,
-                         const struct view *destination, bool keeps_axes);
-
-/* As a back end's count, for a block from a view of `view_pixels`. `error` is not NULL. */
-sparsehist_status context_count(sparsehist_context *context, const struct key_recipe *recipes,
-                                uint32_t recipe_count, const struct block *block,
-                                uint64_t view_pixels, struct tally *tallies,
-                                sparsehist_error *error);
-
-sparsehist_status context_map(sparsehist_context *context, const struct mapping *mapping,
-                              const struct block *block, sparsehist_error *error);
-
-/* Fails if the caller cancels. */
-sparsehist_status context_tell_progress(const sparsehist_context *context, const struct walk *walk,
-                                        sparsehist_error *error);
-
 /* For another thread: on the CPU, with one thread and no progress. */
 sparsehist_status context_new_helper(const sparsehist_context *context,
                                      sparsehist_context **helper);
 
-/* The most that it may use just now. */
-uint32_t context_threads(const sparsehist_context *context);
+/* Does nothing if the card is open. */
+sparsehist_status context_open_cuda(sparsehist_context *context, sparsehist_error *error);
+void context_close_cuda(sparsehist_context *context);
 
-bool context_requires_cuda(const sparsehist_context *context);
+/* Whether work on these views has to run on the card. `other` may be NULL. */
+bool context_requires_cuda(const sparsehist_context *context, const struct view *view,
+                           const struct view *other);
+
+/* Fails if the caller cancels. */
+sparsehist_status context_tell_progress(const sparsehist_context *context, uint64_t done,
+                                        uint64_t total, sparsehist_error *error);
 
 #endif

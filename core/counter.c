@@ -1,4 +1,6 @@
-#include "context.h"
+#include "counter.h"
+
+#include "dispatch.h"
 #include "error.h"
 #include "histogram.h"
 #include "pile.h"
@@ -17,6 +19,7 @@ struct sparsehist_counter {
     struct tally *latest; /* where a block's tallies arrive */
     struct pile *piles;
     uint64_t pixels;
+    uint64_t view_pixels; /* of the view that is being added */
     sparsehist_error failure;
 };
 
@@ -97,23 +100,16 @@ sparsehist_status sparsehist_counter_new_for_curve(sparsehist_context *context,
     return status ? status : counter_new(context, &checked, &choice, counter, error);
 }
 
-static sparsehist_status add_blocks(sparsehist_counter *counter, const struct view *view,
-                                    sparsehist_error *error)
+static sparsehist_status add_block(sparsehist_context *context, const struct block *block,
+                                   void *data, sparsehist_error *error)
 {
-    sparsehist_context *context = counter->context;
-    struct walk walk = context_walk(context, view, NULL, false);
-    struct block block;
-    sparsehist_status status = SPARSEHIST_OK;
-    while (!status && walk_next(&walk, &block)) {
-        status = context_count(context, counter->recipes, counter->series_count, &block,
-                               view->pixels, counter->latest, error);
-        for (uint32_t i = 0; i < counter->series_count; i++) {
-            if (!status)
-                status = pile_up(&counter->piles[i], &counter->latest[i], error);
-            tally_free(&counter->latest[i]);
-        }
+    sparsehist_counter *counter = data;
+    sparsehist_status status = dispatch_count(context, counter->recipes, counter->series_count,
+                                              block, counter->view_pixels, counter->latest, error);
+    for (uint32_t i = 0; i < counter->series_count; i++) {
         if (!status)
-            status = context_tell_progress(context, &walk, error);
+            status = pile_up(&counter->piles[i], &counter->latest[i], error);
+        tally_free(&counter->latest[i]);
     }
     return status;
 }
@@ -134,9 +130,47 @@ sparsehist_status sparsehist_counter_add(sparsehist_counter *counter, const spar
     if (checked.pixels > UINT64_MAX - counter->pixels)
         return FAIL(error, SPARSEHIST_ERROR_OVERFLOW, "the pixels add up to more than 2^64 - 1");
     counter->pixels += checked.pixels;
-    if (add_blocks(counter, &checked, &counter->failure))
+    counter->view_pixels = checked.pixels;
+    struct walk walk = context_walk(counter->context, &checked, NULL, false);
+    if (for_each_block(counter->context, walk, add_block, counter, &counter->failure))
         return error_forward(error, &counter->failure);
     return SPARSEHIST_OK;
+}
+
+/* NULL if memory is short. */
+static sparsehist_histogram *histogram_without_rows(const sparsehist_counter *counter)
+{
+    sparsehist_histogram *histogram = histogram_new(
+        &(sparsehist_histogram){format_as_view(&counter->format), counter->key, counter->for_color,
+                                .series_count = counter->series_count});
+    for (uint32_t i = 0; histogram && i < counter->series_count; i++)
+        series_describe(&histogram->series[i], &counter->recipes[i]);
+    return histogram;
+}
+
+sparsehist_status counter_count_pages(const sparsehist_counter *counter, const struct block *block,
+                                      sparsehist_histogram **histograms, sparsehist_error *error)
+{
+    uint32_t series = counter->series_count;
+    uint64_t pixels = (uint64_t)block->width * block->height;
+    struct tally *tallies = calloc((size_t)series * block->pages, sizeof *tallies);
+    if (!tallies)
+        return FAIL_MEMORY(error);
+    sparsehist_status status = dispatch_count(counter->context, counter->recipes, series, block,
+                                              pixels * block->pages, tallies, error);
+    for (size_t page = 0; page < block->pages; page++) {
+        histograms[page] = status ? NULL : histogram_without_rows(counter);
+        if (!status && !histograms[page])
+            status = FAIL_MEMORY(error);
+        for (uint32_t i = 0; i < series; i++) {
+            if (histograms[page])
+                series_adopt(&histograms[page]->series[i], tallies[page * series + i], pixels);
+            else
+                tally_free(&tallies[page * series + i]);
+        }
+    }
+    free(tallies);
+    return status;
 }
 
 sparsehist_status sparsehist_counter_finish(sparsehist_counter *counter,
@@ -151,14 +185,11 @@ sparsehist_status sparsehist_counter_finish(sparsehist_counter *counter,
     if (failure->status)
         return error_forward(error, failure);
 
-    sparsehist_histogram *result = histogram_new(
-        &(sparsehist_histogram){format_as_view(&counter->format), counter->key, counter->for_color,
-                                .series_count = counter->series_count});
+    sparsehist_histogram *result = histogram_without_rows(counter);
     sparsehist_status status = result ? SPARSEHIST_OK : FAIL_MEMORY(failure);
     for (uint32_t i = 0; !status && i < counter->series_count; i++) {
         struct tally sum = {0};
         status = pile_take(&counter->piles[i], &sum, failure);
-        series_describe(&result->series[i], &counter->recipes[i]);
         series_adopt(&result->series[i], sum, counter->pixels);
     }
     if (status) {

@@ -17,6 +17,8 @@ static sparsehist_status check_fields(const sparsehist_view *view, sparsehist_er
         return FAIL_ARGUMENT(error, "%u is not a colour model", view->model);
     if (view->alpha > SPARSEHIST_ALPHA_STRAIGHT)
         return FAIL_ARGUMENT(error, "%u is not a kind of alpha", view->alpha);
+    if (view->memory > SPARSEHIST_MEMORY_CUDA || view->mask_memory > SPARSEHIST_MEMORY_CUDA)
+        return FAIL_ARGUMENT(error, "%u is not a kind of memory", view->memory | view->mask_memory);
     if (view->flags & ~(uint32_t)KNOWN_FLAGS)
         return FAIL_ARGUMENT(error, "the view has unknown flags: %#x", view->flags);
     if (view->nodata.kind > SPARSEHIST_NUMBER_FLOAT || view->nodata.reserved)
@@ -33,7 +35,7 @@ sparsehist_status format_read(const sparsehist_view *view, struct format *format
     if (!view)
         return FAIL_ARGUMENT(error, "the view is NULL");
     sparsehist_view given;
-    sparsehist_status status = SIZED_READ(sparsehist_view, mask_page_stride, view, &given, error);
+    sparsehist_status status = SIZED_READ(sparsehist_view, mask_memory, view, &given, error);
     if (!status)
         status = check_fields(&given, error);
     if (status)

@@ -1,11 +1,11 @@
 /* Two codes side by side are a pixel of two channels, and so are counted as any colour is. */
 #include "array.h"
 #include "conform.h"
+#include "dispatch.h"
 #include "error.h"
-#include "joint_codes.h"
+#include "percentile.h"
 #include "recipe.h"
 #include "sized.h"
-#include "walk.h"
 
 #include <math.h>
 
@@ -21,6 +21,8 @@ struct pairing {
 
 struct sparsehist_joint {
     const sparsehist_histogram *sides[2];
+    sparsehist_context *context;
+    sparsehist_context *own_context; /* if the caller gave none */
     uint8_t *batch;
     sparsehist_error failure;
     uint32_t series_count;
@@ -33,12 +35,32 @@ void sparsehist_joint_free(sparsehist_joint *joint)
         return;
     for (uint32_t i = 0; i < joint->series_count; i++)
         sparsehist_counter_free(joint->pairings[i].counter);
+    sparsehist_context_free(joint->own_context);
     free(joint->batch);
     free(joint);
 }
 
-static sparsehist_status start_pairing(sparsehist_joint *joint, sparsehist_context *context,
-                                       uint32_t index, uint32_t bins, sparsehist_error *error)
+static struct coder coder_for(const struct series *series, uint32_t bins)
+{
+    const struct tally *tally = &series->tally;
+    unsigned bits = type_bits(series->type) * series->shown.components;
+    if (type_is_float(series->type)) {
+        const sparsehist_range extremes = {.kind = SPARSEHIST_RANGE_PERCENTILES,
+                                           .low = {SPARSEHIST_NUMBER_UNSIGNED, .as.u = 0},
+                                           .high = {SPARSEHIST_NUMBER_UNSIGNED, .as.u = 100}};
+        struct coder coder = {CODE_BIN, .last_code = bins - 1};
+        if (!range_in_tally(&extremes, series->type, 0, tally, &coder.range))
+            coder = (struct coder){CODE_BIN, 0, .range.high = 1};
+        return coder;
+    }
+    if (bits <= 32)
+        return (struct coder){CODE_KEY, .last_code = ((uint64_t)1 << bits) - 1};
+    return (struct coder){CODE_ROW, tally->distinct - (tally->distinct > 0), .keys = tally->keys,
+                          .key_count = tally->distinct};
+}
+
+static sparsehist_status start_pairing(sparsehist_joint *joint, uint32_t index, uint32_t bins,
+                                       sparsehist_error *error)
 {
     struct pairing *pairing = &joint->pairings[index];
     uint64_t bits = 0;
@@ -54,7 +76,8 @@ static sparsehist_status start_pairing(sparsehist_joint *joint, sparsehist_conte
     sparsehist_type type = bits >> 16 ? SPARSEHIST_U32 : bits >> 8 ? SPARSEHIST_U16 : SPARSEHIST_U8;
     pairing->pairs = (sparsehist_view){sizeof(sparsehist_view), type, 2, .height = 1};
     sparsehist_count_options options = {sizeof options, .key = SPARSEHIST_KEY_COLOR};
-    return sparsehist_counter_new(context, &pairing->pairs, &options, &pairing->counter, error);
+    return sparsehist_counter_new(joint->context, &pairing->pairs, &options, &pairing->counter,
+                                  error);
 }
 
 sparsehist_status sparsehist_joint_new(sparsehist_context *context, const sparsehist_histogram *a,
@@ -77,10 +100,12 @@ sparsehist_status sparsehist_joint_new(sparsehist_context *context, const sparse
     sparsehist_joint *made = calloc(1, sizeof *made + a->series_count * sizeof *made->pairings);
     if (!made)
         return FAIL_MEMORY(error);
-    *made = (sparsehist_joint){{a, b}, array_new(BATCH_PAIRS, 8), .series_count = a->series_count};
-    status = made->batch ? SPARSEHIST_OK : FAIL_MEMORY(error);
+    *made = (sparsehist_joint){
+        {a, b}, context, .batch = array_new(BATCH_PAIRS, 8), .series_count = a->series_count};
+    status = made->batch ? context_or_default(&made->context, &made->own_context, error)
+                         : FAIL_MEMORY(error);
     for (uint32_t i = 0; !status && i < made->series_count; i++)
-        status = start_pairing(made, context, i, given.bins ? given.bins : DEFAULT_BINS, error);
+        status = start_pairing(made, i, given.bins ? given.bins : DEFAULT_BINS, error);
     if (status)
         sparsehist_joint_free(made);
     else
@@ -88,77 +113,52 @@ sparsehist_status sparsehist_joint_new(sparsehist_context *context, const sparse
     return status;
 }
 
-SPECIALISED size_t pack_pairs(unsigned bytes, uint32_t codes[2][SPAN_PIXELS], const uint8_t *valid,
-                              uint32_t pixels, uint8_t *batch, size_t size)
-{
-    for (uint32_t x = 0; x < pixels; x++) {
-        raw_set(bytes, batch, 2 * size, codes[0][x]);
-        raw_set(bytes, batch, 2 * size + 1, codes[1][x]);
-        size += valid[x];
-    }
-    return size;
-}
-
-/* One series of two views, on its way into the batch. */
+/* One series of two views. */
 struct pass {
-    struct pairing *pairing;
-    struct key_recipe recipes[2];
-    sparsehist_view batch;
-    sparsehist_error *error;
+    const sparsehist_joint *joint;
+    const struct pairing *pairing;
+    struct pair_job job;
+    struct walk second; /* follows the first view's */
 };
 
-static sparsehist_status count_batch(struct pass *pass)
+static sparsehist_status add_block(sparsehist_context *context, const struct block *block,
+                                   void *data, sparsehist_error *error)
 {
-    sparsehist_status status =
-        sparsehist_counter_add(pass->pairing->counter, &pass->batch, pass->error);
-    pass->batch.width = 0;
-    return status;
-}
+    struct pass *pass = data;
+    struct block blocks[2] = {*block};
+    struct walk second = pass->second;
+    second.block_pixels = block->width * block->height;
+    walk_next(&second, &blocks[1]);
 
-static sparsehist_status add_spans(struct pass *pass, const struct span spans[2])
-{
-    uint32_t codes[2][SPAN_PIXELS];
-    uint8_t valid[SPAN_PIXELS];
-    memset(valid, 1, spans->pixels);
-    for (unsigned side = 0; side < 2; side++) {
-        if (!code_span(&pass->pairing->coders[side], &pass->recipes[side], &spans[side],
-                       codes[side], valid))
-            return FAIL_MISMATCH(pass->error, "a view has a key that its histogram lacks");
-    }
-    sparsehist_view *batch = &pass->batch;
-    if (batch->type == SPARSEHIST_U8)
-        batch->width = pack_pairs(1, codes, valid, spans->pixels, batch->data, batch->width);
-    else if (batch->type == SPARSEHIST_U16)
-        batch->width = pack_pairs(2, codes, valid, spans->pixels, batch->data, batch->width);
-    else
-        batch->width = pack_pairs(4, codes, valid, spans->pixels, batch->data, batch->width);
-    return batch->width + SPAN_PIXELS > BATCH_PAIRS ? count_batch(pass) : SPARSEHIST_OK;
+    sparsehist_view pairs = pass->pairing->pairs;
+    pass->job.pairs = pass->joint->batch;
+    sparsehist_status status = dispatch_pairs(context, &pass->job, blocks, &pairs, error);
+    if (status)
+        return status;
+    pass->second = second;
+    status = sparsehist_counter_add(pass->pairing->counter, &pairs, error);
+    context->card_was_full = false; /* the counter has tried smaller blocks itself */
+    return status;
 }
 
 static sparsehist_status add_series(sparsehist_joint *joint, uint32_t index,
                                     const struct view views[2])
 {
-    struct pass pass = {&joint->pairings[index], .error = &joint->failure};
-    pass.batch = pass.pairing->pairs;
-    pass.batch.data = joint->batch;
-    struct walk walks[2];
+    const struct pairing *pairing = &joint->pairings[index];
+    struct pass pass = {joint, pairing, .job.type = pairing->pairs.type,
+                        .second = context_walk(joint->context, &views[1], NULL, true)};
     for (unsigned side = 0; side < 2; side++) {
         const sparsehist_series *series = &joint->sides[side]->series[index].shown;
         struct key_choice choice = {joint->sides[side]->key,
                                     .channels = {series->channels, series->components}};
-        pass.recipes[side] = recipe_for_series(&choice, &views[side].format, 0);
-        walks[side] = walk_start(&views[side], NULL, BLOCK_MAX_PIXELS, true);
+        pass.job.recipes[side] = recipe_for_series(&choice, &views[side].format, 0);
+        pass.job.coders[side] = pairing->coders[side];
     }
-    sparsehist_status status = SPARSEHIST_OK;
-    struct block blocks[2];
-    while (!status && walk_next(&walks[0], &blocks[0]) && walk_next(&walks[1], &blocks[1])) {
-        struct share shares[2] = {share_of_block(&blocks[0], 0, 1),
-                                  share_of_block(&blocks[1], 0, 1)};
-        struct span spans[2];
-        while (!status && share_next(&shares[0], &spans[0]) && share_next(&shares[1], &spans[1]))
-            status = add_spans(&pass, spans);
-    }
-    return status ? status : count_batch(&pass);
+    struct walk walk = context_walk(joint->context, &views[0], NULL, true);
+    if (!context_requires_cuda(joint->context, &views[0], &views[1]) &&
+        walk.block_pixels > BATCH_PAIRS)
+        walk.block_pixels = BATCH_PAIRS;
+    return for_each_block(joint->context, walk, add_block, &pass, &joint->failure);
 }
 
 static sparsehist_status read_side(const sparsehist_view *given, const sparsehist_histogram *side,

@@ -1,6 +1,6 @@
 #include "operation.h"
 
-#include "context.h"
+#include "dispatch.h"
 #include "error.h"
 #include "sized.h"
 
@@ -8,10 +8,13 @@ static sparsehist_status read_operands(const sparsehist_view *source,
                                        const sparsehist_view *destination, struct operand *from,
                                        struct operand *to, sparsehist_error *error)
 {
-    from->given = source;
-    to->given = destination;
     sparsehist_status status = view_read(source, &from->view, error);
-    return status ? status : view_read_destination(destination, &from->view, &to->view, error);
+    if (!status)
+        status = view_read_destination(destination, &from->view, &to->view, error);
+    if (!status)
+        status = SIZED_READ(sparsehist_view, mask_memory, source, &from->given, error);
+    return status ? status
+                  : SIZED_READ(sparsehist_view, mask_memory, destination, &to->given, error);
 }
 
 static sparsehist_status settle_options(struct operation *operation,
@@ -40,9 +43,8 @@ static sparsehist_status settle_options(struct operation *operation,
 
 sparsehist_view operand_page(const struct operand *operand, uint64_t page)
 {
-    const uint64_t *extents = operand->view.extents;
-    return view_part(operand->given, &operand->view, (uint64_t[AXES]){0, 0, page}, extents[0],
-                     extents[1]);
+    struct view part = view_page(&operand->view, page);
+    return view_as_given(&operand->given, &part);
 }
 
 static sparsehist_status count(const struct operation *operation, const sparsehist_view *source,
@@ -101,7 +103,7 @@ sparsehist_status operation_on_image(const struct operation *operation,
     sparsehist_histogram *histogram = NULL;
     sparsehist_status status = count(operation, source, &histogram);
     if (!status)
-        status = operation->draws_each_page
+        status = operation->draw_pages
                      ? draw_and_apply_to_pages(operation, &histogram, source, destination)
                      : draw_and_apply(operation, &histogram, true, source, destination);
     sparsehist_histogram_free(histogram);
@@ -121,13 +123,14 @@ sparsehist_status operation_run(struct operation operation, const sparsehist_vie
         status = settle_options(&operation, options, &from.view.format, to.view.format.type);
     if (!status)
         status = context_or_default(&operation.context, &own_context, operation.error);
-    if (status)
-        return status;
-
-    bool is_batch = operation.options.scope == SPARSEHIST_SCOPE_PAGE && from.view.pixels > 0 &&
-                    from.view.extents[2] > 1;
-    status = is_batch ? operation_on_batch(&operation, &from, &to)
-                      : operation_on_image(&operation, source, destination);
+    if (!status && context_requires_cuda(operation.context, &from.view, &to.view))
+        status = dispatch_stage(operation.context, &from.given, &from.view, operation.error);
+    if (!status) {
+        bool is_batch = operation.options.scope == SPARSEHIST_SCOPE_PAGE && from.view.pixels > 0 &&
+                        from.view.extents[2] > 1;
+        status = is_batch ? operation_on_batch(&operation, &from, &to)
+                          : operation_on_image(&operation, &from.given, destination);
+    }
     sparsehist_context_free(own_context);
     return status;
 }

@@ -2,7 +2,17 @@
 #ifndef SPARSEHIST_OPERATION_H
 #define SPARSEHIST_OPERATION_H
 
+#include "backend.h"
 #include "view.h"
+
+/* Images of a batch that go to the card together. */
+struct pages {
+    const sparsehist_view *image; /* the format and size of each */
+    struct block block;
+    sparsehist_histogram *histograms[BLOCK_MAX_PAGES];
+    sparsehist_curve *curves[BLOCK_MAX_PAGES];
+    uint32_t failed; /* the page whose curve could not be drawn, if one could not */
+};
 
 struct operation {
     /* `image` has the format and size of what the curve will be applied to. */
@@ -11,7 +21,9 @@ struct operation {
                               sparsehist_curve **curve);
     const void *parameters;
     sparsehist_color for_rgb; /* the mode of a whole RGB image, if the options leave it open */
-    bool draws_each_page;
+    /* Only where a curve depends on the place: then each page has its own, and drawing it reads
+     * the pixels. This does that for several at once. */
+    sparsehist_status (*draw_pages)(const struct operation *operation, struct pages *pages);
 
     sparsehist_context *context;
     sparsehist_error *error;
@@ -25,7 +37,7 @@ sparsehist_status operation_run(struct operation operation, const sparsehist_vie
 
 /* A view, as it was given and as it was read. */
 struct operand {
-    const sparsehist_view *given;
+    sparsehist_view given;
     struct view view;
 };
 

@@ -1,4 +1,4 @@
-/* Which device and which method do a count. Every choice gives the same histogram. */
+/* Which device and which method do the work. Every choice gives the same result. */
 #ifndef SPARSEHIST_PLAN_H
 #define SPARSEHIST_PLAN_H
 
@@ -26,12 +26,40 @@ static inline enum method plan_method(sparsehist_algorithm algorithm, unsigned v
     return keys >= ((uint64_t)1 << varying_bits) / 64 ? METHOD_TABLE : METHOD_SORT;
 }
 
-/* Whether SPARSEHIST_DEVICE_AUTO should start CUDA for a view. An estimate, not a measurement:
- * starting takes up to half a second and the bus is slower than a CPU's table, so only the sort
- * of some 130 million wide keys is sure to repay it. */
-static inline bool plan_prefers_cuda(unsigned key_bits, uint64_t keys)
+/* ---- The cost model of SPARSEHIST_DEVICE_AUTO, for pixels on the host ---- */
+
+enum chore {
+    CHORE_TABLE,       /* counting or mapping keys of up to 16 bits; CLAHE; a straight line */
+    CHORE_SORT,        /* counting wider integers */
+    CHORE_SORT_FLOATS, /* nearly all distinct, so a row comes back for each */
+    CHORE_SEARCH,      /* mapping wide keys */
+};
+
+struct workload {
+    enum chore chore;
+    double keys;
+    double bytes; /* that would cross the bus */
+    uint32_t threads;
+    bool has_started; /* CUDA, in this context */
+};
+
+/* The CPU's figures are measured, on its easier inputs, and are taken to scale with the threads.
+ * The card's are estimates from its documented limits, on the slow side. So a doubt goes to the
+ * CPU. */
+static inline bool plan_prefers_cuda(struct workload work)
 {
-    return key_bits >= 32 && keys >= (uint64_t)1 << 27;
+    static const struct {
+        double cpu;  /* nanoseconds a key, on one core */
+        double cuda; /* with the host's part: the rows that come back, or the curve that goes */
+    } costs[] = {{0.3, 0.3}, {4, 0.6}, {9, 2.1}, {20, 1.5}};
+    const double start = 500e6;
+    const double call = 100e3;
+    const double byte = 0.1; /* one core copies it through pinned memory */
+
+    double on_cpu = work.keys * costs[work.chore].cpu / work.threads;
+    double on_card =
+        (work.has_started ? call : start) + work.bytes * byte + work.keys * costs[work.chore].cuda;
+    return on_card < on_cpu;
 }
 
 #endif

@@ -4,6 +4,18 @@
 
 #include <stdlib.h>
 
+static struct cell_run *columns_new(struct tile_axis across)
+{
+    struct cell_run *columns = calloc((size_t)across.tiles + 1, sizeof *columns);
+    /* A cell without pixels stays zeroed. */
+    for (uint64_t x = 0; columns && x < across.size;) {
+        struct cell_run run = cell_run_at(across, x);
+        columns[run.cell] = run;
+        x = run.end;
+    }
+    return columns;
+}
+
 struct tiles *tiles_new(struct tiles shape, sparsehist_type input)
 {
     struct tiles *tiles = malloc(sizeof *tiles);
@@ -23,8 +35,9 @@ struct tiles *tiles_new(struct tiles shape, sparsehist_type input)
     for (size_t sample = 0; places && sample < patterns; sample++)
         places[sample] = place_of_sample(input, &shape.range, shape.bins, sample);
     tiles->places = places;
+    tiles->columns = columns_new(shape.across);
     tiles->cells = calloc(cell_offset(tiles, 0, shape.down.tiles + 1), sizeof *tiles->cells);
-    if (tiles->cells && (places || !patterns))
+    if (tiles->cells && tiles->columns && (places || !patterns))
         return tiles;
     tiles_free(tiles);
     return NULL;
@@ -34,6 +47,7 @@ void tiles_free(struct tiles *tiles)
 {
     if (tiles) {
         free((void *)tiles->places);
+        free((void *)tiles->columns);
         free(tiles->cells);
         free(tiles->tables);
     }
@@ -51,19 +65,31 @@ static uint32_t tile_at_corner(struct tile_axis axis, uint32_t cell, bool is_lat
 static void draw_corner(float (*edges)[CORNERS], unsigned corner, uint32_t bins,
                         const uint64_t *counts, double clip)
 {
-    double total = 0;
+    uint64_t samples = 0;
     for (uint32_t bin = 0; bin < bins; bin++)
-        total += (double)counts[bin];
-    if (total == 0)
+        samples += counts[bin];
+    if (samples == 0)
         return;
+    double total = (double)samples;
     double limit = clip * total / bins;
-    double excess = 0;
-    for (uint32_t bin = 0; bin < bins; bin++)
-        excess += (double)counts[bin] > limit ? (double)counts[bin] - limit : 0;
-    double below = 0;
+    /* Whole numbers add up faster than doubles, and a bin is over the limit if over its floor. */
+    uint64_t most = limit < total ? (uint64_t)limit : samples;
+    uint64_t cut_bins = 0;
+    uint64_t cut_samples = 0;
     for (uint32_t bin = 0; bin < bins; bin++) {
-        below += ((double)counts[bin] > limit ? limit : (double)counts[bin]) + excess / bins;
-        edges[bin + 1][corner] = (float)(below / total);
+        cut_bins += counts[bin] > most;
+        cut_samples += counts[bin] > most ? counts[bin] : 0;
+    }
+    double cut_share = cut_bins ? limit / total : 0;
+    double spread = ((double)cut_samples / total - (double)cut_bins * cut_share) / bins;
+    double share = 1 / total;
+    int64_t kept = 0;
+    int64_t cut = 0;
+    for (uint32_t bin = 0; bin < bins; bin++) {
+        cut += counts[bin] > most;
+        kept += counts[bin] > most ? 0 : (int64_t)counts[bin];
+        edges[bin + 1][corner] =
+            (float)((double)kept * share + (double)cut * cut_share + (bin + 1) * spread);
     }
     edges[bins + 1][corner] = 1;
 }
@@ -75,47 +101,18 @@ void tiles_draw(struct tiles *tiles, uint32_t column, uint32_t row, const uint64
         opencv_draw_tile(tiles, (size_t)row * tiles->across.tiles + column, counts, clip);
         return;
     }
+    /* A tile's centre is the first corner of the cell after it, and a corner of up to 8 more. */
+    float(*drawn)[CORNERS] = tiles->cells + cell_offset(tiles, column + 1, row + 1);
+    draw_corner(drawn, 0, tiles->bins, counts, clip);
     for (uint32_t y = row; y <= row + 1; y++) {
         for (uint32_t x = column; x <= column + 1; x++) {
-            for (unsigned corner = 0; corner < CORNERS; corner++) {
-                if (tile_at_corner(tiles->across, x, corner % 2) == column &&
-                    tile_at_corner(tiles->down, y, corner / 2) == row)
-                    draw_corner(tiles->cells + cell_offset(tiles, x, y), corner, tiles->bins,
-                                counts, clip);
+            float(*edges)[CORNERS] = tiles->cells + cell_offset(tiles, x, y);
+            for (unsigned corner = edges == drawn; corner < CORNERS; corner++) {
+                bool is_ours = tile_at_corner(tiles->across, x, corner % 2) == column &&
+                               tile_at_corner(tiles->down, y, corner / 2) == row;
+                for (size_t edge = 0, end = is_ours ? tiles->bins + 2 : 0; edge < end; edge++)
+                    edges[edge][corner] = drawn[edge][0];
             }
         }
     }
-}
-
-uint32_t tiles_bin(const struct tiles *tiles, sparsehist_type type, uint64_t sample)
-{
-    if (tiles_are_padded(tiles))
-        return (uint32_t)sample;
-    return tiles->places ? tiles->places[sample].bin
-                         : place_of_sample(type, &tiles->range, tiles->bins, sample).bin;
-}
-
-/* One for each tile, and one for each pixel of padding. */
-uint64_t axis_pieces(struct tile_axis axis)
-{
-    return axis.tiles + (axis.padded_tile ? axis.padded_tile * axis.tiles - axis.size : 0);
-}
-
-struct piece axis_piece(struct tile_axis axis, uint64_t index)
-{
-    if (!axis.padded_tile)
-        return (struct piece){tile_start(axis, index), tile_start(axis, index + 1),
-                              (uint32_t)index};
-    if (index < axis.tiles) {
-        uint64_t start = index * axis.padded_tile;
-        uint64_t end = start + axis.padded_tile;
-        return (struct piece){start < axis.size ? start : axis.size,
-                              end < axis.size ? end : axis.size, (uint32_t)index};
-    }
-    /* A mirror at each edge pixel, which is not repeated. */
-    uint64_t pixel = axis.size + index - axis.tiles;
-    uint64_t period = 2 * (axis.size - 1);
-    uint64_t phase = period ? pixel % period : 0;
-    uint64_t mirrored = phase < axis.size ? phase : period - phase;
-    return (struct piece){mirrored, mirrored + 1, (uint32_t)(pixel / axis.padded_tile)};
 }

@@ -12,16 +12,4 @@ void tiles_free(struct tiles *tiles);
 void tiles_draw(struct tiles *tiles, uint32_t column, uint32_t row, const uint64_t *counts,
                 double clip);
 
-uint32_t tiles_bin(const struct tiles *tiles, sparsehist_type type, uint64_t sample);
-
-/* Pixels along one axis that count in a tile. Padding makes some count in a second one. */
-struct piece {
-    uint64_t start;
-    uint64_t end;
-    uint32_t tile;
-};
-
-uint64_t axis_pieces(struct tile_axis axis);
-struct piece axis_piece(struct tile_axis axis, uint64_t index);
-
 #endif

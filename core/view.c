@@ -8,10 +8,25 @@
 /* Far beyond any address space, and low enough that sums of such distances cannot overflow. */
 #define FARTHEST_BYTE ((uint64_t)1 << 60)
 
+static uint64_t magnitude(int64_t stride)
+{
+    return stride < 0 ? -(uint64_t)stride : (uint64_t)stride;
+}
+
 static bool within_reach(int64_t stride, uint64_t extent)
 {
-    uint64_t step = stride < 0 ? -(uint64_t)stride : (uint64_t)stride;
-    return extent <= 1 || step <= FARTHEST_BYTE / extent;
+    return extent <= 1 || magnitude(stride) <= FARTHEST_BYTE / extent;
+}
+
+/* A card cannot load a sample from any other address. */
+static bool is_aligned(const struct view *view)
+{
+    const struct layout *layout = &view->samples;
+    uint64_t offsets = (uintptr_t)layout->data |
+                       (view->format.channels > 1 ? (uint64_t)layout->channel_stride : 0);
+    for (unsigned axis = 0; axis < AXES; axis++)
+        offsets |= view->extents[axis] > 1 ? (uint64_t)layout->strides[axis] : 0;
+    return offsets % type_bytes(view->format.type) == 0;
 }
 
 /* Gives each stride of 0 the span of the axis before it. False if the layout cannot exist. */
@@ -49,13 +64,16 @@ sparsehist_status view_read(const sparsehist_view *given, struct view *view,
         return FAIL_ARGUMENT(error, "the view has pixels but its data is NULL");
 
     bool exact = given->flags & SPARSEHIST_VIEW_EXACT_STRIDES;
-    view->samples = (struct layout){
-        given->data, {given->x_stride, given->y_stride, given->page_stride}, given->channel_stride};
+    view->samples = (struct layout){given->data,
+                                    {given->x_stride, given->y_stride, given->page_stride},
+                                    given->channel_stride,
+                                    given->memory == SPARSEHIST_MEMORY_CUDA};
     if (given->mask) {
         view->keeps_masked = given->flags & SPARSEHIST_VIEW_KEEP_MASKED;
         view->mask = (struct layout){
             .data = (uint8_t *)given->mask,
-            .strides = {given->mask_x_stride, given->mask_y_stride, given->mask_page_stride}};
+            .strides = {given->mask_x_stride, given->mask_y_stride, given->mask_page_stride},
+            .is_on_card = given->mask_memory == SPARSEHIST_MEMORY_CUDA};
     }
     if (__builtin_mul_overflow(given->width, given->height, &view->pixels) ||
         __builtin_mul_overflow(view->pixels, view->extents[2], &view->pixels) ||
@@ -64,6 +82,8 @@ sparsehist_status view_read(const sparsehist_view *given, struct view *view,
                         type_bytes(given->type), exact) ||
         (given->mask && !settle_strides(&view->mask, view->extents, 1, 1, exact)))
         return FAIL_ARGUMENT(error, "the view's size and strides reach beyond any memory");
+    if (view->samples.is_on_card && !is_aligned(view))
+        return FAIL_ARGUMENT(error, "samples in CUDA memory must be aligned to their size");
     return SPARSEHIST_OK;
 }
 
@@ -113,7 +133,7 @@ sparsehist_status view_read_destination(const sparsehist_view *given, const stru
     if (!given)
         return FAIL_ARGUMENT(error, "the destination is NULL");
     sparsehist_view bare;
-    sparsehist_status status = SIZED_READ(sparsehist_view, mask_page_stride, given, &bare, error);
+    sparsehist_status status = SIZED_READ(sparsehist_view, mask_memory, given, &bare, error);
     if (status)
         return status;
     bare.size = sizeof bare;
@@ -126,29 +146,56 @@ sparsehist_status view_read_destination(const sparsehist_view *given, const stru
     return status ? status : check_destination(source, destination, error);
 }
 
-static uint8_t *address_of(const struct layout *layout, const uint64_t origin[AXES])
+struct layout layout_without_gaps(const struct view *view, uint8_t *data)
 {
-    int64_t offset = 0;
-    for (unsigned axis = 0; axis < AXES; axis++)
-        offset += layout->strides[axis] * (int64_t)origin[axis];
-    return layout->data ? layout->data + offset : NULL;
+    struct layout packed = {.data = data};
+    const struct layout *own = &view->samples;
+    const int64_t strides[] = {own->channel_stride, own->strides[0], own->strides[1],
+                               own->strides[2]};
+    const uint64_t extents[] = {view->format.channels, view->extents[0], view->extents[1],
+                                view->extents[2]};
+    int64_t *const results[] = {&packed.channel_stride, &packed.strides[0], &packed.strides[1],
+                                &packed.strides[2]};
+    for (unsigned axis = 0; axis <= AXES; axis++) {
+        *results[axis] = type_bytes(view->format.type);
+        for (unsigned other = 0; other <= AXES; other++) {
+            /* Axes that only repeat samples go outermost. */
+            uint64_t rank = magnitude(strides[axis]) - 1;
+            uint64_t other_rank = magnitude(strides[other]) - 1;
+            if (other_rank < rank || (other_rank == rank && other < axis))
+                *results[axis] *= (int64_t)extents[other];
+        }
+    }
+    return packed;
 }
 
-sparsehist_view view_part(const sparsehist_view *given, const struct view *view,
-                          const uint64_t origin[AXES], uint64_t width, uint64_t height)
+sparsehist_view view_as_given(const sparsehist_view *given, const struct view *view)
 {
-    sparsehist_view part = *given;
-    part.size = sizeof part;
-    part.flags |= SPARSEHIST_VIEW_EXACT_STRIDES;
-    part.data = address_of(&view->samples, origin);
-    part.width = width;
-    part.height = height;
-    part.pages = 1;
-    part.channel_stride = view->samples.channel_stride;
-    part.x_stride = view->samples.strides[0];
-    part.y_stride = view->samples.strides[1];
-    part.mask = address_of(&view->mask, origin);
-    part.mask_x_stride = view->mask.strides[0];
-    part.mask_y_stride = view->mask.strides[1];
+    sparsehist_view result = *given;
+    result.size = sizeof result;
+    result.flags |= SPARSEHIST_VIEW_EXACT_STRIDES;
+    result.data = view->samples.data;
+    result.memory = view->samples.is_on_card ? SPARSEHIST_MEMORY_CUDA : SPARSEHIST_MEMORY_HOST;
+    result.pages = view->extents[2];
+    result.channel_stride = view->samples.channel_stride;
+    result.x_stride = view->samples.strides[0];
+    result.y_stride = view->samples.strides[1];
+    result.page_stride = view->samples.strides[2];
+    result.mask = view->mask.data;
+    result.mask_x_stride = view->mask.strides[0];
+    result.mask_y_stride = view->mask.strides[1];
+    result.mask_page_stride = view->mask.strides[2];
+    return result;
+}
+
+struct view view_page(const struct view *view, uint64_t page)
+{
+    struct view part = *view;
+    part.pixels /= part.extents[2];
+    part.extents[2] = 1;
+    if (part.samples.data)
+        part.samples.data += part.samples.strides[2] * (int64_t)page;
+    if (part.mask.data)
+        part.mask.data += part.mask.strides[2] * (int64_t)page;
     return part;
 }

@@ -10,6 +10,7 @@ struct layout {
     uint8_t *data;
     int64_t strides[AXES];
     int64_t channel_stride;
+    bool is_on_card;
 };
 
 struct view {
@@ -28,8 +29,13 @@ sparsehist_status view_read(const sparsehist_view *given, struct view *view,
 sparsehist_status view_read_destination(const sparsehist_view *given, const struct view *source,
                                         struct view *destination, sparsehist_error *error);
 
-/* A rectangle of one page of `given`, which was read as `view`, from `origin` on. */
-sparsehist_view view_part(const sparsehist_view *given, const struct view *view,
-                          const uint64_t origin[AXES], uint64_t width, uint64_t height);
+/* The same samples packed into `data`, with their axes in the order that they have in memory. */
+struct layout layout_without_gaps(const struct view *view, uint8_t *data);
+
+/* `given` with the size and layout of `view`. */
+sparsehist_view view_as_given(const sparsehist_view *given, const struct view *view);
+
+/* One page of a view. */
+struct view view_page(const struct view *view, uint64_t page);
 
 #endif

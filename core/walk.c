@@ -97,6 +97,7 @@ static struct raster raster_here(const struct walk *walk, enum walk_layout which
         .x_stride = block->width > 1 ? layout->strides[0] : 0,
         .y_stride = block->height > 1 ? layout->strides[1] : 0,
         .channel_stride = block->channels > 1 ? layout->channel_stride : 0,
+        .is_on_card = layout->is_on_card,
     };
 }
 
@@ -105,11 +106,20 @@ static uint32_t at_most(uint64_t value, uint32_t limit)
     return value < limit ? (uint32_t)value : limit;
 }
 
+static void move_to(struct walk *walk, uint64_t done)
+{
+    walk->done = done;
+    walk->position[0] = done % walk->extents[0];
+    walk->position[1] = done / walk->extents[0] % walk->extents[1];
+    walk->position[2] = done / walk->extents[0] / walk->extents[1];
+}
+
 bool walk_next(struct walk *walk, struct block *block)
 {
     if (walk->done == walk->total)
         return false;
-    uint64_t *position = walk->position;
+    const uint64_t *position = walk->position;
+    block->pages = 1;
     block->channels = walk->channels;
     block->x = position[0];
     block->y = position[1];
@@ -121,9 +131,16 @@ bool walk_next(struct walk *walk, struct block *block)
     block->mask = raster_here(walk, WALK_MASK, block);
     block->destination = raster_here(walk, WALK_DESTINATION, block);
 
-    walk->done += (uint64_t)block->width * block->height;
-    position[0] = walk->done % walk->extents[0];
-    position[1] = walk->done / walk->extents[0] % walk->extents[1];
-    position[2] = walk->done / walk->extents[0] / walk->extents[1];
+    move_to(walk, walk->done + (uint64_t)block->width * block->height);
+    return true;
+}
+
+bool walk_retreat(struct walk *walk, const struct block *block)
+{
+    uint32_t pixels = block->width * block->height;
+    if (pixels < 2)
+        return false;
+    walk->block_pixels = pixels / 2;
+    move_to(walk, walk->done - pixels);
     return true;
 }

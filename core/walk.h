@@ -30,4 +30,7 @@ struct walk walk_start(const struct view *source, const struct view *destination
 /* False when no block is left. */
 bool walk_next(struct walk *walk, struct block *block);
 
+/* Takes the latest block back, to give its pixels in smaller ones. False if it is one pixel. */
+bool walk_retreat(struct walk *walk, const struct block *block);
+
 #endif

@@ -3,6 +3,8 @@ if meson.version().version_compare('>=1.3.0')
   python.extension_module(
     '_core',
     'extension/array.c',
+    'extension/borrowed.c',
+    'extension/dlpack.c',
     'extension/histogram.c',
     'extension/image.c',
     'extension/module.c',

@@ -1,5 +1,6 @@
 /* Each kernel does whole vectors and leaves the rest to its portable twin. */
 #include "kernels.h"
+#include "planes.h"
 #include "raw.h"
 
 #include <immintrin.h>
@@ -185,9 +186,8 @@ static void drain_table(uint32_t *table, size_t size, uint64_t first_key, struct
 /* A shuffle looks up 16 entries, and gives 0 for a negative index. Counting an index down by 16
  * thus picks its column from every row up to its own; rows are stored as differences, which then
  * cancel. That covers 128 entries, so each half of the table has its turn. */
-static void look_up_8(const uint8_t *table, const uint8_t *in, size_t count, uint8_t *out)
+static void prepare_rows(const uint8_t *table, __m256i rows[16])
 {
-    __m256i rows[16];
     __m256i above = _mm256_setzero_si256();
     for (size_t row = 0; row < 16; row++) {
         __m256i entries =
@@ -195,20 +195,60 @@ static void look_up_8(const uint8_t *table, const uint8_t *in, size_t count, uin
         rows[row] = row == 8 ? entries : _mm256_xor_si256(entries, above);
         above = entries;
     }
+}
+
+SPECIALISED __m256i look_up_in_rows(const __m256i rows[16], __m256i samples)
+{
+    __m256i index = _mm256_and_si256(samples, _mm256_set1_epi8(0x7f));
+    __m256i low = _mm256_setzero_si256();
+    __m256i high = _mm256_setzero_si256();
+    for (size_t row = 0; row < 8; row++) {
+        low = _mm256_xor_si256(low, _mm256_shuffle_epi8(rows[row], index));
+        high = _mm256_xor_si256(high, _mm256_shuffle_epi8(rows[8 + row], index));
+        index = _mm256_sub_epi8(index, _mm256_set1_epi8(16));
+    }
+    return _mm256_blendv_epi8(low, high, samples);
+}
+
+static void look_up_8(const uint8_t *table, const uint8_t *in, size_t count, uint8_t *out)
+{
+    __m256i rows[16];
+    prepare_rows(table, rows);
+    size_t i = 0;
+    for (; i + 32 <= count; i += 32)
+        store(out + i, look_up_in_rows(rows, load(in + i)));
+    portable_kernels.look_up_8(table, in + i, count - i, out + i);
+}
+
+/* Byte i comes from vector (i + turn) % 3. */
+SPECIALISED __m256i mingle(const __m256i vectors[3], unsigned turn)
+{
+#define THIRDS -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0
+    static const int8_t every_third[] = {THIRDS, THIRDS, THIRDS};
+    __m256i two = _mm256_blendv_epi8(vectors[0], vectors[1], load(every_third + (turn + 2) % 3));
+    return _mm256_blendv_epi8(two, vectors[2], load(every_third + (turn + 1) % 3));
+}
+
+/* In three vectors a channel's 32 samples all lie at different places, so blends gather them, out
+ * of order, and put them back. */
+static void look_up_triples(const uint8_t *const tables[3], const uint8_t *in, size_t count,
+                            uint8_t *out)
+{
+    __m256i rows[3][16];
+    for (unsigned c = 0; c < 3; c++)
+        prepare_rows(tables[c], rows[c]);
     size_t i = 0;
     for (; i + 32 <= count; i += 32) {
-        __m256i samples = load(in + i);
-        __m256i index = _mm256_and_si256(samples, _mm256_set1_epi8(0x7f));
-        __m256i low = _mm256_setzero_si256();
-        __m256i high = _mm256_setzero_si256();
-        for (size_t row = 0; row < 8; row++) {
-            low = _mm256_xor_si256(low, _mm256_shuffle_epi8(rows[row], index));
-            high = _mm256_xor_si256(high, _mm256_shuffle_epi8(rows[8 + row], index));
-            index = _mm256_sub_epi8(index, _mm256_set1_epi8(16));
-        }
-        store(out + i, _mm256_blendv_epi8(low, high, samples));
+        /* Byte i of vector v is of channel (i + 2 v) % 3. */
+        const __m256i mixed[3] = {load(in + 3 * i), load(in + 3 * i + 32), load(in + 3 * i + 64)};
+        const __m256i channels[3] = {look_up_in_rows(rows[0], mingle(mixed, 0)),
+                                     look_up_in_rows(rows[1], mingle(mixed, 2)),
+                                     look_up_in_rows(rows[2], mingle(mixed, 1))};
+        store(out + 3 * i, mingle(channels, 0));
+        store(out + 3 * i + 32, mingle(channels, 2));
+        store(out + 3 * i + 64, mingle(channels, 1));
     }
-    portable_kernels.look_up_8(table, in + i, count - i, out + i);
+    portable_kernels.look_up_triples(tables, in + 3 * i, count - i, out + 3 * i);
 }
 
 static __m256i scale_byte(__m256i lanes, int shift, __m256i gain)
@@ -261,5 +301,8 @@ const struct kernels avx2_kernels = {
     .slots_of_keys = slots_of_keys,
     .drain_table = drain_table,
     .look_up_8 = look_up_8,
+    .look_up_triples = look_up_triples,
     .scale_u8_pixels = scale_u8_pixels,
+    .values_of_u8_planes = values_of_u8_planes,
+    .scale_u8_planes = scale_u8_planes,
 };

@@ -2,6 +2,8 @@
  * and all that follows is done for the four at once. */
 #include "blend.h"
 
+#include "rules/blend.h"
+
 typedef float four __attribute__((vector_size(16)));
 typedef int32_t four_whole __attribute__((vector_size(16)));
 
@@ -30,24 +32,18 @@ static inline four load_four(const float *from)
     return value;
 }
 
-static struct stretch stretch_at(const struct tiles *tiles, uint64_t x, struct cell_run down)
+static inline struct stretch stretch_in(const struct tiles *tiles, uint32_t column,
+                                        struct cell_run down)
 {
-    struct cell_run across = cell_run_at(tiles->across, x);
-    uint64_t first = 0;
-    if (across.cell > 0) {
-        first =
-            (tile_start(tiles->across, across.cell - 1) + tile_start(tiles->across, across.cell)) /
-            2;
-        across = cell_run_at(tiles->across, first);
-    }
+    struct cell_run across = tiles->columns[column];
     const float(*edges)[CORNERS] =
-        (const float(*)[CORNERS])tiles->cells + cell_offset(tiles, across.cell, down.cell);
+        (const float(*)[CORNERS])tiles->cells + cell_offset(tiles, column, down.cell);
     four present = load_four(edges[tiles->bins + 1]);
     return (struct stretch){edges,
                             present,
                             present[0] * present[1] * present[2] * present[3] == 0,
                             down.weight,
-                            first,
+                            across.first,
                             across.weight,
                             across.weight_step,
                             across.end};
@@ -92,7 +88,10 @@ static four without_empty_tiles(const struct stretch *stretch, uint32_t bins,
 SPECIALISED four levels_at(const struct stretch *stretch, uint32_t bins, uint64_t x,
                            const struct place places[4])
 {
-    four steps = (float)(int64_t)(x - stretch->first) + (four){0, 1, 2, 3};
+    int64_t step = (int64_t)(x - stretch->first);
+    four steps = (float)step + (four){0, 1, 2, 3};
+    if (__builtin_expect(step >= 1 << 24, 0)) /* that sum would round twice */
+        steps = (four){(float)step, (float)(step + 1), (float)(step + 2), (float)(step + 3)};
     four across = stretch->first_weight + steps * stretch->weight_step;
     const four pixels[4] = {corners_at(stretch, places[0]), corners_at(stretch, places[1]),
                             corners_at(stretch, places[2]), corners_at(stretch, places[3])};
@@ -108,34 +107,26 @@ static inline four_whole narrow_steps(four levels, sparsehist_type output)
     return __builtin_convertvector(levels * (float)type_last_key(output) + 0.5F, four_whole);
 }
 
-static uint64_t sample_of_level(sparsehist_type output, float level)
-{
-    level = level > 0 ? (level < 1 ? level : 1) : 0;
-    if (type_is_float(output))
-        return sample_of_double(output, level);
-    if (type_bits(output) <= 16)
-        return sample_of_key(output, (uint64_t)narrow_steps((four){level}, output)[0]);
-    return sample_of_key(output, steps_of_fraction(level, type_last_key(output)));
-}
-
 void blend_levels(sparsehist_type input, sparsehist_type output, const struct tiles *tiles,
                   uint64_t x, uint64_t y, const uint64_t *samples, size_t count, uint64_t *levels)
 {
     if (tiles_are_padded(tiles)) {
-        blend_like_opencv(tiles, x, y, samples, count, levels);
+        struct neighbours down = neighbours_at(tiles->down, y);
+        for (size_t i = 0; i < count; i++)
+            levels[i] =
+                level_like_opencv(tiles, neighbours_at(tiles->across, x + i), down, samples[i]);
         return;
     }
     struct cell_run down = cell_run_at(tiles->down, y);
-    for (size_t done = 0; done < count;) {
-        const struct stretch stretch = stretch_at(tiles, x + done, down);
-        size_t end = stretch.end - x < count ? stretch.end - x : count;
+    uint32_t column = cell_run_at(tiles->across, x).cell;
+    for (size_t done = 0; done < count; column++) {
+        const struct stretch stretch = stretch_in(tiles, column, down);
+        size_t end = stretch.end <= x ? 0 : stretch.end - x < count ? stretch.end - x : count;
         while (done < end) {
             size_t taken = end - done < 4 ? end - done : 4;
             struct place places[4] = {0};
             for (size_t i = 0; i < taken; i++)
-                places[i] = tiles->places ? tiles->places[samples[done + i]]
-                                          : place_of_sample(input, &tiles->range, tiles->bins,
-                                                            samples[done + i]);
+                places[i] = place_in_tiles(input, tiles, samples[done + i]);
             four found = levels_at(&stretch, tiles->bins, x + done, places);
             for (size_t i = 0; i < taken; i++)
                 levels[done++] = sample_of_level(output, found[i]);
@@ -169,13 +160,16 @@ SPECIALISED void blend_line(sparsehist_type type, const struct tiles tiles, cons
 {
     struct cell_run down = cell_run_at(tiles.down, span->y);
     const uint64_t span_end = span->x + span->pixels;
-    for (uint64_t x = span->x; x < span_end;) {
-        const struct stretch stretch = stretch_at(&tiles, x, down);
+    uint32_t column = cell_run_at(tiles.across, span->x).cell;
+    for (uint64_t x = span->x; x < span_end; column++) {
+        const struct stretch stretch = stretch_in(&tiles, column, down);
         uint64_t end = stretch.end < span_end ? stretch.end : span_end;
         for (; x + 4 <= end; x += 4)
             blend_up_to_four(type, &tiles, &stretch, x, &line, 4);
-        blend_up_to_four(type, &tiles, &stretch, x, &line, (int64_t)(end - x) % 4);
-        x = end;
+        if (x < end) {
+            blend_up_to_four(type, &tiles, &stretch, x, &line, (int64_t)(end - x) % 4);
+            x = end;
+        }
     }
 }
 
@@ -185,7 +179,9 @@ void blend_channel(sparsehist_type type, const struct tiles *tiles, const struct
     struct line line = {raster_channel(&span->source, channel),
                         raster_channel(&span->destination, channel), span->source.x_stride,
                         span->destination.x_stride};
-    if (type == SPARSEHIST_U8)
+    if (tiles_are_padded(tiles))
+        blend_like_opencv(type, tiles, span, channel);
+    else if (type == SPARSEHIST_U8)
         blend_line(SPARSEHIST_U8, *tiles, span, line);
     else
         blend_line(SPARSEHIST_U16, *tiles, span, line);

@@ -14,8 +14,8 @@ void blend_levels(sparsehist_type input, sparsehist_type output, const struct ti
 void blend_channel(sparsehist_type type, const struct tiles *tiles, const struct span *span,
                    uint32_t channel);
 
-/* blend_levels() for padded tiles. */
-void blend_like_opencv(const struct tiles *tiles, uint64_t x, uint64_t y, const uint64_t *samples,
-                       size_t count, uint64_t *levels);
+/* blend_channel() for padded tiles. */
+void blend_like_opencv(sparsehist_type type, const struct tiles *tiles, const struct span *span,
+                       uint32_t channel);
 
 #endif

@@ -1,45 +1,72 @@
+/* level_like_opencv() for a row. Between two centres the tables stay the same, so the entries are
+ * fetched first, and the arithmetic is then done on vectors. */
 #include "blend.h"
 
-/* The two nearest tiles along one axis, and the weight of the later. */
-struct neighbours {
-    size_t earlier;
-    size_t later;
-    float weight;
-};
+#include "rules/blend.h"
 
-static inline struct neighbours neighbours_at(uint32_t tiles, float per_pixel, uint64_t pixel)
+#define BATCH 256
+
+SPECIALISED void fetch(unsigned bytes, const struct tiles *tiles, const uint8_t *samples,
+                       int64_t stride, const int32_t *columns, int32_t count,
+                       struct neighbours down, uint16_t (*restrict entries)[BATCH])
 {
-    float place = (float)(int64_t)pixel * per_pixel - 0.5F;
-    int64_t earlier = place < 0 ? -1 : (int64_t)place;
-    int64_t last = (int64_t)tiles - 1;
-    return (struct neighbours){(size_t)(earlier < 0      ? 0
-                                        : earlier < last ? earlier
-                                                         : last),
-                               (size_t)(earlier < last ? earlier + 1 : last),
-                               place - (float)earlier};
+    const uint16_t *above = tiles->tables + table_offset(tiles, 0, down.earlier);
+    const uint16_t *below = tiles->tables + table_offset(tiles, 0, down.later);
+    const int32_t last = (int32_t)tiles->across.tiles - 1;
+    for (int32_t i = 0; i < count;) {
+        const int32_t column = columns[i];
+        const size_t left = (size_t)(column < 0 ? 0 : column < last ? column : last) << 8 * bytes;
+        const size_t right = (size_t)(column < last ? column + 1 : last) << 8 * bytes;
+        for (; i < count && columns[i] == column; i++) {
+            size_t sample = raw_load(bytes, samples + i * stride);
+            entries[0][i] = above[left + sample];
+            entries[1][i] = above[right + sample];
+            entries[2][i] = below[left + sample];
+            entries[3][i] = below[right + sample];
+        }
+    }
 }
 
-static inline float mix(float earlier, float later, float weight)
+SPECIALISED void blend_batch(unsigned bytes, const struct tiles *tiles, const struct span *span,
+                             uint32_t channel, int64_t start, int32_t count)
 {
-    return earlier * (1.0F - weight) + later * weight;
-}
-
-void blend_like_opencv(const struct tiles *tiles, uint64_t x, uint64_t y, const uint64_t *samples,
-                       size_t count, uint64_t *levels)
-{
-    const size_t bins = tiles->bins;
-    const uint32_t columns = tiles->across.tiles;
+    const struct neighbours down = neighbours_at(tiles->down, span->y);
     const float per_pixel = 1.0F / (float)tiles->across.padded_tile;
-    struct neighbours down =
-        neighbours_at(tiles->down.tiles, 1.0F / (float)tiles->down.padded_tile, y);
-    const uint16_t *above = tiles->tables + down.earlier * columns * bins;
-    const uint16_t *below = tiles->tables + down.later * columns * bins;
-    for (size_t i = 0; i < count; i++) {
-        struct neighbours across = neighbours_at(columns, per_pixel, x + i);
-        size_t left = across.earlier * bins + samples[i];
-        size_t right = across.later * bins + samples[i];
-        float level = mix(mix(above[left], above[right], across.weight),
-                          mix(below[left], below[right], across.weight), down.weight);
-        levels[i] = round_like_opencv(level, (uint32_t)bins - 1);
+    const int32_t x = (int32_t)(span->x + (uint64_t)start);
+    int32_t columns[BATCH];
+    float weights[BATCH];
+    for (int32_t i = 0; i < count; i++) {
+        float place = (float)(x + i) * per_pixel - 0.5F;
+        columns[i] = (int32_t)place - (place < 0);
+        weights[i] = place - (float)columns[i];
+    }
+
+    uint16_t entries[CORNERS][BATCH];
+    const int64_t in_stride = span->source.x_stride;
+    fetch(bytes, tiles, raster_channel(&span->source, channel) + start * in_stride, in_stride,
+          columns, count, down, entries);
+
+    int32_t levels[BATCH];
+    for (int32_t i = 0; i < count; i++) {
+        float above = mix_like_opencv(entries[0][i], entries[1][i], weights[i]);
+        float below = mix_like_opencv(entries[2][i], entries[3][i], weights[i]);
+        /* A mix errs by far less than a half, so it cannot round beyond the highest level. */
+        levels[i] = (int32_t)((mix_like_opencv(above, below, down.weight) + 0x1p23F) - 0x1p23F);
+    }
+    const int64_t out_stride = span->destination.x_stride;
+    uint8_t *out = raster_channel(&span->destination, channel) + start * out_stride;
+    for (int32_t i = 0; i < count; i++)
+        raw_store(bytes, out + i * out_stride, (uint64_t)levels[i]);
+}
+
+void blend_like_opencv(sparsehist_type type, const struct tiles *tiles, const struct span *span,
+                       uint32_t channel)
+{
+    for (int64_t start = 0; start < span->pixels; start += BATCH) {
+        int32_t count = span->pixels - start < BATCH ? (int32_t)(span->pixels - start) : BATCH;
+        if (type == SPARSEHIST_U8)
+            blend_batch(1, tiles, span, channel, start, count);
+        else
+            blend_batch(2, tiles, span, channel, start, count);
     }
 }

@@ -64,6 +64,11 @@ static void add_samples(const struct counting *counting, struct worker *worker, 
         span->source.data += paired * span->source.x_stride;
         span->pixels -= paired;
     }
+    if (!visible && counting->recipe_count == 3 && span->channels == 3 &&
+        type_bytes(counting->recipes->type) == 1 && raster_is_packed(&span->source, 3, 1)) {
+        table_add_triples(worker->tables, span);
+        return;
+    }
     for (uint32_t i = 0; span->pixels > 0 && i < counting->recipe_count; i++) {
         bool skips_transparent = counting->recipes[i].skips_transparent;
         table_add_samples(&worker->tables[i], span, skips_transparent ? visible : unmasked);

@@ -50,12 +50,12 @@ static sparsehist_status cpu_count(void *state, const struct count_job *job,
     return counted ? SPARSEHIST_OK : FAIL_MEMORY(error);
 }
 
-static sparsehist_status cpu_map(void *state, const struct mapping *mapping,
+static sparsehist_status cpu_map(void *state, const struct mapping *const *mappings,
                                  const struct block *block, sparsehist_error *error)
 {
     (void)error;
-    map_block(state, mapping, block);
+    map_block(state, mappings[0], block);
     return SPARSEHIST_OK;
 }
 
-const struct backend cpu_backend = {cpu_count, cpu_map};
+const struct backend cpu_backend = {cpu_count, cpu_map, count_in_tiles, pair_codes, NULL};

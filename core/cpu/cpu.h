@@ -32,4 +32,10 @@ bool count_in_window(const struct cpu *cpu, const struct key_recipe *recipe,
 
 void map_block(const struct cpu *cpu, const struct mapping *mapping, const struct block *block);
 
+/* As in struct backend. */
+sparsehist_status count_in_tiles(void *state, const struct tile_job *job, const struct block *block,
+                                 sparsehist_error *error);
+sparsehist_status pair_codes(void *state, const struct pair_job *job, const struct block blocks[2],
+                             uint64_t *count, sparsehist_error *error);
+
 #endif

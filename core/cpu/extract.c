@@ -55,6 +55,14 @@ static bool extract_with_kernel(const struct kernels *kernels, struct extraction
         return kernels->keys_of_32_bit_samples(recipe->type, recipe->nodata,
                                                raster_channel(&span->source, recipe->channels[0]),
                                                span->pixels, job.keys);
+    if (recipe->type == SPARSEHIST_U8 && recipe->kind == KEY_VALUE && !recipe->nodata.present &&
+        span->source.x_stride == 1) {
+        const struct raster *source = &span->source;
+        const uint8_t *const planes[] = {source->data, raster_channel(source, 1),
+                                         raster_channel(source, 2)};
+        kernels->values_of_u8_planes(planes, span->pixels, job.keys);
+        return true;
+    }
     if (recipe->nodata.present || !raster_is_packed(&span->source, span->channels, bytes))
         return false;
     if (recipe->type == SPARSEHIST_U8 && recipe->parts > 1 &&

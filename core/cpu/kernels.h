@@ -50,10 +50,19 @@ struct kernels {
     /* out[i] = table[in[i]]. `out` may be `in`. */
     void (*look_up_8)(const uint8_t *table, const uint8_t *in, size_t count, uint8_t *out);
 
+    /* The same for pixels of three channels, each with its own table. */
+    void (*look_up_triples)(const uint8_t *const tables[3], const uint8_t *in, size_t count,
+                            uint8_t *out);
+
     /* Multiplies the first three of 3 or 4 u8 channels by gains[their maximum] / 2^GAIN_BITS,
      * rounding half up, and copies a fourth. Black is taken for 1, 1, 1. `out` may be `in`. */
     void (*scale_u8_pixels)(const uint32_t gains[256], const uint8_t *in, unsigned channels,
                             size_t count, uint8_t *out);
+
+    /* The key VALUE and that scaling, for three planes. */
+    void (*values_of_u8_planes)(const uint8_t *const planes[3], size_t count, uint32_t *keys);
+    void (*scale_u8_planes)(const uint32_t gains[256], const uint8_t *const in[3], size_t count,
+                            uint8_t *const out[3]);
 };
 
 extern const struct kernels portable_kernels;

@@ -9,8 +9,10 @@
 
 enum shortcut {
     SHORTCUT_NONE,
-    SHORTCUT_ONE_TABLE, /* packed samples of one size that all use the same table */
-    SHORTCUT_GAINS,     /* packed u8 RGB or RGBA, by value */
+    SHORTCUT_ONE_TABLE,   /* packed samples of one size that all use the same table */
+    SHORTCUT_TRIPLES,     /* packed pixels of three bytes, each with its table */
+    SHORTCUT_GAINS,       /* packed u8 RGB or RGBA, by value */
+    SHORTCUT_PLANE_GAINS, /* u8 RGB in planes, by value */
 };
 
 struct mapper {
@@ -30,19 +32,31 @@ static bool has_one_table(const struct mapping *mapping)
     return same;
 }
 
+static bool has_three_tables(const struct mapping *mapping)
+{
+    const struct channel_curve *curves = mapping->curves;
+    return mapping->channels == 3 && mapping->curve_count == 3 && curves[0].table &&
+           curves[1].table && curves[2].table;
+}
+
 static enum shortcut find_shortcut(const struct mapping *mapping, const struct block *block)
 {
     unsigned bytes = type_bytes(mapping->input);
+    bool has_gains = mapping->mode == MAP_VALUE && mapping->input == SPARSEHIST_U8 &&
+                     !mapping->rescales && !mapping->nodata.present &&
+                     mapping->curves->form == CURVE_TABLE;
+    if (has_gains && block->channels == 3 && block->source.x_stride == 1 &&
+        block->destination.x_stride == 1)
+        return SHORTCUT_PLANE_GAINS;
     if (type_bytes(mapping->output) != bytes ||
         !raster_is_packed(&block->source, block->channels, bytes) ||
         !raster_is_packed(&block->destination, block->channels, bytes))
         return SHORTCUT_NONE;
     if (mapping->mode == MAP_EACH && has_one_table(mapping))
         return SHORTCUT_ONE_TABLE;
-    if (mapping->mode == MAP_VALUE && mapping->input == SPARSEHIST_U8 && !mapping->rescales &&
-        !mapping->nodata.present && mapping->curves->form == CURVE_TABLE)
-        return SHORTCUT_GAINS;
-    return SHORTCUT_NONE;
+    if (mapping->mode == MAP_EACH && bytes == 1 && has_three_tables(mapping))
+        return SHORTCUT_TRIPLES;
+    return has_gains ? SHORTCUT_GAINS : SHORTCUT_NONE;
 }
 
 SPECIALISED void look_up_strided(unsigned in_bytes, unsigned out_bytes, const void *table,
@@ -108,8 +122,7 @@ static void map_channel(const struct mapper *mapper, const struct span *span, ui
     unsigned out_bytes = type_bytes(mapping->output);
     bool is_plain = (mapping->input == SPARSEHIST_U8 || mapping->input == SPARSEHIST_U16) &&
                     !mapping->rescales && !mapping->nodata.present && !visible;
-    if (mapping->curves[channel].form == CURVE_TILES && is_plain &&
-        !tiles_are_padded(mapping->curves[channel].tiles))
+    if (mapping->curves[channel].form == CURVE_TILES && is_plain)
         blend_channel(mapping->input, mapping->curves[channel].tiles, span, channel);
     else if (!table || visible)
         map_channel_by_rules(mapping, span, channel, visible);
@@ -123,6 +136,27 @@ static void map_channel(const struct mapper *mapper, const struct span *span, ui
         look_up_from(2, out_bytes, table, span, channel);
 }
 
+static void take_shortcut(const struct mapper *mapper, const struct span *span)
+{
+    const struct channel_curve *curves = mapper->mapping->curves;
+    const struct raster *in = &span->source;
+    const struct raster *out = &span->destination;
+    if (mapper->shortcut == SHORTCUT_ONE_TABLE) {
+        look_up_packed(mapper, curves->table, in->data, (size_t)span->pixels * span->channels,
+                       out->data);
+    } else if (mapper->shortcut == SHORTCUT_TRIPLES) {
+        const uint8_t *const tables[] = {curves[0].table, curves[1].table, curves[2].table};
+        mapper->kernels->look_up_triples(tables, in->data, span->pixels, out->data);
+    } else if (mapper->shortcut == SHORTCUT_GAINS) {
+        mapper->kernels->scale_u8_pixels(mapper->gains, in->data, span->channels, span->pixels,
+                                         out->data);
+    } else {
+        const uint8_t *const from[] = {in->data, raster_channel(in, 1), raster_channel(in, 2)};
+        uint8_t *const to[] = {out->data, raster_channel(out, 1), raster_channel(out, 2)};
+        mapper->kernels->scale_u8_planes(mapper->gains, from, span->pixels, to);
+    }
+}
+
 static void map_span(const struct mapper *mapper, const struct span *span)
 {
     const struct mapping *mapping = mapper->mapping;
@@ -131,14 +165,8 @@ static void map_span(const struct mapper *mapper, const struct span *span)
     if (mapping->skips_transparent)
         visible = span_not_transparent(span, mapping->input, visible, buffers[1]);
 
-    if (mapper->shortcut == SHORTCUT_ONE_TABLE && !visible) {
-        look_up_packed(mapper, mapping->curves->table, span->source.data,
-                       (size_t)span->pixels * span->channels, span->destination.data);
-        return;
-    }
-    if (mapper->shortcut == SHORTCUT_GAINS && !visible) {
-        mapper->kernels->scale_u8_pixels(mapper->gains, span->source.data, span->channels,
-                                         span->pixels, span->destination.data);
+    if (mapper->shortcut != SHORTCUT_NONE && !visible) {
+        take_shortcut(mapper, span);
         return;
     }
     if (mapping->mode == MAP_EACH) {
@@ -170,7 +198,7 @@ void map_block(const struct cpu *cpu, const struct mapping *mapping, const struc
         .shortcut = find_shortcut(mapping, block),
     };
     const uint8_t *levels = mapping->curves->table;
-    for (uint32_t value = 0; mapper.shortcut == SHORTCUT_GAINS && value < 256; value++)
+    for (uint32_t value = 0; mapper.shortcut >= SHORTCUT_GAINS && value < 256; value++)
         mapper.gains[value] = gain_between(value, levels[value]);
     run_in_parallel(mapper.worker_count, map_share, &mapper);
 }

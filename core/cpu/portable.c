@@ -1,4 +1,5 @@
 #include "kernels.h"
+#include "planes.h"
 #include "raw.h"
 
 SPECIALISED void u8_keys(enum key_kind kind, unsigned parts, struct key_recipe recipe,
@@ -114,6 +115,18 @@ static void look_up_8(const uint8_t *table, const uint8_t *in, size_t count, uin
         out[i] = table[in[i]];
 }
 
+static void look_up_triples(const uint8_t *const tables[3], const uint8_t *in, size_t count,
+                            uint8_t *out)
+{
+    const uint8_t *first = tables[0], *second = tables[1], *third = tables[2];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 3 * count; i += 3) {
+        out[i] = first[in[i]];
+        out[i + 1] = second[in[i + 1]];
+        out[i + 2] = third[in[i + 2]];
+    }
+}
+
 static void scale_u8_pixels(const uint32_t gains[256], const uint8_t *in, unsigned channels,
                             size_t count, uint8_t *out)
 {
@@ -137,5 +150,8 @@ const struct kernels portable_kernels = {
     .slots_of_keys = slots_of_keys,
     .drain_table = drain_table,
     .look_up_8 = look_up_8,
+    .look_up_triples = look_up_triples,
     .scale_u8_pixels = scale_u8_pixels,
+    .values_of_u8_planes = values_of_u8_planes,
+    .scale_u8_planes = scale_u8_planes,
 };

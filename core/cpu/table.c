@@ -82,6 +82,26 @@ void table_add_samples(struct table *table, const struct span *span, const uint8
         add_all(16, 2, table->counters, samples, stride, span->pixels);
 }
 
+/* One pass, in which a load serves four samples and equal neighbours are three increments apart. */
+void table_add_triples(struct table tables[3], const struct span *span)
+{
+    uint32_t *counters = tables[0].counters;
+    const uint8_t *bytes = span->source.data;
+    size_t left = span->pixels;
+    for (; left >= COPIES; left -= COPIES, bytes += (size_t)3 * COPIES) {
+        const uint32_t words[] = {(uint32_t)raw_get(4, bytes, 0), (uint32_t)raw_get(4, bytes, 1),
+                                  (uint32_t)raw_get(4, bytes, 2)};
+#pragma GCC unroll 12
+        for (size_t i = 0; i < (size_t)3 * COPIES; i++) {
+            size_t place = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? i % 4 : 3 - i % 4;
+            uint32_t *copy = counters + (i % 3 * COPIES + i / 3) * COPY_SIZE;
+            copy[words[i / 4] >> 8 * place & 0xff]++;
+        }
+    }
+    for (size_t i = 0; i < 3 * left; i++)
+        tables[i % 3].counters[bytes[i]]++;
+}
+
 void table_add_keys(struct table *table, const struct kernels *kernels, const struct span *span)
 {
     uint32_t keys[SPAN_PIXELS];

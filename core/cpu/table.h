@@ -18,6 +18,9 @@ size_t table_size(const struct key_recipe *recipe);
 /* `counted` says which pixels count, as span_unmasked() does. For a recipe of one part. */
 void table_add_samples(struct table *table, const struct span *span, const uint8_t *counted);
 
+/* For three tables in one piece of memory, and all channels of packed pixels of three bytes. */
+void table_add_triples(struct table tables[3], const struct span *span);
+
 /* For a recipe of several parts. */
 void table_add_keys(struct table *table, const struct kernels *kernels, const struct span *span);
 

@@ -1,7 +1,9 @@
 /* The module's face to the library: C functions that return a status and never throw. */
 #include "card.h"
 #include "count.h"
+#include "joint.h"
 #include "map.h"
+#include "tiles.h"
 
 #include <cstdio>
 
@@ -41,17 +43,39 @@ template <typename Job> sparsehist_status starting(sparsehist_error *error, Job 
     return error->status;
 }
 
-/* A job that fails leaves nothing running and no buffer taken, so a smaller one may succeed. */
+/* Whether any of the blocks is in the caller's memory on the card, which this checks. */
+bool meets_callers_memory(const Workspace &work, std::initializer_list<const struct block *> blocks)
+{
+    bool does = false;
+    for (const struct block *block : blocks) {
+        for (const raster *samples : {&block->source, &block->mask, &block->destination}) {
+            if (samples->is_on_card && !work.holds(samples->data)) {
+                require_memory_on_card(samples->data, work.card);
+                does = true;
+            }
+        }
+    }
+    return does;
+}
+
+/* A job leaves nothing running. If it fails it leaves no buffer taken, so a smaller one may
+ * succeed. */
 template <typename Job>
-sparsehist_status working(void *state, sparsehist_error *error, Job job) noexcept
+sparsehist_status working(void *state, std::initializer_list<const struct block *> blocks,
+                          sparsehist_error *error, Job job) noexcept
 {
     return guarded(error, [&] {
         Workspace &work = *static_cast<Workspace *>(state);
         CurrentCard current(work.card);
         try {
+            if (meets_callers_memory(work, blocks))
+                work.stream.borrow(work.callers_stream);
             job(work);
+            work.stream.wait();
+            work.stream.borrow({});
         } catch (...) {
             work.release();
+            work.stream.borrow({});
             throw;
         }
     });
@@ -92,17 +116,51 @@ void module_close(void *state)
     delete work;
 }
 
+void module_set_stream(void *state, void *stream)
+{
+    static_cast<Workspace *>(state)->callers_stream = static_cast<cudaStream_t>(stream);
+}
+
+sparsehist_status module_hold(void *state, uint64_t bytes, bool is_optional, uint8_t **memory,
+                              sparsehist_error *error)
+{
+    return working(state, {}, error,
+                   [&](Workspace &work) { *memory = work.hold(bytes, is_optional); });
+}
+
 sparsehist_status module_count(void *state, const count_job *job, const struct block *block,
                                struct tally *tallies, enum method *method, sparsehist_error *error)
 {
-    return working(state, error,
+    return working(state, {block}, error,
                    [&](Workspace &work) { *method = count_block(work, *job, *block, tallies); });
 }
 
-sparsehist_status module_map(void *state, const struct mapping *mapping, const struct block *block,
-                             sparsehist_error *error)
+sparsehist_status module_map(void *state, const struct mapping *const *mappings,
+                             const struct block *block, sparsehist_error *error)
 {
-    return working(state, error, [&](Workspace &work) { map_block(work, *mapping, *block); });
+    return working(state, {block}, error,
+                   [&](Workspace &work) { map_block(work, mappings, *block); });
+}
+
+sparsehist_status module_count_tiles(void *state, const tile_job *job, const struct block *block,
+                                     sparsehist_error *error)
+{
+    return working(state, {block}, error,
+                   [&](Workspace &work) { count_tiles(work, *job, *block); });
+}
+
+sparsehist_status module_pair(void *state, const pair_job *job, const struct block blocks[2],
+                              uint64_t *count, sparsehist_error *error)
+{
+    return working(state, {&blocks[0], &blocks[1]}, error,
+                   [&](Workspace &work) { *count = pair_codes(work, *job, blocks); });
+}
+
+sparsehist_status module_copy(void *state, sparsehist_type type, const struct block *block,
+                              sparsehist_error *error)
+{
+    return working(state, {block}, error,
+                   [&](Workspace &work) { copy_to_card(work, *block, type); });
 }
 
 } // namespace
@@ -110,8 +168,10 @@ sparsehist_status module_map(void *state, const struct mapping *mapping, const s
 const struct device_module *sparsehist_device_module(void)
 {
     static const device_module module = {
-        DEVICE_MODULE_ABI, module_count_devices, module_describe,
-        module_open,       module_close,         {module_count, module_map},
+        DEVICE_MODULE_ABI, module_count_devices,
+        module_describe,   module_open,
+        module_close,      module_set_stream,
+        module_hold,       {module_count, module_map, module_count_tiles, module_pair, module_copy},
     };
     return &module;
 }

@@ -128,6 +128,21 @@ void require_kernels(uint32_t index)
     check(result, "load its kernels");
 }
 
+/* A kernel that touched other memory would ruin the card's context for the whole process. */
+void require_memory_on_card(const void *address, uint32_t index)
+{
+    cudaPointerAttributes found{};
+    check(cudaPointerGetAttributes(&found, address), "tell where the pixels are");
+    if (found.type == cudaMemoryTypeManaged)
+        return;
+    if (found.type != cudaMemoryTypeDevice)
+        throw Failure(SPARSEHIST_ERROR_ARGUMENT, "a view is said to be in CUDA memory, and is not");
+    if (found.device != static_cast<int>(index))
+        throw Failure(SPARSEHIST_ERROR_ARGUMENT,
+                      "a view is on card " + std::to_string(found.device) +
+                          ", and the work on card " + std::to_string(index));
+}
+
 /* The driver's context is saved, not the runtime's device number: on a thread that has none the
  * number reads 0, and setting it back would start a context, and take memory, on card 0. */
 CurrentCard::CurrentCard(uint32_t index)

@@ -16,6 +16,9 @@ void require_card(uint32_t index);
 /* Throws unless the module holds code for the card, which must be current. */
 void require_kernels(uint32_t index);
 
+/* Throws unless the address is in memory that kernels on that card can use. */
+void require_memory_on_card(const void *address, uint32_t index);
+
 /* Whether this process inherited a started driver, on which it must make no call. */
 bool is_forked();
 

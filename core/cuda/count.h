@@ -4,15 +4,15 @@
 
 #include "extract.h"
 
-/* Fills a tally for each recipe, and returns the method that made the first. */
+/* Fills a tally for each page and recipe, and returns the method that made the first. */
 enum method count_block(Workspace &work, const count_job &job, const struct block &block,
                         struct tally *tallies);
 
-/* Each fills the rows of a tally, for a survey that found at least one key. */
-void count_by_table(Workspace &work, const KeySource &source, const Survey &survey,
-                    struct tally &tally);
-void count_by_sort(Workspace &work, const KeySource &source, const Survey &survey,
-                   struct tally &tally);
+/* Each fills the rows of the tallies. A survey has found at least one key, and the published steps
+ * take one page. */
+void count_by_table(Workspace &work, const KeySource &source, const KeyRange &range,
+                    Tallies tallies);
+void count_by_sort(Workspace &work, const KeySource &source, const Survey &survey, Tallies tallies);
 void count_as_published(Workspace &work, const KeySource &source, const Survey &survey,
                         struct tally &tally);
 

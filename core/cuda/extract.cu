@@ -3,7 +3,6 @@
 namespace
 {
 
-constexpr unsigned WARP_LANES = 32;
 constexpr unsigned WHOLE_WARP = 0xffffffff;
 
 /* What a set of keys has in common. All zeros is the empty set. */
@@ -17,10 +16,11 @@ struct Summary {
     uint32_t keys;
     uint32_t saw_nan;
 
-    __device__ void add(const Summary &other)
+    __host__ __device__ void add(const Summary &other)
     {
-        highest = max(highest, other.highest);
-        highest_inverse = max(highest_inverse, other.highest_inverse);
+        highest = other.highest > highest ? other.highest : highest;
+        highest_inverse =
+            other.highest_inverse > highest_inverse ? other.highest_inverse : highest_inverse;
         ones |= other.ones;
         zeros |= other.zeros;
         keys += other.keys;
@@ -56,7 +56,7 @@ struct Summary {
 };
 
 template <typename Reader>
-__global__ void summarize(const SHARED_PARAMETER KeySource source, Summary *total)
+__global__ void summarize(const SHARED_PARAMETER KeySource source, Summary *totals)
 {
     Summary mine{};
     bool saw_nan = Reader::for_each(source, [&](uint32_t, uint64_t key) {
@@ -66,32 +66,38 @@ __global__ void summarize(const SHARED_PARAMETER KeySource source, Summary *tota
     for (unsigned distance = WARP_LANES / 2; distance > 0; distance /= 2)
         mine.add(mine.of_lane_at(distance));
     if (threadIdx.x % WARP_LANES == 0)
-        total->add_atomically(mine);
+        totals[this_page()].add_atomically(mine);
 }
 
 /* Without a cursor every pixel counts, and its key can keep its place. */
 template <typename Reader, typename Offset>
 __global__ void store_keys(const SHARED_PARAMETER KeySource source, KeyRange range,
-                           uint32_t *cursor, Offset *offsets)
+                           uint64_t page_step, uint32_t *cursor, Offset *offsets)
 {
     Reader::for_each(source, [&](uint32_t pixel, uint64_t key) {
-        uint32_t place = cursor == nullptr ? pixel : atomicAdd(cursor, 1);
-        offsets[place] = static_cast<Offset>(range.offset_of(key));
+        uint32_t place =
+            cursor == nullptr ? this_page() * source.pixels.count + pixel : atomicAdd(cursor, 1);
+        offsets[place] = static_cast<Offset>(this_page() * page_step + range.offset_of(key));
     });
 }
 
 } // namespace
 
-Survey survey_keys(Workspace &work, const KeySource &source)
+Survey survey_keys(Workspace &work, const KeySource &source, Tallies tallies)
 {
-    auto *total = work.reserve_zeroed<Summary>(Buffer::SURVEY, 1);
-    unsigned groups = work.groups_for(source.pixels.count);
+    auto *totals = work.reserve_zeroed<Summary>(Buffer::SURVEY, source.pages);
+    dim3 grid = work.grid_for(source.pixels.count, source.pages);
     with_key_reader(source.recipe, [&](auto reader) {
-        summarize<decltype(reader)><<<groups, THREADS_PER_GROUP, 0, work.stream>>>(source, total);
+        summarize<decltype(reader)><<<grid, THREADS_PER_GROUP, 0, work.stream>>>(source, totals);
     });
     check_launch("survey the keys");
-    Summary summary = work.stream.fetch(total, 1).front();
-    return {summary.keys, summary.range(), summary.saw_nan != 0};
+    std::vector<Summary> pages = work.stream.fetch(totals, source.pages);
+    Summary all{};
+    for (uint32_t page = 0; page < source.pages; page++) {
+        all.add(pages[page]);
+        tallies[page].saw_nan = pages[page].saw_nan != 0;
+    }
+    return {all.keys, all.range()};
 }
 
 template <typename Offset>
@@ -99,14 +105,15 @@ Offset *extract_keys(Workspace &work, const KeySource &source, uint32_t count,
                      const KeyRange &range)
 {
     auto *offsets = work.reserve<Offset>(Buffer::KEYS, count);
-    bool drops_some = count < source.pixels.count;
+    bool drops_some = count < source.pixels.count * source.pages;
+    uint64_t page_step = source.pages > 1 ? uint64_t{1} << range.bits() : 0;
     auto *cursor = drops_some ? work.reserve_zeroed<uint32_t>(Buffer::CURSOR, 1) : nullptr;
-    unsigned groups = work.groups_for(source.pixels.count);
+    dim3 grid = work.grid_for(source.pixels.count, source.pages);
     auto launch = [&](auto reader) {
-        store_keys<decltype(reader)>
-            <<<groups, THREADS_PER_GROUP, 0, work.stream>>>(source, range, cursor, offsets);
+        store_keys<decltype(reader)><<<grid, THREADS_PER_GROUP, 0, work.stream>>>(
+            source, range, page_step, cursor, offsets);
     };
-    /* No reader of a common type makes keys beyond 32 bits. */
+    /* Of the common types, only a batch of floats makes keys beyond 32 bits. */
     if constexpr (sizeof(Offset) > sizeof(uint32_t))
         launch(AnyKeyReader{});
     else

@@ -8,12 +8,15 @@
 constexpr unsigned ANY_PARTS = 0;
 
 template <sparsehist_type TYPE, unsigned PARTS> struct KeyReader {
-    /* Calls visit(pixel, key) for this thread's share of the pixels that count. Returns whether
-     * any pixel of its share had a NaN. */
+    /* Calls visit(pixel, key) for this thread's share of the page's pixels that count. Returns
+     * whether any pixel of its share had a NaN. */
     template <typename Visit> __device__ static bool for_each(const KeySource &source, Visit visit)
     {
+        uint32_t done = 0;
+        if constexpr (PARTS == 1 && (TYPE == SPARSEHIST_U8 || TYPE == SPARSEHIST_U16))
+            done = for_each_in_vectors(source, visit);
         bool saw_nan = false;
-        for (uint32_t pixel = thread_index(); pixel < source.pixels.count;
+        for (uint32_t pixel = done + thread_index(); pixel < source.pixels.count;
              pixel += thread_count()) {
             uint64_t key = 0;
             key_outcome outcome = read(source, pixel, key);
@@ -24,7 +27,11 @@ template <sparsehist_type TYPE, unsigned PARTS> struct KeyReader {
         return saw_nan;
     }
 
-  private:
+    __device__ static bool counts(const KeySource &source, uint32_t pixel, uint64_t &key)
+    {
+        return read(source, pixel, key) == KEY_VALID && !is_hidden(source, pixel);
+    }
+
     __device__ static sparsehist_type type_of(const KeySource &source)
     {
         return TYPE == ANY_TYPE ? source.recipe.type : TYPE;
@@ -42,9 +49,38 @@ template <sparsehist_type TYPE, unsigned PARTS> struct KeyReader {
         return make_key(type_of(source), kind, parts, &recipe, samples, &key);
     }
 
+  private:
+    /* Loads of one or two bytes cannot keep the memory busy. Returns how many pixels this covers.
+     */
+    template <typename Visit>
+    __device__ static uint32_t for_each_in_vectors(const KeySource &source, Visit visit)
+    {
+        constexpr uint32_t BITS = TYPE == SPARSEHIST_U8 ? 8 : 16;
+        constexpr uint32_t IN_WORD = 32 / BITS;
+        const key_recipe &recipe = source.recipe;
+        const uint8_t *start = address_of(source.pixels, 0, recipe.channels[0]);
+        if (source.pixels.pixel_stride != BITS / 8 || source.mask.data != nullptr ||
+            recipe.skips_transparent || reinterpret_cast<uintptr_t>(start) % sizeof(uint4) != 0)
+            return 0;
+
+        uint32_t vectors = source.pixels.count / (4 * IN_WORD);
+        uint32_t nodata = recipe.nodata.present ? static_cast<uint32_t>(recipe.nodata.key) : ~0U;
+        for (uint32_t index = thread_index(); index < vectors; index += thread_count()) {
+            uint4 vector = reinterpret_cast<const uint4 *>(start)[index];
+            const uint32_t words[] = {vector.x, vector.y, vector.z, vector.w};
+#pragma unroll
+            for (uint32_t i = 0; i < 4 * IN_WORD; i++) {
+                uint32_t sample = words[i / IN_WORD] >> i % IN_WORD * BITS & ((1U << BITS) - 1);
+                if (sample != nodata)
+                    visit(index * 4 * IN_WORD + i, sample);
+            }
+        }
+        return vectors * 4 * IN_WORD;
+    }
+
     __device__ static bool is_hidden(const KeySource &source, uint32_t pixel)
     {
-        if (source.mask != nullptr && source.mask[pixel] == 0)
+        if (is_masked(source.mask, pixel))
             return true;
         sparsehist_type type = type_of(source);
         return source.recipe.skips_transparent &&

@@ -8,9 +8,31 @@
  * each kernel makes its own. */
 struct KeySource {
     Pixels pixels;
-    const uint8_t *mask;
+    Pixels mask;
+    uint32_t pages;
     key_recipe recipe;
+
+    KeySource page(uint32_t index) const
+    {
+        return {pixels.from_page(index), mask.from_page(index), 1, recipe};
+    }
 };
+
+/* Those of one series, by page. */
+struct Tallies {
+    struct tally *first;
+    size_t stride;
+
+    struct tally &operator[](size_t page) const
+    {
+        return first[page * stride];
+    }
+};
+
+inline unsigned bits_of(uint64_t number)
+{
+    return number == 0 ? 0 : 64 - static_cast<unsigned>(__builtin_clzll(number));
+}
 
 /* Keys without what they all share: a key is `lowest + (offset << shift)`. */
 struct KeyRange {
@@ -18,9 +40,20 @@ struct KeyRange {
     unsigned shift;
     uint64_t last_offset;
 
+    static KeyRange of_bits(unsigned bits)
+    {
+        return {0, 0, UINT64_MAX >> (64 - bits)};
+    }
+
     unsigned bits() const
     {
-        return last_offset == 0 ? 0 : 64 - static_cast<unsigned>(__builtin_clzll(last_offset));
+        return bits_of(last_offset);
+    }
+
+    /* Of a range that is narrow enough for a table. */
+    __host__ __device__ uint32_t entries() const
+    {
+        return static_cast<uint32_t>(last_offset) + 1;
     }
 
     __host__ __device__ uint64_t offset_of(uint64_t key) const
@@ -35,15 +68,21 @@ struct KeyRange {
 };
 
 struct Survey {
-    uint32_t keys;  /* the pixels that count */
+    uint32_t keys;  /* the pixels that count, in all pages */
     KeyRange range; /* the narrowest that holds their keys, if there are any */
-    bool saw_nan;
+
+    /* All pages are sorted together, with a key's page above its offset. */
+    unsigned sorted_bits(uint32_t pages) const
+    {
+        return range.bits() + bits_of(pages - 1);
+    }
 };
 
-Survey survey_keys(Workspace &work, const KeySource &source);
+/* Also says in the tallies which pages have a NaN. */
+Survey survey_keys(Workspace &work, const KeySource &source, Tallies tallies);
 
-/* The offsets of the source's `count` keys, in any order, in Buffer::KEYS. Offset is uint32_t or
- * uint64_t. */
+/* The offsets of the source's `count` keys, each below its page, in any order, in Buffer::KEYS.
+ * Offset is uint32_t or uint64_t. */
 template <typename Offset>
 Offset *extract_keys(Workspace &work, const KeySource &source, uint32_t count,
                      const KeyRange &range);

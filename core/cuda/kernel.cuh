@@ -16,6 +16,14 @@
  * of their own, in which the rules fold down to a few instructions. */
 constexpr auto ANY_TYPE = static_cast<sparsehist_type>(0);
 
+constexpr unsigned WARP_LANES = 32;
+
+/* A grid has a row of thread groups for each page. */
+__device__ inline uint32_t this_page()
+{
+    return blockIdx.y;
+}
+
 __device__ inline uint32_t thread_index()
 {
     return blockIdx.x * blockDim.x + threadIdx.x;
@@ -26,43 +34,37 @@ __device__ inline uint32_t thread_count()
     return gridDim.x * blockDim.x;
 }
 
-__device__ inline size_t sample_index(const Pixels &pixels, uint32_t pixel, uint32_t channel)
+__device__ inline uint8_t *address_of(const Pixels &pixels, uint32_t pixel, uint32_t channel)
 {
-    return size_t{pixel} * pixels.pixel_stride + size_t{channel} * pixels.channel_stride;
+    return pixels.data + this_page() * pixels.page_stride + pixel * pixels.pixel_stride +
+           channel * pixels.channel_stride;
 }
 
 __device__ inline uint64_t load_sample(sparsehist_type type, const Pixels &pixels, uint32_t pixel,
                                        uint32_t channel)
 {
-    size_t index = sample_index(pixels, pixel, channel);
-    switch (type_bytes(type)) {
-    case 1:
-        return static_cast<const uint8_t *>(pixels.data)[index];
-    case 2:
-        return static_cast<const uint16_t *>(pixels.data)[index];
-    case 4:
-        return static_cast<const uint32_t *>(pixels.data)[index];
-    default:
-        return static_cast<const uint64_t *>(pixels.data)[index];
-    }
+    return entry_of(type, address_of(pixels, pixel, channel), 0);
 }
 
-__device__ inline void store_sample(sparsehist_type type, const Pixels &pixels, uint32_t pixel,
-                                    uint32_t channel, uint64_t sample)
+__device__ inline bool is_masked(const Pixels &mask, uint32_t pixel)
 {
-    size_t index = sample_index(pixels, pixel, channel);
+    return mask.data != nullptr && *address_of(mask, pixel, 0) == 0;
+}
+
+__device__ inline void store_at(sparsehist_type type, void *address, uint64_t sample)
+{
     switch (type_bytes(type)) {
     case 1:
-        static_cast<uint8_t *>(pixels.data)[index] = static_cast<uint8_t>(sample);
+        *static_cast<uint8_t *>(address) = static_cast<uint8_t>(sample);
         break;
     case 2:
-        static_cast<uint16_t *>(pixels.data)[index] = static_cast<uint16_t>(sample);
+        *static_cast<uint16_t *>(address) = static_cast<uint16_t>(sample);
         break;
     case 4:
-        static_cast<uint32_t *>(pixels.data)[index] = static_cast<uint32_t>(sample);
+        *static_cast<uint32_t *>(address) = static_cast<uint32_t>(sample);
         break;
     default:
-        static_cast<uint64_t *>(pixels.data)[index] = sample;
+        *static_cast<uint64_t *>(address) = sample;
     }
 }
 

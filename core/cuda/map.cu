@@ -6,11 +6,21 @@
 namespace
 {
 
+/* Where a block's pixels lie among CLAHE's tiles. */
+struct Geometry {
+    uint32_t width;
+    uint64_t x;
+    uint64_t y;
+    const position *columns; /* these two unless the tiles are padded */
+    const position *rows;
+};
+
 /* One pixel on its way from source to destination. TYPE is the type of both, or ANY_TYPE. */
-template <sparsehist_type TYPE> struct PixelMapper {
+template <sparsehist_type TYPE, bool HAS_TILES> struct PixelMapper {
     const struct mapping &mapping;
     const Pixels &source;
     const Pixels &destination;
+    const Geometry &geometry;
     uint32_t pixel;
 
     __device__ sparsehist_type input() const
@@ -30,7 +40,27 @@ template <sparsehist_type TYPE> struct PixelMapper {
 
     __device__ void store(uint32_t channel, uint64_t sample) const
     {
-        store_sample(output(), destination, pixel, channel, sample);
+        store_at(output(), address_of(destination, pixel, channel), sample);
+    }
+
+    __device__ uint64_t level_in(const channel_curve &curve, uint64_t sample) const
+    {
+        if constexpr (!HAS_TILES)
+            return curve_level(input(), output(), &curve, sample);
+        else
+            return blended_level(curve.tiles, sample);
+    }
+
+    __device__ uint64_t blended_level(const struct tiles *tiles, uint64_t sample) const
+    {
+        uint32_t x = pixel % geometry.width;
+        uint32_t y = pixel / geometry.width;
+        if (tiles_are_padded(tiles))
+            return level_like_opencv(tiles, neighbours_at(tiles->across, geometry.x + x),
+                                     neighbours_at(tiles->down, geometry.y + y), sample);
+        return sample_of_level(output(),
+                               level_between_tiles(tiles, geometry.columns[x], geometry.rows[y],
+                                                   place_in_tiles(input(), tiles, sample)));
     }
 
     /* Returns whether the pixel's colours are to be kept because it is transparent. */
@@ -45,27 +75,39 @@ template <sparsehist_type TYPE> struct PixelMapper {
 
     __device__ void map_each_channel(bool transparent) const
     {
-        for (uint32_t c = 0; c < mapping.color_channels; c++)
-            store(c, map_sample(input(), output(), &mapping, &mapping.curves[c], load(c),
-                                transparent));
+        for (uint32_t c = 0; c < mapping.color_channels; c++) {
+            uint64_t sample = load(c);
+            bool kept = transparent || mapping.curves[c].form == CURVE_KEEP;
+            uint64_t level = kept ? 0 : level_in(mapping.curves[c], sample);
+            store(c, sample_at_level(input(), output(), &mapping, sample, level, kept));
+        }
     }
 
     __device__ void map_color(bool transparent) const
     {
         uint64_t rgb[3] = {load(mapping.rgb[0]), load(mapping.rgb[1]), load(mapping.rgb[2])};
-        map_rgb(input(), output(), mapping.mode, &mapping, mapping.curves, rgb, transparent);
+        uint64_t before = brightness_of_rgb(input(), mapping.mode, rgb);
+        rgb_at_level(input(), output(), mapping.mode, &mapping, rgb, before,
+                     level_in(*mapping.curves, before), transparent);
         for (unsigned c = 0; c < 3; c++)
             store(mapping.rgb[c], rgb[c]);
     }
 };
 
-template <sparsehist_type TYPE>
-__global__ void map_pixels(const SHARED_PARAMETER struct mapping mapping, Pixels source,
-                           const uint8_t *mask, Pixels destination)
+template <sparsehist_type TYPE, bool HAS_TILES>
+__global__ void map_pixels(const struct mapping *mappings, Pixels source, Pixels mask,
+                           Pixels destination, Geometry geometry)
 {
+    /* A store to the destination might change global memory, so it would be read again each time.
+     */
+    __shared__ struct mapping mapping;
+    if (threadIdx.x == 0)
+        mapping = mappings[this_page()];
+    __syncthreads();
+
     for (uint32_t pixel = thread_index(); pixel < source.count; pixel += thread_count()) {
-        PixelMapper<TYPE> mapper{mapping, source, destination, pixel};
-        bool transparent = mapper.carry_alpha() || (mask != nullptr && mask[pixel] == 0);
+        PixelMapper<TYPE, HAS_TILES> mapper{mapping, source, destination, geometry, pixel};
+        bool transparent = mapper.carry_alpha() || is_masked(mask, pixel);
         if (mapping.mode == MAP_EACH)
             mapper.map_each_channel(transparent);
         else
@@ -73,33 +115,67 @@ __global__ void map_pixels(const SHARED_PARAMETER struct mapping mapping, Pixels
     }
 }
 
-auto fastest_kernel(const struct mapping &mapping)
+auto fastest_kernel(const struct mapping &mapping, bool has_tiles)
 {
-    switch (mapping.input == mapping.output ? mapping.input : ANY_TYPE) {
+    sparsehist_type type = mapping.input == mapping.output ? mapping.input : ANY_TYPE;
+    if (has_tiles)
+        return type == SPARSEHIST_U8 ? map_pixels<SPARSEHIST_U8, true> : map_pixels<ANY_TYPE, true>;
+    switch (type) {
     case SPARSEHIST_U8:
-        return map_pixels<SPARSEHIST_U8>;
+        return map_pixels<SPARSEHIST_U8, false>;
     case SPARSEHIST_U16:
-        return map_pixels<SPARSEHIST_U16>;
+        return map_pixels<SPARSEHIST_U16, false>;
     case SPARSEHIST_F32:
-        return map_pixels<SPARSEHIST_F32>;
+        return map_pixels<SPARSEHIST_F32, false>;
     default:
-        return map_pixels<ANY_TYPE>;
+        return map_pixels<ANY_TYPE, false>;
     }
+}
+
+/* All that have any lie on one grid. */
+const struct tiles *any_tiles(const struct mapping *const *mappings, uint32_t pages)
+{
+    for (uint32_t page = 0; page < pages; page++)
+        for (uint32_t c = 0; c < mappings[page]->curve_count; c++)
+            if (mappings[page]->curves[c].tiles != nullptr)
+                return mappings[page]->curves[c].tiles;
+    return nullptr;
+}
+
+/* Finding a position takes several long divisions, so it is done once a column and once a row. */
+Geometry geometry_of(Workspace &work, const struct tiles *tiles, const struct block &block)
+{
+    if (tiles == nullptr || tiles_are_padded(tiles))
+        return {block.width, block.x, block.y, nullptr, nullptr};
+    std::vector<position> positions;
+    const cell_run *column = &tiles->columns[cell_run_at(tiles->across, block.x).cell];
+    for (uint64_t x = block.x; x < block.x + block.width; x++) {
+        while (x >= column->end)
+            column++;
+        positions.push_back(position_across(column, x));
+    }
+    for (uint64_t y = block.y; y < block.y + block.height; y++)
+        positions.push_back(position_down(tiles->down, y));
+    auto *on_card = work.reserve<position>(Buffer::GEOMETRY, positions.size());
+    work.stream.upload(on_card, positions.data(), positions.size() * sizeof(position));
+    return {block.width, block.x, block.y, on_card, on_card + block.width};
 }
 
 } // namespace
 
-void map_block(Workspace &work, const struct mapping &mapping, const struct block &block)
+void map_block(Workspace &work, const struct mapping *const *mappings, const struct block &block)
 {
-    struct mapping on_card = mapping;
-    on_card.curves = curves_on_card(work, mapping);
-    Pixels source = upload_source(work, block, mapping.input);
-    const uint8_t *mask = upload_mask(work, block);
-    Pixels destination = reserve_destination(work, block, mapping.output);
+    const struct mapping &first = *mappings[0];
+    const struct tiles *tiles = any_tiles(mappings, block.pages);
+    const struct mapping *on_card = mappings_on_card(work, mappings, block.pages);
+    Geometry geometry = geometry_of(work, tiles, block);
+    Pixels source = source_of(work, block, first.input);
+    Pixels mask = mask_of(work, block);
+    Pixels destination = destination_of(work, block, first.output);
 
-    auto kernel = fastest_kernel(mapping);
-    kernel<<<work.groups_for(source.count), THREADS_PER_GROUP, 0, work.stream>>>(on_card, source,
-                                                                                 mask, destination);
+    auto kernel = fastest_kernel(first, tiles != nullptr);
+    kernel<<<work.grid_for(source.count, block.pages), THREADS_PER_GROUP, 0, work.stream>>>(
+        on_card, source, mask, destination, geometry);
     check_launch("apply the curve");
-    download_destination(work, destination, block, mapping.output);
+    deliver(work, destination, block, first.output);
 }

@@ -5,6 +5,6 @@
 #include "rules.h"
 #include "workspace.h"
 
-void map_block(Workspace &work, const struct mapping &mapping, const struct block &block);
+void map_block(Workspace &work, const struct mapping *const *mappings, const struct block &block);
 
 #endif

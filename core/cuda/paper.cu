@@ -96,10 +96,10 @@ template <typename Key> void histogram(Workspace &work, Key *keys, uint32_t n, s
 void count_as_published(Workspace &work, const KeySource &source, const Survey &survey,
                         struct tally &tally)
 {
-    constexpr KeyRange WHOLE_KEYS{0, 0, UINT64_MAX};
+    const KeyRange whole = KeyRange::of_bits(64);
     uint32_t n = survey.keys;
     if (key_bits(&source.recipe) <= 32)
-        histogram(work, extract_keys<uint32_t>(work, source, n, WHOLE_KEYS), n, tally);
+        histogram(work, extract_keys<uint32_t>(work, source, n, whole), n, tally);
     else
-        histogram(work, extract_keys<uint64_t>(work, source, n, WHOLE_KEYS), n, tally);
+        histogram(work, extract_keys<uint64_t>(work, source, n, whole), n, tally);
 }

@@ -18,14 +18,16 @@ class RasterWalk
     RasterWalk(const struct block &block, const raster &host, uint32_t channels,
                size_t sample_bytes)
         : data(host.data), count(block.width * block.height), channel_count(channels),
+          sample_size(static_cast<int64_t>(sample_bytes)),
           planar(host.x_stride == static_cast<int64_t>(sample_bytes)), run_bytes(sample_bytes),
-          total_bytes(sample_bytes * channels * count)
+          total_bytes(sample_bytes * channels * count * block.pages)
     {
         Axis channel{channels, host.channel_stride};
         Axis x{block.width, host.x_stride};
         Axis y{block.height, host.y_stride};
         for (const Axis &axis : planar ? std::array{x, y, channel} : std::array{channel, x, y})
             add_outer_axis(axis);
+        add_outer_axis({block.pages, host.page_stride});
     }
 
     size_t bytes() const
@@ -33,9 +35,11 @@ class RasterWalk
         return total_bytes;
     }
 
-    Pixels layout_at(void *device) const
+    Pixels layout_at(uint8_t *device) const
     {
-        return planar ? Pixels{device, count, 1, count} : Pixels{device, count, channel_count, 1};
+        int64_t pixel = planar ? sample_size : sample_size * channel_count;
+        return {device, count, pixel, planar ? sample_size * count : sample_size,
+                sample_size * channel_count * count};
     }
 
     void gather(uint8_t *chunk, size_t size)
@@ -86,50 +90,100 @@ class RasterWalk
     uint8_t *data;
     uint32_t count;
     uint32_t channel_count;
+    int64_t sample_size;
     bool planar;
     size_t run_bytes;
     size_t total_bytes;
 
-    std::array<Axis, 3> axes{}; /* from run to run, innermost first */
+    std::array<Axis, 4> axes{}; /* from run to run, innermost first */
     size_t axis_count = 0;
 
-    std::array<uint64_t, 3> position{};
+    std::array<uint64_t, 4> position{};
     int64_t run_offset = 0;
     size_t run_done = 0;
 };
 
-Pixels upload(Workspace &work, Buffer buffer, RasterWalk walk)
+/* Whether the kernels can work on it where it is. */
+bool is_in_reach(const struct block &block, const raster &samples)
 {
-    auto *device = work.reserve<uint8_t>(buffer, walk.bytes());
+    return samples.is_on_card && (block.width == 1 || block.height == 1 ||
+                                  samples.y_stride == block.width * samples.x_stride);
+}
+
+Pixels pixels_in_place(const struct block &block, const raster &samples)
+{
+    return {samples.data, block.width * block.height,
+            block.width > 1 ? samples.x_stride : samples.y_stride, samples.channel_stride,
+            samples.page_stride};
+}
+
+raster raster_of(const Pixels &pixels, const struct block &block)
+{
+    return {pixels.data,           pixels.pixel_stride, pixels.pixel_stride * block.width,
+            pixels.channel_stride, pixels.page_stride,  true};
+}
+
+void upload(Workspace &work, RasterWalk &walk, uint8_t *device)
+{
     work.stream.upload(device, walk.bytes(),
                        [&](uint8_t *chunk, size_t size) { walk.gather(chunk, size); });
-    return walk.layout_at(device);
+}
+
+Pixels bring(Workspace &work, const struct block &block, const raster &samples, uint32_t channels,
+             sparsehist_type type, Buffer buffer)
+{
+    if (is_in_reach(block, samples))
+        return pixels_in_place(block, samples);
+    RasterWalk walk(block, samples, channels, type_bytes(type));
+    Pixels pixels = walk.layout_at(work.reserve<uint8_t>(buffer, walk.bytes()));
+    if (samples.is_on_card)
+        copy_samples(work, block, channels, type, samples, raster_of(pixels, block));
+    else
+        upload(work, walk, pixels.data);
+    return pixels;
 }
 
 } // namespace
 
-Pixels upload_source(Workspace &work, const struct block &block, sparsehist_type type)
+Pixels source_of(Workspace &work, const struct block &block, sparsehist_type type, Buffer buffer)
 {
-    return upload(work, Buffer::SOURCE, {block, block.source, block.channels, type_bytes(type)});
+    return bring(work, block, block.source, block.channels, type, buffer);
 }
 
-const uint8_t *upload_mask(Workspace &work, const struct block &block)
+Pixels mask_of(Workspace &work, const struct block &block, Buffer buffer)
 {
-    if (block.mask.data == nullptr)
-        return nullptr;
-    return static_cast<const uint8_t *>(upload(work, Buffer::MASK, {block, block.mask, 1, 1}).data);
+    return block.mask.data == nullptr ? Pixels{}
+                                      : bring(work, block, block.mask, 1, SPARSEHIST_U8, buffer);
 }
 
-Pixels reserve_destination(Workspace &work, const struct block &block, sparsehist_type type)
+Pixels destination_of(Workspace &work, const struct block &block, sparsehist_type type)
 {
+    if (is_in_reach(block, block.destination))
+        return pixels_in_place(block, block.destination);
     RasterWalk walk(block, block.destination, block.channels, type_bytes(type));
     return walk.layout_at(work.reserve<uint8_t>(Buffer::DESTINATION, walk.bytes()));
 }
 
-void download_destination(Workspace &work, const Pixels &pixels, const struct block &block,
-                          sparsehist_type type)
+void deliver(Workspace &work, const Pixels &pixels, const struct block &block, sparsehist_type type)
 {
-    RasterWalk walk(block, block.destination, block.channels, type_bytes(type));
-    work.stream.download(pixels.data, walk.bytes(),
-                         [&](const uint8_t *chunk, size_t size) { walk.scatter(chunk, size); });
+    if (!block.destination.is_on_card) {
+        RasterWalk walk(block, block.destination, block.channels, type_bytes(type));
+        work.stream.download(pixels.data, walk.bytes(),
+                             [&](const uint8_t *chunk, size_t size) { walk.scatter(chunk, size); });
+    } else if (pixels.data != block.destination.data) {
+        copy_samples(work, block, block.channels, type, raster_of(pixels, block),
+                     block.destination);
+    }
+}
+
+void copy_to_card(Workspace &work, const struct block &block, sparsehist_type type)
+{
+    RasterWalk walk(block, block.source, block.channels, type_bytes(type));
+    Pixels arriving = walk.layout_at(block.destination.data);
+    Pixels wanted = pixels_in_place(block, block.destination);
+    if (is_in_reach(block, block.destination) && arriving.pixel_stride == wanted.pixel_stride &&
+        (block.channels == 1 || arriving.channel_stride == wanted.channel_stride))
+        upload(work, walk, arriving.data);
+    else
+        deliver(work, source_of(work, block, type), block, type);
 }

@@ -1,25 +1,46 @@
-/* A block's samples on the card, and their way there and back. */
+/* A block's samples as the kernels read them, and their way there and back. */
 #ifndef SPARSEHIST_CUDA_PIXELS_H
 #define SPARSEHIST_CUDA_PIXELS_H
 
 #include "rules.h"
 #include "workspace.h"
 
-/* Aligned and without gaps, whatever the host's strides: interleaved, or in planes if the host's
- * are. Pixels are numbered row by row. */
+/* On the card, and aligned. The pixels of a page are numbered row by row, and evenly spaced. */
 struct Pixels {
-    void *data;
-    uint32_t count;
-    uint32_t pixel_stride; /* in samples */
-    uint32_t channel_stride;
+    uint8_t *data;
+    uint32_t count;       /* in each page */
+    int64_t pixel_stride; /* in bytes */
+    int64_t channel_stride;
+    int64_t page_stride;
+
+    /* The same from that page on. */
+    Pixels from_page(uint32_t page) const
+    {
+        Pixels rest = *this;
+        rest.data = data == nullptr ? nullptr : data + page * page_stride;
+        return rest;
+    }
 };
 
-Pixels upload_source(Workspace &work, const struct block &block, sparsehist_type type);
-/* A byte a pixel; NULL if the block has no mask. */
-const uint8_t *upload_mask(Workspace &work, const struct block &block);
+/* Where they are if that will do; otherwise copied into `buffer`. */
+Pixels source_of(Workspace &work, const struct block &block, sparsehist_type type,
+                 Buffer buffer = Buffer::SOURCE);
 
-Pixels reserve_destination(Workspace &work, const struct block &block, sparsehist_type type);
-void download_destination(Workspace &work, const Pixels &pixels, const struct block &block,
-                          sparsehist_type type);
+/* A byte a pixel; without data if the block has no mask. */
+Pixels mask_of(Workspace &work, const struct block &block, Buffer buffer = Buffer::MASK);
+
+/* Where a kernel is to write the block's destination. */
+Pixels destination_of(Workspace &work, const struct block &block, sparsehist_type type);
+
+/* Takes `pixels` to the block's destination, unless they are there. */
+void deliver(Workspace &work, const Pixels &pixels, const struct block &block,
+             sparsehist_type type);
+
+/* From the source on the host to the destination on the card. */
+void copy_to_card(Workspace &work, const struct block &block, sparsehist_type type);
+
+/* On the card, with any strides. */
+void copy_samples(Workspace &work, const struct block &block, uint32_t channels,
+                  sparsehist_type type, const raster &from, const raster &to);
 
 #endif

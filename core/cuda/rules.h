@@ -8,5 +8,6 @@
 #endif
 
 #include "backend.h"
+#include "rules/blend.h"
 
 #endif

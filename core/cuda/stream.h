@@ -6,10 +6,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 /* Copies pass through two pinned chunks in turn: the host works on one while the bus moves the
- * other. The card never touches the caller's memory. */
+ * other. The card never touches the caller's memory on the host. */
 class Stream
 {
   public:
@@ -20,7 +21,13 @@ class Stream
 
     operator cudaStream_t() const
     {
-        return handle.get();
+        return borrowed.value_or(handle.get());
+    }
+
+    /* Queues from now on in the caller's stream, or with nothing in its own. It must be idle. */
+    void borrow(std::optional<cudaStream_t> stream)
+    {
+        borrowed = stream;
     }
 
     void wait() const;
@@ -51,6 +58,7 @@ class Stream
 
     std::unique_ptr<uint8_t, Release> staging;
     std::unique_ptr<CUstream_st, Release> handle;
+    std::optional<cudaStream_t> borrowed;
     size_t turn = 0;
 };
 

@@ -3,16 +3,19 @@
 #define SPARSEHIST_CUDA_WORKSPACE_H
 
 #include "stream.h"
+#include "tuning.h"
 
 #include <array>
-#include <optional>
 
 /* Each is one allocation on the card, which grows to the largest size asked of it. */
 enum class Buffer {
     SOURCE,
     MASK,
+    SECOND_SOURCE,
+    SECOND_MASK,
     DESTINATION,
     CURVES,
+    GEOMETRY,
     SURVEY,
     CURSOR,
     KEYS,
@@ -36,7 +39,7 @@ class Workspace
     /* Room for `count` items. Growing a buffer loses what it held. */
     template <typename T> T *reserve(Buffer buffer, size_t count)
     {
-        return static_cast<T *>(reserve_bytes(buffer, count * sizeof(T)));
+        return static_cast<T *>(grow(allocations[static_cast<size_t>(buffer)], count * sizeof(T)));
     }
 
     template <typename T> T *reserve_zeroed(Buffer buffer, size_t count)
@@ -46,15 +49,21 @@ class Workspace
         return items;
     }
 
-    /* Lets work in flight end, and gives all buffers back to the card. */
+    /* Lets work in flight end, and gives all buffers back to the card. What is held stays. */
     void release() noexcept;
 
-    /* How many thread groups to launch for a kernel that strides over `pixels`. */
-    unsigned groups_for(uint32_t pixels) const;
+    /* As in struct device_module. */
+    uint8_t *hold(size_t bytes, bool is_optional);
+    bool holds(const uint8_t *address) const;
+
+    /* For a kernel that strides over the pixels of each page. */
+    dim3 grid_for(uint32_t pixels, uint32_t pages,
+                  unsigned groups_per_multiprocessor = GROUPS_PER_MULTIPROCESSOR) const;
 
     const uint32_t card;
     Stream stream;
-    std::optional<uint64_t> curves_serial; /* of the mapping whose curves Buffer::CURVES holds */
+    cudaStream_t callers_stream = nullptr;
+    std::vector<uint64_t> curve_serials; /* of the mappings that Buffer::CURVES holds */
 
   private:
     struct Allocation {
@@ -62,10 +71,11 @@ class Workspace
         size_t bytes = 0;
     };
 
-    void *reserve_bytes(Buffer buffer, size_t bytes);
+    void *grow(Allocation &allocation, size_t bytes);
     static void discard(Allocation &allocation) noexcept;
 
     std::array<Allocation, static_cast<size_t>(Buffer::END)> allocations;
+    Allocation held;
     int multiprocessors = 0;
 };
 

@@ -458,7 +458,7 @@ typedef enum sparsehist_like {
 /* What shares a histogram, in the calls that count and apply in one go. */
 typedef enum sparsehist_scope {
     SPARSEHIST_SCOPE_VIEW = 0,
-    SPARSEHIST_SCOPE_PAGE = 1, /* a batch of images. Progress is told of each by itself */
+    SPARSEHIST_SCOPE_PAGE = 1, /* a batch of images; progress may be told of each by itself */
 } sparsehist_scope;
 
 /* What every kind of curve needs to know. */
@@ -607,7 +607,7 @@ SPARSEHIST_API void sparsehist_counter_free(sparsehist_counter *counter);
 /* ---- CLAHE -------------------------------------------------------------------------------- */
 
 /* Contrast-limited adaptive equalization: a curve for each tile, blended between the tiles'
- * centres. It is applied on the CPU only: a CUDA context gives SPARSEHIST_ERROR_NO_DEVICE. */
+ * centres. */
 typedef struct sparsehist_clahe_options {
     uint32_t size;
     /* 256 by default, 65536 at most. Between percentiles, no more than the values there. */

@@ -10,7 +10,7 @@ enum curve_form {
     CURVE_TABLE, /* inputs of 8 and 16 bits */
     CURVE_STEPS, /* wider inputs */
     CURVE_RAMP,  /* wider inputs, on a straight line */
-    CURVE_TILES, /* depends on the place too; the CPU alone applies it */
+    CURVE_TILES, /* depends on the place too: see blend.h */
 };
 
 struct channel_curve {

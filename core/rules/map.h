@@ -8,8 +8,8 @@
 #include "level.h"
 
 enum map_mode {
-    MAP_EACH,  /* map_sample() on each colour channel */
-    MAP_VALUE, /* map_rgb() */
+    MAP_EACH,  /* sample_at_level() on each colour channel */
+    MAP_VALUE, /* rgb_at_level() */
     MAP_LUMA,
 };
 
@@ -78,16 +78,6 @@ RULE uint64_t sample_at_level(sparsehist_type input, sparsehist_type output,
     return avoid_nodata(output, mapping, level);
 }
 
-/* `transparent`: the pixel is masked, or has an alpha of zero that the mapping skips. */
-RULE uint64_t map_sample(sparsehist_type input, sparsehist_type output,
-                         const struct mapping *mapping, const struct channel_curve *curve,
-                         uint64_t sample, bool transparent)
-{
-    bool kept = transparent || curve->form == CURVE_KEEP;
-    uint64_t level = kept ? 0 : curve_level(input, output, curve, sample);
-    return sample_at_level(input, output, mapping, sample, level, kept);
-}
-
 /* An unsigned or float sample as a number. */
 RULE double light_of_sample(sparsehist_type type, uint64_t sample)
 {
@@ -152,7 +142,8 @@ RULE uint64_t brightness_of_rgb(sparsehist_type input, enum map_mode mode, const
 }
 
 /* Replaces red, green and blue by their outputs, if the curve takes their brightness from `before`
- * to `after`. `mode` repeats the mapping's. */
+ * to `after`. `mode` repeats the mapping's. `transparent`: the pixel is masked, or has an alpha of
+ * zero that the mapping skips. */
 RULE void rgb_at_level(sparsehist_type input, sparsehist_type output, enum map_mode mode,
                        const struct mapping *mapping, uint64_t rgb[3], uint64_t before,
                        uint64_t after, bool transparent)
@@ -171,15 +162,6 @@ RULE void rgb_at_level(sparsehist_type input, sparsehist_type output, enum map_m
                              : scale_by_value(input, output, light, before, after);
         rgb[c] = avoid_nodata(output, mapping, level);
     }
-}
-
-RULE void map_rgb(sparsehist_type input, sparsehist_type output, enum map_mode mode,
-                  const struct mapping *mapping, const struct channel_curve *curve, uint64_t rgb[3],
-                  bool transparent)
-{
-    uint64_t before = brightness_of_rgb(input, mode, rgb);
-    uint64_t after = curve_level(input, output, curve, before);
-    rgb_at_level(input, output, mode, mapping, rgb, before, after, transparent);
 }
 
 #endif

@@ -18,6 +18,15 @@ struct tile_axis {
 
 #define CORNERS 4
 
+/* The pixels from one on that share a cell, along one axis. */
+struct cell_run {
+    uint32_t cell;
+    uint64_t first;
+    uint64_t end;
+    float weight; /* of the later centre, at the first pixel */
+    float weight_step;
+};
+
 /* A cell lies between four centres: top left, top right, bottom left, bottom right. The outermost
  * cells have a centre twice. A cell is `bins + 2` rows of a float for each corner: the curves at
  * the bins' edges, then 1 if the corner's tile has samples. An empty tile has zeros. */
@@ -26,9 +35,10 @@ struct tiles {
     struct tile_axis down;
     uint32_t bins;
     struct ramp range;
-    const struct place *places; /* for each bit pattern of an input of up to 16 bits */
+    const struct place *places;     /* for each bit pattern of an input of up to 16 bits */
+    const struct cell_run *columns; /* of cells, each from its start; on the host only */
     float (*cells)[CORNERS];
-    uint16_t *tables; /* like OpenCV, in place of the last three: by row, column and sample */
+    uint16_t *tables; /* like OpenCV, in place of the last four: by row, column and sample */
 };
 
 RULE bool tiles_are_padded(const struct tiles *tiles)
@@ -43,23 +53,57 @@ RULE uint32_t round_like_opencv(float value, uint32_t highest)
     return rounded < highest ? rounded : highest;
 }
 
+/* A division of 128 bits takes several times as long. */
+RULE uint64_t quotient(uint128 dividend, uint64_t divisor)
+{
+    return dividend >> 64 ? (uint64_t)(dividend / divisor) : (uint64_t)dividend / divisor;
+}
+
 RULE uint64_t tile_start(struct tile_axis axis, uint64_t tile)
 {
-    return (uint64_t)((uint128)tile * axis.size / axis.tiles);
+    return quotient((uint128)tile * axis.size, axis.tiles);
 }
 
 RULE uint32_t tile_of_pixel(struct tile_axis axis, uint64_t pixel)
 {
-    return (uint32_t)((((uint128)pixel + 1) * axis.tiles - 1) / axis.size);
+    return (uint32_t)quotient(((uint128)pixel + 1) * axis.tiles - 1, axis.size);
 }
 
-/* The pixels from one on that share a cell, along one axis. */
-struct cell_run {
-    uint32_t cell;
-    uint64_t end;
-    float weight; /* of the later centre, at the first pixel */
-    float weight_step;
+/* Pixels along one axis of a block that count in a tile. Padding makes some count in a second. */
+struct piece {
+    uint32_t start;
+    uint32_t size;
+    uint32_t tile;
 };
+
+/* One for each tile, and one for each pixel of padding. */
+RULE uint64_t axis_pieces(struct tile_axis axis)
+{
+    return axis.tiles + (axis.padded_tile ? axis.padded_tile * axis.tiles - axis.size : 0);
+}
+
+/* The part of a piece in a block that starts at `origin`; of size 0 if there is none. */
+RULE struct piece piece_in_block(struct tile_axis axis, uint64_t index, uint64_t origin,
+                                 uint32_t extent)
+{
+    uint64_t tile = index;
+    uint64_t start = axis.padded_tile ? index * axis.padded_tile : tile_start(axis, index);
+    uint64_t end = axis.padded_tile ? start + axis.padded_tile : tile_start(axis, index + 1);
+    if (index >= axis.tiles) {
+        /* A mirror at each edge pixel, which is not repeated. */
+        uint64_t pixel = axis.size + index - axis.tiles;
+        uint64_t period = 2 * (axis.size - 1);
+        uint64_t phase = period ? pixel % period : 0;
+        start = phase < axis.size ? phase : period - phase;
+        end = start + 1;
+        tile = pixel / axis.padded_tile;
+    }
+    start = start > origin ? start : origin;
+    end = end < origin + extent ? end : origin + extent;
+    struct piece piece = {(uint32_t)(start - origin), start < end ? (uint32_t)(end - start) : 0,
+                          (uint32_t)tile};
+    return piece;
+}
 
 RULE struct cell_run cell_run_at(struct tile_axis axis, uint64_t pixel)
 {
@@ -67,7 +111,7 @@ RULE struct cell_run cell_run_at(struct tile_axis axis, uint64_t pixel)
     /* Centres are doubled, to be whole numbers. */
     uint64_t own = tile_start(axis, tile) + tile_start(axis, tile + 1) - 1;
     uint32_t cell = tile + (2 * pixel >= own);
-    struct cell_run run = {cell, axis.size, 0, 0};
+    struct cell_run run = {cell, pixel, axis.size, 0, 0};
     if (cell == axis.tiles)
         return run;
     uint64_t later = tile_start(axis, cell) + tile_start(axis, cell + 1) - 1;
@@ -106,6 +150,22 @@ RULE struct place place_of_sample(sparsehist_type type, const struct ramp *range
     struct place place = {bin < bins ? (uint32_t)bin : bins - 1, 0};
     place.fraction = (float)(position - place.bin);
     return place;
+}
+
+RULE struct place place_in_tiles(sparsehist_type type, const struct tiles *tiles, uint64_t sample)
+{
+    return type_bits(type) <= 16 ? tiles->places[sample]
+                                 : place_of_sample(type, &tiles->range, tiles->bins, sample);
+}
+
+/* The bin of a valid key. That of a pixel's brightness is clamped, as the pixel will be. */
+RULE uint32_t bin_of_key(sparsehist_type type, const struct tiles *tiles, bool is_brightness,
+                         uint64_t key)
+{
+    uint64_t sample = sample_of_key(type, key);
+    if (is_brightness && type_is_float(type))
+        sample = float_clamp_to_light(type, sample);
+    return tiles_are_padded(tiles) ? (uint32_t)sample : place_in_tiles(type, tiles, sample).bin;
 }
 
 #endif

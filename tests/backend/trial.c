@@ -55,7 +55,7 @@ static bool finish(struct runners runners, struct trial *trial)
     return passed;
 }
 
-static sparsehist_view random_format(sparsehist_type type, uint64_t *random)
+sparsehist_view random_format(sparsehist_type type, uint64_t *random)
 {
     static const uint32_t colors[] = {1, 1, 1, 3, 3, 3, 3, 3, 3, 2, 4, 8};
     uint32_t color_count = colors[random_below(random, sizeof colors / sizeof *colors)];
@@ -70,8 +70,7 @@ static sparsehist_view random_format(sparsehist_type type, uint64_t *random)
     return view;
 }
 
-/* As likely to have ten pixels as a thousand. */
-static void choose_size(sparsehist_view *view, uint32_t most_pixels, uint64_t *random)
+void choose_size(sparsehist_view *view, uint32_t most_pixels, uint64_t *random)
 {
     uint32_t pixels = (uint32_t)pow(most_pixels, (1 + random_below(random, 1000)) / 1000.0);
     view->pages = pixels > 3 && one_in(random, 4) ? 2 + random_below(random, 2) : 1;
@@ -82,7 +81,7 @@ static void choose_size(sparsehist_view *view, uint32_t most_pixels, uint64_t *r
         *(one_in(random, 2) ? &view->width : &view->height) = 0;
 }
 
-static void choose_nodata(sparsehist_view *view, uint64_t *random)
+void choose_nodata(sparsehist_view *view, uint64_t *random)
 {
     static const double usual[] = {0, 0, 1, -1, 255, -9999, 0.5, 0.1, NAN};
     uint64_t pixels = pixel_count(view);

@@ -122,8 +122,10 @@ def test_a_deep_ramp_keeps_its_levels(cli):
     assert (got.dtype, len(np.unique(got)) > 2000) == (np.uint16, True)
 
 
-def test_cuda_is_refused_not_replaced(with_cuda):
-    name = with_cuda.save(scene())
-    assert "only on the CPU" in with_cuda.error(
-        "clahe", name, "-o", "a.png", "--device=cuda", status=3
-    )
+@pytest.mark.parametrize("options", [(), ("--like=opencv", "--tiles=3")])
+def test_cuda_runs_and_equals_the_cpu(with_cuda, options):
+    image = (np.arange(40 * 33).reshape(40, 33) ** 2 % 97).astype(np.uint8)
+    words = "clahe", with_cuda.save(image), "-o-", *options
+    done = with_cuda.run(*words, "--device=cuda", "-v")
+    assert "cuda:0" in done.stderr
+    assert done.stdout == with_cuda.output(*words, "--device=cpu")

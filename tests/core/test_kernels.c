@@ -167,6 +167,42 @@ static void compare_scaling(const struct kernels *kernels, size_t count)
     }
 }
 
+static void compare_triples(const struct kernels *kernels, size_t count)
+{
+    const uint8_t *all = noise(TABLE, 768);
+    const uint8_t *const tables[] = {all, all + 256, all + 512};
+    uint8_t *in_place = noise(FOUND, count * 3);
+    uint8_t *expected = noise(EXPECTED, count * 3);
+    portable_kernels.look_up_triples(tables, in_place, count, expected);
+    kernels->look_up_triples(tables, in_place, count, in_place);
+    assert_memory_equal(in_place, expected, count * 3);
+}
+
+/* Both twins come from one source, so here the kernels for packed pixels define the result. */
+static void compare_planes(const struct kernels *kernels, size_t count)
+{
+    static const struct key_recipe value = {SPARSEHIST_U8, KEY_VALUE, 3, .channels = {0, 1, 2}};
+    uint32_t gains[256];
+    for (uint32_t before = 0; before < 256; before++)
+        gains[before] = gain_between(before, random_below(&seed, 256));
+    uint8_t *pixels = noise(INPUT, count * 3);
+    uint8_t *const planes[] = {noise(TABLE, count * 3), area_ends[TABLE] - 2 * count,
+                               area_ends[TABLE] - count};
+    for (size_t i = 0; i < count * 3; i++)
+        planes[i % 3][i / 3] = pixels[i];
+
+    uint32_t *expected = noise(EXPECTED, count * 4);
+    uint32_t *found = noise(FOUND, count * 4);
+    portable_kernels.keys_of_u8_pixels(&value, pixels, 3, count, expected);
+    kernels->values_of_u8_planes((const uint8_t *const *)planes, count, found);
+    assert_memory_equal(found, expected, count * 4);
+
+    portable_kernels.scale_u8_pixels(gains, pixels, 3, count, pixels);
+    kernels->scale_u8_planes(gains, (const uint8_t *const *)planes, count, planes);
+    for (size_t i = 0; i < count * 3; i++)
+        assert_int_equal(planes[i % 3][i / 3], pixels[i]);
+}
+
 static void at_every_length(void **state)
 {
     void (*const *compare)(const struct kernels *, size_t) = *state;
@@ -219,7 +255,9 @@ int main(void)
         COMPARISON(compare_slots),
         COMPARISON(compare_drains),
         COMPARISON(compare_look_ups),
+        COMPARISON(compare_triples),
         COMPARISON(compare_scaling),
+        COMPARISON(compare_planes),
         cmocka_unit_test(a_gain_rounds_every_channel_as_exact_division_would),
     };
     return cmocka_run_group_tests(tests, map_areas, NULL);

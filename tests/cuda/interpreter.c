@@ -12,8 +12,12 @@ const struct job every_path[EVERY_PATH] = {
     {"narrow sort", SPARSEHIST_U32, 1, .random_bits = 18, .masked = true},
     {"wide sort", SPARSEHIST_U64, 1, .random_bits = 33},
     {"paper", SPARSEHIST_U16, 1, .random_bits = 4, .algorithm = SPARSEHIST_ALGORITHM_PAPER},
-    {"curve in a table", SPARSEHIST_U8, 3, .random_bits = 5, .equalizes = true},
-    {"curve in steps", SPARSEHIST_I32, 1, .random_bits = 6, .equalizes = true},
+    {"curve in a table", SPARSEHIST_U8, 3, .random_bits = 5, .operation = EQUALIZE},
+    {"curve in steps", SPARSEHIST_I32, 1, .random_bits = 6, .operation = EQUALIZE},
+    {"tiles", SPARSEHIST_U8, 1, .random_bits = 6, .masked = true, .operation = CLAHE},
+    {"pairs", SPARSEHIST_I64, 1, .random_bits = 3, .masked = true, .operation = JOINT},
+    {"batch", SPARSEHIST_U8, 1, .random_bits = 6, .operation = EQUALIZE, .pages = 3},
+    {"batch of tiles", SPARSEHIST_U8, 1, .random_bits = 6, .operation = CLAHE, .pages = 3},
 };
 
 static void find(void *module, const char *name, void *function)

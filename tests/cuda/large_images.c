@@ -32,11 +32,19 @@ static const struct {
     {40,
      {"the paper on 64 bits", SPARSEHIST_F64, 1, .random_bits = 64,
       .algorithm = SPARSEHIST_ALGORITHM_PAPER, .masked = true}},
-    {40, {"a curve on value", SPARSEHIST_U8, 3, .random_bits = 7, .equalizes = true}},
-    {40, {"a curve of many steps", SPARSEHIST_F32, 1, .random_bits = 32, .equalizes = true}},
+    {40, {"a curve on value", SPARSEHIST_U8, 3, .random_bits = 7, .operation = EQUALIZE}},
+    {40, {"a curve of many steps", SPARSEHIST_F32, 1, .random_bits = 32, .operation = EQUALIZE}},
+    {40, {"tiles", SPARSEHIST_U16, 1, .random_bits = 12, .masked = true, .operation = CLAHE}},
+    {40, {"pairs", SPARSEHIST_U8, 1, .random_bits = 8, .operation = JOINT}},
+    {9,
+     {"a batch in tables", SPARSEHIST_U8, 3, .random_bits = 8, .planar = true,
+      .operation = EQUALIZE, .pages = 5}},
+    {9,
+     {"a batch in one sort", SPARSEHIST_F32, 1, .random_bits = 31, .operation = EQUALIZE,
+      .pages = 5}},
     {17,
      {"rows that straddle chunks, there and back", SPARSEHIST_U64, 64, .random_bits = 8,
-      .last_channel_only = true, .equalizes = true}},
+      .last_channel_only = true, .operation = EQUALIZE}},
     {17,
      {"planes that straddle chunks", SPARSEHIST_U64, 64, .random_bits = 8, .planar = true,
       .last_channel_only = true}},
@@ -71,7 +79,8 @@ int main(int argc, char **argv)
     printf("1..%zu\n", count);
     for (size_t i = 0; i < count; i++) {
         const struct job *job = &cases[i].job;
-        uint64_t full_height = SAMPLES_ON_A_CARD / WIDTH / job->channels;
+        uint64_t full_height =
+            SAMPLES_ON_A_CARD / WIDTH / job->channels / (job->pages ? job->pages : 1);
         all_agree &= agrees(job, least ? cases[i].least_height : full_height);
     }
     return all_agree ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -20,6 +20,8 @@ on_interpreter = {'SPARSEHIST_CUDA_MODULE': interpreted_module.full_path()}
 
 trial = static_library('trial', 'trial.c', include_directories: public_include)
 
+module_runtime = static_library('module-runtime', 'module_runtime.c', c_args: toolkit_args)
+
 large_images = executable('large-images', 'large_images.c', link_with: trial,
                           dependencies: sparsehist_static_dep)
 foreach order, reverse : {'forward': '0', 'reversed': '1'}
@@ -38,8 +40,10 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : ['failures', 'process', 'workspace']
-  program = executable('test-' + name, 'test_@0@.c'.format(name), 'interpreter.c', link_with: trial,
+foreach name : ['failures', 'process', 'residence', 'workspace']
+  program = executable('test-' + name, 'test_@0@.c'.format(name), 'interpreter.c',
+                       link_with: [trial, module_runtime], c_args: toolkit_args,
+                       include_directories: core_include,
                        dependencies: [sparsehist_static_dep, cmocka,
                                       ptx_runtime_dep.partial_dependency(includes: true)])
   test(name, program, suite: 'cuda', env: on_interpreter, depends: interpreted_module, timeout: 600)

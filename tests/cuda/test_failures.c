@@ -90,22 +90,22 @@ static void a_full_card_is_a_memory_error_that_gives_every_buffer_back(void **st
     }
 }
 
-static void smaller_blocks_fit_a_card_that_the_image_does_not(void **state)
+static void blocks_shrink_to_fit_a_card_that_the_image_does_not(void **state)
 {
     (void)state;
-    struct trial trial = trial_new(&every_path[0], 100, 50);
-    PTX_SET(memory, 4096);
-    sparsehist_error error;
-    sparsehist_context *context = must_open_card(0, SPARSEHIST_ALGORITHM_AUTO);
-    assert_int_equal(trial_run(&trial, context, &error), VERDICT_FAILED);
-    sparsehist_context_free(context);
-
-    sparsehist_context_options options = {
-        .size = sizeof options, .device = SPARSEHIST_DEVICE_CUDA, .block_pixels = 1000};
-    assert_int_equal(sparsehist_context_new(&options, &context, &error), SPARSEHIST_OK);
-    assert_right(&trial, context);
-    sparsehist_context_free(context);
-    trial_free(&trial);
+    const uint64_t room = 12000;
+    PTX_SET(memory, room);
+    for (size_t i = 0; i < EVERY_PATH; i++) {
+        /* Twice the card in samples alone. */
+        const struct job *job = &every_path[i];
+        uint64_t row =
+            100 * sparsehist_type_size(job->type) * job->channels * (job->pages ? job->pages : 1);
+        struct trial trial = trial_new(job, 100, 2 * room / row);
+        sparsehist_context *context = must_open_card(0, job->algorithm);
+        assert_right(&trial, context);
+        sparsehist_context_free(context);
+        trial_free(&trial);
+    }
 }
 
 static void a_driver_without_cards_says_where_to_look(void **state)
@@ -137,7 +137,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         INTERPRETED_TEST(any_failing_call_is_reported_leaks_nothing_and_spoils_no_later_job),
         INTERPRETED_TEST(a_full_card_is_a_memory_error_that_gives_every_buffer_back),
-        INTERPRETED_TEST(smaller_blocks_fit_a_card_that_the_image_does_not),
+        INTERPRETED_TEST(blocks_shrink_to_fit_a_card_that_the_image_does_not),
         INTERPRETED_TEST(a_driver_without_cards_says_where_to_look),
         INTERPRETED_TEST(a_card_beyond_the_last_is_refused_by_number),
     };

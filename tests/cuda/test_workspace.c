@@ -110,7 +110,7 @@ static void a_curve_travels_again_after_a_failure_took_the_buffers(void **state)
     upload_to_apply(context, curve, 65535);
 
     uint64_t plenty = ptx.settings().memory;
-    PTX_SET(memory, ptx.counters().bytes);
+    PTX_SET(memory, 1);
     assert_int_equal(trial_run(&trial, context, NULL), VERDICT_FAILED);
     PTX_SET(memory, plenty);
     upload_to_apply(context, curve, 65535);

@@ -71,25 +71,59 @@ static sparsehist_status count(const struct trial *trial, sparsehist_context *co
 }
 
 /* The digest covers the padding too, which must stay as it was. */
-static sparsehist_status equalize(const struct trial *trial, sparsehist_context *context,
-                                  uint64_t *digest, sparsehist_error *error)
+static sparsehist_status transform(const struct trial *trial, sparsehist_context *context,
+                                   uint64_t *digest, sparsehist_error *error)
 {
     uint32_t last = trial->job.channels - 1;
-    sparsehist_curve_options options = {
-        .size = sizeof options, .channels = &last, .channel_count = trial->job.last_channel_only};
+    sparsehist_curve_options options = {.size = sizeof options,
+                                        .channels = &last,
+                                        .channel_count = trial->job.last_channel_only,
+                                        .scope = SPARSEHIST_SCOPE_PAGE};
     sparsehist_view result = trial->image;
     result.data = memset(zeroed(trial->image_bytes), 0xa5, trial->image_bytes);
     sparsehist_status status =
-        sparsehist_equalize(context, &trial->image, &result, &options, error);
+        trial->job.operation == CLAHE
+            ? sparsehist_clahe(
+                  context, &trial->image, &result,
+                  &(sparsehist_clahe_options){sizeof(sparsehist_clahe_options), 16, 3, .rows = 2},
+                  &options, error)
+            : sparsehist_equalize(context, &trial->image, &result, &options, error);
     *digest = stir_bytes(0, result.data, trial->image_bytes);
     free(result.data);
+    return status;
+}
+
+static sparsehist_status compare(const struct trial *trial, sparsehist_context *context,
+                                 uint64_t *digest, sparsehist_error *error)
+{
+    sparsehist_view flipped = trial->image;
+    flipped.data = (uint8_t *)flipped.data + flipped.y_stride * (int64_t)(flipped.height - 1);
+    flipped.y_stride *= -1;
+    flipped.mask = NULL;
+    sparsehist_histogram *histogram;
+    sparsehist_joint *joint = NULL;
+    double *bits = (double *)(void *)zeroed(trial->job.channels * sizeof *bits);
+    sparsehist_status status = sparsehist_count(context, &flipped, NULL, &histogram, error);
+    if (!status)
+        status = sparsehist_joint_new(context, histogram, histogram, NULL, &joint, error);
+    if (!status)
+        status = sparsehist_joint_add(joint, &trial->image, &flipped, error);
+    if (!status)
+        status = sparsehist_joint_finish(joint, bits, error);
+    *digest = stir_bytes(0, bits, trial->job.channels * sizeof *bits);
+    free(bits);
+    sparsehist_joint_free(joint);
+    sparsehist_histogram_free(histogram);
     return status;
 }
 
 static sparsehist_status run(const struct trial *trial, sparsehist_context *context,
                              uint64_t *digest, sparsehist_error *error)
 {
-    return (trial->job.equalizes ? equalize : count)(trial, context, digest, error);
+    enum operation operation = trial->job.operation;
+    return (operation == COUNT   ? count
+            : operation == JOINT ? compare
+                                 : transform)(trial, context, digest, error);
 }
 
 static void lay_out(struct trial *trial)
@@ -102,15 +136,17 @@ static void lay_out(struct trial *trial)
     image->x_stride = (int64_t)pixel;
     image->y_stride = (int64_t)row;
     image->channel_stride = (int64_t)(trial->job.planar ? plane : sample);
-    trial->image_bytes = trial->job.planar ? plane * image->channels : plane;
+    image->page_stride = (int64_t)(trial->job.planar ? plane * image->channels : plane);
+    trial->image_bytes = (size_t)image->page_stride * image->pages;
 }
 
 static void fill_samples(const sparsehist_view *image, unsigned random_bits)
 {
     uint64_t place = 0;
-    for (uint64_t y = 0; y < image->height; y++) {
+    for (uint64_t y = 0; y < image->height * image->pages; y++) {
         for (uint64_t x = 0; x < image->width; x++) {
-            uint8_t *pixel = (uint8_t *)image->data + y * image->y_stride + x * image->x_stride;
+            uint8_t *pixel = (uint8_t *)image->data + y / image->height * image->page_stride +
+                             y % image->height * image->y_stride + x * image->x_stride;
             for (uint32_t c = 0; c < image->channels; c++) {
                 uint64_t sample = noise(place++) >> (64 - random_bits);
                 memcpy(pixel + c * image->channel_stride, &sample,
@@ -147,12 +183,13 @@ struct trial trial_new(const struct job *job, uint64_t width, uint64_t height)
                                     .type = job->type,
                                     .channels = job->channels,
                                     .width = width,
-                                    .height = height}};
+                                    .height = height,
+                                    .pages = job->pages ? job->pages : 1}};
     lay_out(&trial);
     trial.image.data = zeroed(trial.image_bytes);
     fill_samples(&trial.image, job->random_bits);
     if (job->masked)
-        trial.image.mask = random_mask(width * height);
+        trial.image.mask = random_mask(width * height * trial.image.pages);
     trial.expected = digest_on_cpu(&trial);
     return trial;
 }

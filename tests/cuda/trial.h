@@ -5,6 +5,13 @@
 #include <sparsehist.h>
 #include <stdbool.h>
 
+enum operation {
+    COUNT,
+    EQUALIZE,
+    CLAHE,
+    JOINT, /* of the image with itself upside down */
+};
+
 struct job {
     const char *name;
     sparsehist_type type;
@@ -15,7 +22,8 @@ struct job {
     bool masked;
     bool planar;
     bool last_channel_only;
-    bool equalizes; /* the result is the equalized image, not the histogram */
+    enum operation operation;
+    uint32_t pages; /* of a batch; 0 for one image */
 };
 
 struct trial {

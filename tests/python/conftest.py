@@ -18,8 +18,3 @@ os.environ["PYTHONPATH"] = os.pathsep.join([str(SITE), str(REPOSITORY / "tests")
 @pytest.fixture(scope="module")
 def cli(command, tmp_path_factory):
     return Program(command, tmp_path_factory.mktemp("python"))
-
-
-@pytest.fixture
-def with_cuda(interpreted_module, monkeypatch):
-    monkeypatch.setenv("SPARSEHIST_CUDA_MODULE", str(interpreted_module))

@@ -19,10 +19,39 @@ static sparsehist_type type_of_format(const char *format, Py_ssize_t bytes)
     return 0;
 }
 
+static bool read_numbers(PyObject *tuple, int count, int64_t *numbers)
+{
+    for (int i = 0; i < count && !PyErr_Occurred(); i++) {
+        PyObject *item = PyTuple_GetItem(tuple, i);
+        numbers[i] = item ? PyLong_AsLongLong(item) : 0;
+    }
+    return !PyErr_Occurred();
+}
+
+static bool open_on_card(struct array *array, PyObject *description)
+{
+    PyObject *address, *shape, *strides, *rest;
+    if (!PyArg_ParseTuple(description, "OIO!O!OOOO", &address, &array->type, &PyTuple_Type, &shape,
+                          &PyTuple_Type, &strides, &rest, &rest, &rest, &rest))
+        return false;
+    if (PyTuple_Size(shape) > MOST_AXES) {
+        PyErr_Format(PyExc_ValueError, "an array can have %d axes at most", MOST_AXES);
+        return false;
+    }
+    array->memory = SPARSEHIST_MEMORY_CUDA;
+    array->data = PyLong_AsVoidPtr(address);
+    array->rank = (int)PyTuple_Size(shape);
+    return read_numbers(shape, array->rank, array->shape) &&
+           read_numbers(strides, array->rank, array->strides);
+}
+
 bool array_open(struct array *array, PyObject *object, bool is_written)
 {
     Py_buffer *buffer = &array->buffer;
     buffer->obj = NULL;
+    if (PyTuple_Check(object))
+        return open_on_card(array, object);
+    array->memory = SPARSEHIST_MEMORY_HOST;
     if (PyObject_GetBuffer(object, buffer, is_written ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0)
         return false;
     array->data = buffer->buf;

@@ -11,13 +11,14 @@
 struct array {
     uint8_t *data;
     sparsehist_type type; /* bool is U8 */
+    sparsehist_memory memory;
     int rank;
     int64_t shape[MOST_AXES];
     int64_t strides[MOST_AXES]; /* in bytes */
     Py_buffer buffer;
 };
 
-/* False, with an exception, unless `object` is a buffer of a sample type. */
+/* False, with an exception, unless `object` is a buffer of a sample type, or a CardArray. */
 bool array_open(struct array *array, PyObject *object, bool is_written);
 
 /* Also takes one that is zeroed, or failed to open. */

@@ -1,5 +1,6 @@
 #include "histogram.h"
 
+#include "borrowed.h"
 #include "options.h"
 #include "session.h"
 
@@ -26,18 +27,24 @@ int read_histogram(PyObject *capsule, void *histogram)
     return (*(void **)histogram = PyCapsule_GetPointer(capsule, CAPSULE_NAME)) != NULL;
 }
 
+struct chosen {
+    PyObject *capsule;
+    const sparsehist_histogram *histogram;
+    const sparsehist_series *series;
+};
+
 /* From (histogram, index). */
 static int read_series(PyObject *pair, void *result)
 {
-    const sparsehist_histogram *histogram;
+    struct chosen *chosen = result;
     unsigned index;
-    if (!PyArg_Parse(pair, "(O&I)", read_histogram, &histogram, &index))
+    if (!PyArg_Parse(pair, "(OI)", &chosen->capsule, &index) ||
+        !read_histogram(chosen->capsule, &chosen->histogram))
         return 0;
-    const sparsehist_series *series = sparsehist_histogram_series(histogram, index);
-    if (!series)
+    chosen->series = sparsehist_histogram_series(chosen->histogram, index);
+    if (!chosen->series)
         PyErr_SetString(PyExc_IndexError, "there is no such series");
-    *(const sparsehist_series **)result = series;
-    return series != NULL;
+    return chosen->series != NULL;
 }
 
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *capsule)
@@ -54,13 +61,23 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *capsule)
 
 static PyObject *describe_series(PyObject *Py_UNUSED(module), PyObject *pair)
 {
-    const sparsehist_series *series;
-    if (!read_series(pair, &series))
+    struct chosen chosen;
+    if (!read_series(pair, &chosen))
         return NULL;
-    return Py_BuildValue("y#KKKIN", series->channels,
+    const sparsehist_series *series = chosen.series;
+    return Py_BuildValue("IIy#KKKI", sparsehist_histogram_type(chosen.histogram),
+                         sparsehist_histogram_key(chosen.histogram), series->channels,
                          (Py_ssize_t)(series->components * sizeof *series->channels),
-                         series->distinct, series->total, series->skipped, series->has_nan,
-                         PyLong_FromVoidPtr((void *)series->counts));
+                         series->distinct, series->total, series->skipped, series->has_nan);
+}
+
+static PyObject *counts_of(PyObject *module, PyObject *pair)
+{
+    struct chosen chosen;
+    if (!read_series(pair, &chosen))
+        return NULL;
+    return borrow_bytes(module, chosen.capsule, chosen.series->counts,
+                        chosen.series->distinct * sizeof *chosen.series->counts);
 }
 
 /* Whether a packed array holds exactly that many samples of that size. */
@@ -74,17 +91,13 @@ static bool holds(const Py_buffer *buffer, uint64_t samples, size_t bytes)
 
 static PyObject *copy_values(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *pair;
-    const sparsehist_histogram *histogram;
-    const sparsehist_series *series;
-    unsigned index;
+    struct chosen chosen;
     Py_buffer values;
-    if (!PyArg_ParseTuple(arguments, "Ow*", &pair, &values))
+    if (!PyArg_ParseTuple(arguments, "O&w*", read_series, &chosen, &values))
         return NULL;
-    bool fits = PyArg_Parse(pair, "(O&I)", read_histogram, &histogram, &index) &&
-                read_series(pair, &series) &&
-                holds(&values, series->distinct * series->components,
-                      sparsehist_type_size(sparsehist_histogram_type(histogram)));
+    const sparsehist_series *series = chosen.series;
+    bool fits = holds(&values, series->distinct * series->components,
+                      sparsehist_type_size(sparsehist_histogram_type(chosen.histogram)));
     if (fits) {
         PyThreadState *thread = PyEval_SaveThread();
         sparsehist_series_values(series, 0, series->distinct, values.buf);
@@ -165,22 +178,22 @@ static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *percentile(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    const sparsehist_series *series;
+    struct chosen chosen;
     double percent;
-    if (!PyArg_ParseTuple(arguments, "O&d", read_series, &series, &percent))
+    if (!PyArg_ParseTuple(arguments, "O&d", read_series, &chosen, &percent))
         return NULL;
-    return object_of_number(sparsehist_series_percentile(series, percent));
+    return object_of_number(sparsehist_series_percentile(chosen.series, percent));
 }
 
 static PyObject *statistics(PyObject *Py_UNUSED(module), PyObject *pair)
 {
-    const sparsehist_series *series;
-    if (!read_series(pair, &series))
+    struct chosen chosen;
+    if (!read_series(pair, &chosen))
         return NULL;
     sparsehist_statistics found = {.size = sizeof found};
     sparsehist_error error;
     PyThreadState *thread = PyEval_SaveThread();
-    sparsehist_status status = sparsehist_series_statistics(series, &found, &error);
+    sparsehist_status status = sparsehist_series_statistics(chosen.series, &found, &error);
     PyEval_RestoreThread(thread);
     if (status)
         return raise_error(&error);
@@ -252,6 +265,7 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments)
 PyMethodDef histogram_functions[] = {
     {"compare", compare, METH_VARARGS, NULL},
     {"copy_values", copy_values, METH_VARARGS, NULL},
+    {"counts_of", counts_of, METH_O, NULL},
     {"describe", describe, METH_O, NULL},
     {"describe_series", describe_series, METH_O, NULL},
     {"from_rows", from_rows, METH_VARARGS, NULL},

@@ -152,6 +152,7 @@ sparsehist_view image_part(const struct image *image, enum operand operand, uint
     view.type = image->arrays[operand].type;
     view.flags |= SPARSEHIST_VIEW_EXACT_STRIDES;
     view.data = start_of_part(image, operand, part);
+    view.memory = image->arrays[operand].memory;
     view.width = (uint64_t)axes[0].extent;
     view.height = (uint64_t)axes[1].extent;
     view.pages = (uint64_t)axes[2].extent;
@@ -161,6 +162,7 @@ sparsehist_view image_part(const struct image *image, enum operand operand, uint
     view.page_stride = axes[2].strides[operand];
     if (image->has[MASK]) {
         view.mask = start_of_part(image, MASK, part);
+        view.mask_memory = image->arrays[MASK].memory;
         view.mask_x_stride = axes[0].strides[MASK];
         view.mask_y_stride = axes[1].strides[MASK];
         view.mask_page_stride = axes[2].strides[MASK];

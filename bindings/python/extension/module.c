@@ -1,11 +1,14 @@
 /* sparsehist._core: the C library with the least of Python around it. _core.pyi is its manual. */
+#include "borrowed.h"
+#include "dlpack.h"
 #include "histogram.h"
 #include "pixels.h"
 
 static int fill(PyObject *module)
 {
-    if (PyModule_AddFunctions(module, histogram_functions) != 0 ||
-        PyModule_AddFunctions(module, pixel_functions) != 0)
+    if (add_borrowed_type(module) != 0 || PyModule_AddFunctions(module, histogram_functions) != 0 ||
+        PyModule_AddFunctions(module, pixel_functions) != 0 ||
+        PyModule_AddFunctions(module, dlpack_functions) != 0)
         return -1;
     return PyModule_AddStringConstant(module, "version", sparsehist_version());
 }

@@ -9,9 +9,12 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _card
+from ._card import CardArray
 from ._options import TYPE_NAMES, TYPES
 
 Array: TypeAlias = NDArray[Any]
+Memory: TypeAlias = Array | CardArray
 
 
 class Tensor(Protocol):
@@ -58,23 +61,38 @@ def is_tensor(value: object) -> bool:
     return not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__")
 
 
-def as_array(name: str, value: Any) -> Array:
+def library_of(tensor: Any) -> Any:
+    """None if it cannot be told."""
+    for kind in type(tensor).__mro__:
+        name = kind.__module__.partition(".")[0]
+        if name in ("torch", "cupy"):
+            return sys.modules[name]
+    return tensor.__array_namespace__() if hasattr(tensor, "__array_namespace__") else None
+
+
+def as_array(name: str, value: Any) -> Memory:
     """The same memory, wherever the object has any."""
     if isinstance(value, np.ndarray):
         return value
     if not is_tensor(value):
         return np.asarray(value)
     try:
+        if _card.is_on_card(value):
+            return _card.from_dlpack(value, library_of(value))
         return np.from_dlpack(value)
     except (BufferError, RuntimeError, TypeError) as error:
         raise TypeError(f"{name} cannot be read through DLPack: {error}") from error
 
 
-def as_samples(name: str, value: Any) -> Array:
+def as_samples(name: str, value: Any) -> Memory:
     samples = as_array(name, value)
     if samples.dtype in TYPES:
         return samples
-    if not samples.dtype.isnative and samples.dtype.newbyteorder() in TYPES:
+    if (
+        isinstance(samples, np.ndarray)
+        and not samples.dtype.isnative
+        and samples.dtype.newbyteorder() in TYPES
+    ):
         return samples.astype(samples.dtype.newbyteorder())
     if samples.dtype.kind in "OUS" and not isinstance(value, np.ndarray | list | tuple):
         raise TypeError(f"{name} must be an array or an image, not {type(value).__name__}")
@@ -82,24 +100,21 @@ def as_samples(name: str, value: Any) -> Array:
     raise TypeError(f"{name} must be of {', '.join(TYPE_NAMES)}, not {samples.dtype}{hint}")
 
 
-def as_mask(value: Any) -> Array:
+def as_mask(value: Any) -> Memory:
     """A byte a pixel, not zero where the pixel counts."""
     mask = as_array("mask", value)
     if mask.dtype.kind not in "biuf":
         raise TypeError(f"mask must be of booleans or numbers, not {mask.dtype}")
+    if isinstance(mask, CardArray):
+        return mask if mask.dtype.itemsize == 1 else as_array("mask", (value > 0) | (value < 0))
     mask = np.ma.filled(mask, 0)
     return mask if mask.itemsize == 1 else np.asarray((mask > 0) | (mask < 0))
 
 
 def in_library_of(tensor: Any, result: Array) -> Any:
     """`result` as an array of the tensor's library, if that can be told."""
-    if hasattr(tensor, "__array_namespace__"):
-        return tensor.__array_namespace__().from_dlpack(result)
-    for kind in type(tensor).__mro__:
-        library = sys.modules.get(kind.__module__.partition(".")[0])
-        if library is not None and hasattr(library, "from_dlpack"):
-            return library.from_dlpack(result)
-    return result
+    library = library_of(tensor)
+    return result if library is None else library.from_dlpack(result)
 
 
 def overlap(a: Array, b: Array) -> bool:
@@ -109,6 +124,16 @@ def overlap(a: Array, b: Array) -> bool:
         return True
 
 
-def same_samples(a: Array, b: Array) -> bool:
+def same_samples(a: Memory, b: Memory) -> bool:
     """Of two arrays of one shape."""
-    return a.ctypes.data == b.ctypes.data and a.strides == b.strides and a.itemsize == b.itemsize
+    first, second = (x.address if isinstance(x, CardArray) else x.ctypes.data for x in (a, b))
+    return (first, a.strides, a.dtype.itemsize) == (second, b.strides, b.dtype.itemsize)
+
+
+def apart_from(out: Memory, name: str, memory: Memory) -> Memory:
+    """As in NumPy, the result is to be what it would be without an overlap."""
+    if isinstance(out, np.ndarray) and isinstance(memory, np.ndarray) and overlap(memory, out):
+        return memory.copy()
+    if isinstance(out, CardArray) and isinstance(memory, CardArray) and memory.overlaps(out):
+        raise ValueError(f"on a card, out must be the image itself or lie apart from the {name}")
+    return memory

@@ -37,11 +37,19 @@ def mutual_information(
 ) -> bytes:
     """A double for each series."""
 
+def describe_tensor(
+    capsule: object, /
+) -> tuple[int, tuple[int, int, int], tuple[int, ...], tuple[int, ...] | None, int]:
+    """Its address, (type code, bits, lanes), shape, strides in samples, and whether read-only."""
+
 def describe(histogram: Handle, /) -> tuple[Format, int, int, int]:
     """The format, the key, the number of series, and whether the type is a guess."""
 
-def describe_series(series: Series, /) -> tuple[bytes, int, int, int, int, int]:
-    """Its channels, distinct values, total, skipped pixels, whether it saw NaN, counts' address."""
+def describe_series(series: Series, /) -> tuple[int, int, bytes, int, int, int, int]:
+    """Its type, key, channels, distinct values, total, skipped pixels, and whether it saw NaN."""
+
+def counts_of(series: Series, /) -> bytes:
+    """Not bytes, but a read-only buffer that keeps the histogram alive."""
 
 def copy_values(series: Series, values: _Buffer, /) -> None: ...
 def from_rows(

@@ -22,7 +22,6 @@ from ._options import (
     choice,
     chosen_channels,
     integer,
-    runner,
 )
 
 KEYWORDS = ImageOptions.__optional_keys__
@@ -46,9 +45,9 @@ def count(image: Image, key: Key, options: ImageOptions) -> AnyHistogram:
     if key != "channels" and image.is_ambiguous and image.samples.ndim > 2:
         raise ValueError(f"key={key!r} needs to know the channels: give channel_axis")
     if key == "channels" and image.hides_channels_apart():
-        handle = count_channels_apart(image, wanted[1], runner(options))
+        handle = count_channels_apart(image, wanted[1], image.runner(options))
     else:
-        handle = _core.count(image.pixels(image.counted()), wanted, runner(options))
+        handle = _core.count(image.pixels(image.counted()), wanted, image.runner(options))
     has_each = key == "channels" and image.channel_axis >= 0
     return (ChannelHistograms if has_each else Histogram)._of(handle)
 
@@ -251,5 +250,5 @@ def shared_bits(
 ) -> tuple[float, ...]:
     a, b = (count(side, key, options)._whole for side in (left, right))
     pixels = left.pixels(both(left.counted(channel), right.shown(channel)))
-    bits = _core.mutual_information(pixels, right.samples, a, b, bins, runner(options))
+    bits = _core.mutual_information(pixels, right.samples, a, b, bins, left.runner(options))
     return tuple(array("d", bits))

@@ -7,7 +7,6 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, overload
 
 import numpy as np
@@ -124,13 +123,21 @@ class Histogram(Saved):
     (3, 5.5, 8)
     """
 
+    dtype: np.dtype[Any]
+    """The type of the values."""
+    key: Key
+    """What was counted."""
     total: int
     """The sum of the counts."""
     skipped: int
     """The pixels that were left out: NaN, nodata, transparent or masked."""
 
+    _values: Array | None = None
+
     def __init__(self, values: ArrayLike, counts: ArrayLike) -> None:
         samples, weights = as_samples("values", values), np.asarray(counts)
+        if not isinstance(samples, np.ndarray):
+            raise TypeError("values must be on the host")
         if samples.ndim != 1 or weights.shape != samples.shape:
             raise ValueError("values and counts must have one axis, and the same length")
         if weights.size and weights.dtype.kind not in "iu":
@@ -142,9 +149,10 @@ class Histogram(Saved):
 
     def _adopt(self, handle: _core.Handle, index: int) -> None:
         self._series = handle, index
-        self._channels, self._distinct, self.total, self.skipped, self._has_nan, self._address = (
+        kind, key, self._channels, self._distinct, self.total, self.skipped, self._has_nan = (
             _core.describe_series(self._series)
         )
+        self.dtype, self.key = DTYPES[kind - 1], KEYS[key]
 
     @classmethod
     def _of(cls, handle: _core.Handle, index: int = 0) -> Self:
@@ -161,37 +169,26 @@ class Histogram(Saved):
         format = _core.describe(handle)[0]
         return _core.from_rows((format[0], 1, 0, 0, *format[4:]), (0, b""), (self._rows(),))
 
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        """The type of the values."""
-        return DTYPES[_core.describe(self._series[0])[0][0] - 1]
-
-    @property
-    def key(self) -> Key:
-        """What was counted."""
-        return KEYS[_core.describe(self._series[0])[1]]
-
     def _rows(self) -> Rows:
         return self.values, self.counts.view(np.uint64), self.skipped, self._has_nan
 
-    @cached_property
+    @property
     def values(self) -> Array:
         """In the image's type. Under the key "color", a row of channels for each."""
-        components = (len(self._channels) // 4,) if self.key == "color" else ()
-        values = np.empty((self._distinct, *components), self.dtype)
-        _core.copy_values(self._series, values)
-        values.flags.writeable = False
-        return values
+        if self._values is None:
+            components = (len(self._channels) // 4,) if self.key == "color" else ()
+            values = np.empty((self._distinct, *components), self.dtype)
+            _core.copy_values(self._series, values)
+            values.setflags(write=False)
+            self._values = values
+        return self._values
 
-    @cached_property
+    @property
     def counts(self) -> Array:
         """Of each value, as int64; as uint64 if the total needs it."""
-        dtype = np.dtype(np.int64 if self.total < 2**63 else np.uint64)
-        if self._distinct == 0:
-            return np.empty(0, dtype)
-        layout = {"shape": (self._distinct,), "typestr": dtype.str, "data": (self._address, True)}
-        # The array keeps this object, and so the library's memory, alive.
-        return np.asarray(SimpleNamespace(__array_interface__=layout, owner=self._series[0]))
+        return np.frombuffer(
+            _core.counts_of(self._series), np.int64 if self.total < 2**63 else np.uint64
+        )
 
     @overload
     def percentile(self, percent: float) -> int | float: ...
@@ -285,7 +282,7 @@ def chosen_in(handle: _core.Handle) -> bytes:
     _, key, count, _ = _core.describe(handle)
     if KEYS[key] in ("luma", "value"):
         return b""
-    return b"".join(_core.describe_series((handle, index))[0] for index in range(count))
+    return b"".join(_core.describe_series((handle, index))[2] for index in range(count))
 
 
 def has_channels(handle: _core.Handle) -> bool:

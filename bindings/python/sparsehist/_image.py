@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _arrays
-from ._arrays import Array
+from ._arrays import Array, Memory
+from ._card import CardArray
 from ._options import (
     COUNT_TRANSPARENT,
     MODELS,
@@ -18,6 +19,7 @@ from ._options import (
     choice,
     integer,
     number,
+    runner,
 )
 
 if TYPE_CHECKING:
@@ -71,14 +73,16 @@ class Image:
 
         samples = _arrays.as_samples(name, image)
         self.hidden: Array | None = None  # a masked array's mask
-        if type(samples) is not np.ndarray:
+        if type(samples) is not np.ndarray and not isinstance(samples, CardArray):
             if np.ma.is_masked(samples):
                 self.hidden = np.ma.getmaskarray(samples)
             samples = np.asarray(samples)
-        self.samples = samples
+        self.samples: Memory = samples
         self.is_ambiguous = channel_axis is UNSTATED
         self.set_channels(None if channel_axis is UNSTATED else channel_axis)
         self.mask = None if mask is None else self.checked_mask(_arrays.as_mask(mask))
+        if self.hidden is not None and isinstance(self.mask, CardArray):
+            raise TypeError("a masked array cannot have a mask that is on a card")
         self.model = choice("model", model, MODELS)
         transparent = choice("transparent", options.get("transparent", "skip"), ("skip", "count"))
         self.flags = COUNT_TRANSPARENT if transparent else 0
@@ -94,7 +98,7 @@ class Image:
         if not 0 < self.channels <= 65536:
             raise ValueError(f"there must be 1 to 65536 channels, not {self.channels}")
 
-    def checked_mask(self, mask: Array) -> Array:
+    def checked_mask(self, mask: Memory) -> Memory:
         shape = [size for axis, size in enumerate(self.samples.shape) if axis != self.channel_axis]
         check_mask_shape(mask.shape, (*shape,))
         return mask
@@ -103,12 +107,19 @@ class Image:
     def color_channels(self) -> int:
         return self.channels - bool(self.alpha)
 
+    def runner(self, options: ImageOptions) -> _core.Runner:
+        """Samples that are on a card are worked on there."""
+        samples = self.samples
+        if isinstance(samples, CardArray) and options.get("device", "auto") in ("auto", "cuda"):
+            return runner({**options, "device": f"cuda:{samples.card}"})
+        return runner(options)
+
     def format(self, flags: int = 0) -> _core.Format:
         sample_type = TYPES[self.samples.dtype]
         alpha = int(self.alpha)
         return sample_type, self.channels, self.model, alpha, self.flags | flags, 0, self.nodata
 
-    def pixels(self, mask: Array | None, flags: int = 0) -> _core.Pixels:
+    def pixels(self, mask: Memory | None, flags: int = 0) -> _core.Pixels:
         return self.samples, mask, self.channel_axis, self.format(flags)
 
     def shown(self, channel: int | None = None, *, in_any: bool = False) -> Array | None:
@@ -121,7 +132,7 @@ class Image:
             return np.asarray(~self.hidden.take(channel, self.channel_axis))
         return np.asarray(~(np.all if in_any else np.any)(self.hidden, self.channel_axis))
 
-    def counted(self, channel: int | None = None) -> Array | None:
+    def counted(self, channel: int | None = None) -> Memory | None:
         return both(self.mask, self.shown(channel))
 
     def hides_channels_apart(self) -> bool:
@@ -131,8 +142,10 @@ class Image:
         return bool((self.hidden != first).any())
 
 
-def both(a: Array | None, b: Array | None) -> Array | None:
+def both(a: Memory | None, b: Array | None) -> Memory | None:
     """The pixels that two masks leave."""
     if a is None or b is None:
         return b if a is None else a
+    if isinstance(a, CardArray):
+        raise TypeError("a masked array cannot have a mask that is on a card")
     return np.asarray(np.logical_and(a, b))

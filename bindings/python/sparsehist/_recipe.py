@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import AnyImage, Array, is_pillow
+from ._arrays import AnyImage, Memory, is_pillow
 from ._counting import count, count_channels_apart
 from ._histogram import AnyHistogram, ChannelHistograms
 from ._image import Image, axis_in
@@ -30,7 +30,6 @@ from ._options import (
     integer,
     number,
     pair,
-    runner,
     sample_type,
 )
 
@@ -206,7 +205,7 @@ class Plan:
             if depth is None
             else sample_type("depth", depth)
         )
-        self.runner = runner(options)
+        self.runner = image.runner(options)
         kind = OPERATIONS.index(operation.name)
         self.head = kind, color, chosen, TYPES[self.dtype], like, operation.range, operation.tiles
 
@@ -224,8 +223,14 @@ class Plan:
     def meets_nan(self, image: Image) -> bool:
         """Whether an integer output has to reserve a value for it."""
         samples = image.samples
-        if samples.dtype.kind != "f" or self.dtype.kind == "f" or samples.size == 0:
+        if samples.dtype.kind != "f" or self.dtype.kind == "f" or 0 in samples.shape:
             return False
+        if not isinstance(samples, np.ndarray):
+            # Under a mask that hides all, NaN is noticed and nothing is sorted.
+            counted = _core.count(image.pixels(np.zeros((), bool)), (0, b""), self.runner)
+            return any(
+                each._has_nan for each in ChannelHistograms._of(counted)[: image.color_channels]
+            )
         if image.alpha:
             samples = np.moveaxis(samples, image.channel_axis, 0)[:-1]
         return bool(np.isnan(samples.min()))
@@ -250,6 +255,6 @@ class Curve:
     def __reduce__(self) -> tuple[Any, ...]:
         return Curve, (self.plan, self.histogram, self.format)
 
-    def apply(self, image: Image, out: Array) -> None:
+    def apply(self, image: Image, out: Memory) -> None:
         shown = image.shown(in_any=self.plan.color not in ("value", "luma"))
         _core.apply(self.handle, image.pixels(shown, KEEP_MASKED), out, self.plan.runner)

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays, _core
-from ._arrays import Array
+from . import _arrays, _card, _core
+from ._arrays import Array, Memory
+from ._card import CardArray
 from ._image import Image
 from ._options import KEEP_MASKED, UNSTATED, check_keywords
 from ._recipe import Curve, Operation, Options, Plan
@@ -20,35 +21,37 @@ def image_of(image: Any, options: Options) -> Image:
     return Image(image, options.get("channel_axis", UNSTATED), options.get("mask"), options)
 
 
-def checked_out(out: Any, image: Image, dtype: np.dtype[Any]) -> Array:
+def checked_out(out: Any, image: Image, dtype: np.dtype[Any]) -> Memory:
     if not (isinstance(out, np.ndarray) or _arrays.is_tensor(out)):
         raise TypeError(f"out must be an array, not {type(out).__name__}")
-    target = np.asarray(_arrays.as_array("out", out))
+    target = _arrays.as_array("out", out)
+    target = target if isinstance(target, CardArray) else np.asarray(target)
     if target.dtype != dtype:
         raise TypeError(f"out is of {target.dtype}, and the result of {dtype}; depth= changes that")
     if target.shape != image.samples.shape:
         raise ValueError(f"out has the shape {target.shape}, and the image {image.samples.shape}")
-    if not target.flags.writeable:
+    if not (target.is_writable if isinstance(target, CardArray) else target.flags.writeable):
         raise ValueError("out is read-only")
     if image.hidden is not None and not isinstance(out, np.ma.MaskedArray):
         raise TypeError("out must be a masked array, as the image is")
 
-    # As in NumPy, the result is what it would be without an overlap.
-    if _arrays.overlap(image.samples, target) and not _arrays.same_samples(image.samples, target):
-        image.samples = image.samples.copy()
-    if image.mask is not None and _arrays.overlap(image.mask, target):
-        image.mask = image.mask.copy()
+    if not _arrays.same_samples(image.samples, target):
+        image.samples = _arrays.apart_from(target, "image", image.samples)
+    if image.mask is not None:
+        image.mask = _arrays.apart_from(target, "mask", image.mask)
     return target
 
 
 def member_of_batch(image: Image, axis: int, index: int) -> Image:
     member = copy.copy(image)
     part = (slice(None),) * axis + (slice(index, index + 1),)
-    member.samples = image.samples[part]
+    member.samples = np.asarray(image.samples)[part]
     member.hidden = None if image.hidden is None else image.hidden[part]
     if image.mask is not None:
         shape = [size for i, size in enumerate(image.samples.shape) if i != image.channel_axis]
-        member.mask = np.broadcast_to(image.mask, shape)[part[0 <= image.channel_axis < axis :]]
+        member.mask = np.broadcast_to(np.asarray(image.mask), shape)[
+            part[0 <= image.channel_axis < axis :]
+        ]
     return member
 
 
@@ -61,13 +64,13 @@ def fill_masked(plan: Plan, image: Image, out: Array) -> None:
         Curve.of(plan, member, plan.count(member), has_nan=False).apply(member, part)
 
 
-def fill(operation: Operation, plan: Plan, image: Image, out: Array) -> None:
+def fill(operation: Operation, plan: Plan, image: Image, out: Memory) -> None:
     if operation.histogram is not None:
         Curve.of(plan, image, operation.histogram, plan.meets_nan(image)).apply(image, out)
     elif image.hidden is None:
         _core.transform(image.pixels(image.mask), out, plan.batch_axis, plan.recipe, plan.runner)
     elif operation.name != "clahe":
-        fill_masked(plan, image, out)
+        fill_masked(plan, image, np.asarray(out))
     elif image.hides_channels_apart():
         raise ValueError("clahe needs a masked array to hide the same pixels in every channel")
     else:
@@ -91,6 +94,8 @@ def run(operation: Operation, given: Any, out: Any, options: Options) -> Any:
     check_keywords(operation.name, options, KEYWORDS)
     image = image_of(given, options)
     plan = Plan(operation, image, options)
+    if out is None and isinstance(image.samples, CardArray):
+        out = _card.empty_like(given, _arrays.library_of(given), plan.dtype)
     if out is None:
         result = new_result(image, plan.dtype)
         fill(operation, plan, image, result)

@@ -61,6 +61,24 @@ cudaError_t cudaFreeHost(void *ptr)
     return CLEANUP_CALL(release("cudaFreeHost", ptr, false));
 }
 
+static cudaError_t locate(struct cudaPointerAttributes *attributes, uint64_t address)
+{
+    const struct allocation *allocation = ptx_heap_find(address);
+    *attributes = (struct cudaPointerAttributes){.type = cudaMemoryTypeUnregistered,
+                                                 .device = cudaInvalidDeviceId};
+    if (allocation && !ptx_heap_objection(allocation, address, 1)) {
+        attributes->type =
+            ptx_is_device_address(address) ? cudaMemoryTypeDevice : cudaMemoryTypeHost;
+        attributes->device = allocation->device;
+    }
+    return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr)
+{
+    return CALL(locate(attributes, (uintptr_t)ptr));
+}
+
 static cudaError_t measure(size_t *room, size_t *total)
 {
     *room = ptx_heap_room(ptx_current_device());

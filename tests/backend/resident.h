@@ -1,0 +1,31 @@
+/* Taking test images to the card and back. A failing CUDA call ends the program. */
+#ifndef TESTS_BACKEND_RESIDENT_H
+#define TESTS_BACKEND_RESIDENT_H
+
+#include "image.h"
+
+#define MOST_PARCELS 4
+
+struct visit {
+    void *stream;
+    struct parcel {
+        void *host;
+        void *pinned;
+        void *card;
+        size_t bytes;
+    } parcels[MOST_PARCELS];
+    size_t count;
+};
+
+/* On the default stream, or a new one that waits for no other. */
+struct visit visit_start(bool on_default_stream);
+
+/* The image's view, with what is asked for on the card. The copies are only queued, so work that
+ * does not follow the visit's stream finds them missing. */
+sparsehist_view visit_with(struct visit *visit, const struct image *image, bool samples_go,
+                           bool mask_goes);
+
+/* Copies all back. */
+void visit_end(struct visit *visit);
+
+#endif

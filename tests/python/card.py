@@ -1,0 +1,147 @@
+"""A small array library on the PTX interpreter's card, which speaks DLPack as CuPy does."""
+
+import ctypes as c
+import sys
+
+import numpy as np
+
+TO_CARD, TO_HOST, NON_BLOCKING = 1, 2, 1
+CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
+
+runtime = None
+stream = c.c_void_p()  # the current one, which the default stream does not wait for
+allocations = []
+
+uint8, uint16, float32 = np.uint8, np.uint16, np.float32
+
+new_capsule = c.PYFUNCTYPE(c.py_object, c.c_void_p, c.c_char_p, c.c_void_p)(
+    ("PyCapsule_New", c.pythonapi)
+)
+
+
+def call(name, *arguments):
+    assert getattr(runtime, name)(*arguments) == 0, name
+
+
+def start(module):
+    global runtime
+    runtime = c.CDLL(str(module))
+    call("cudaStreamCreateWithFlags", c.byref(stream), NON_BLOCKING)
+
+
+def stop():
+    while allocations:
+        call(*allocations.pop())
+    call("cudaStreamDestroy", stream)
+
+
+def allocate(how, free, size):
+    address = c.c_void_p()
+    call(how, c.byref(address), c.c_size_t(size))
+    allocations.append((free, address))
+    return address
+
+
+def counters():
+    """Launches, and the bytes that went to the card."""
+    runtime.ptx_get_counters.restype = type(
+        "Counters", (c.Structure,), {"_fields_": [("all", c.c_uint64 * 8)]}
+    )
+    found = runtime.ptx_get_counters().all
+    return found[1], found[3]
+
+
+class Described(c.Structure):
+    _fields_ = (
+        ("version", c.c_uint32 * 2),
+        ("owner", c.c_void_p * 2),
+        ("flags", c.c_uint64),
+        ("data", c.c_void_p),
+        ("device", c.c_int32 * 2),
+        ("ndim", c.c_int32),
+        ("type", c.c_uint8 * 4),
+        ("shape", c.POINTER(c.c_int64)),
+        ("strides", c.POINTER(c.c_int64)),
+        ("byte_offset", c.c_uint64),
+    )
+
+
+class Array:
+    """`layout` is a view of `memory`, the host's twin of what is on the card."""
+
+    is_read_only = False
+
+    def __init__(self, memory, layout, address):
+        self.memory, self.layout, self.address = memory, layout, address
+        self.ndim, self.dtype = layout.ndim, layout.dtype
+        self.exports = []
+
+    def __getitem__(self, part):
+        return type(self)(self.memory, self.layout[part], self.address)
+
+    def get(self):
+        size = c.c_size_t(self.memory.nbytes)
+        call(
+            "cudaMemcpyAsync",
+            c.c_void_p(self.memory.ctypes.data),
+            self.address,
+            size,
+            TO_HOST,
+            stream,
+        )
+        call("cudaStreamSynchronize", stream)
+        return self.layout.copy()
+
+    def __array_namespace__(self):
+        return sys.modules[__name__]
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def describe(self, consumers_stream):
+        assert consumers_stream not in (None, 0, -1)
+        event = c.c_void_p()
+        call("cudaEventCreate", c.byref(event))
+        call("cudaEventRecord", event, stream)
+        call(
+            "cudaStreamWaitEvent",
+            c.c_void_p(0 if consumers_stream == 1 else consumers_stream),
+            event,
+            0,
+        )
+        call("cudaEventDestroy", event)
+
+        layout, numbers = self.layout, c.c_int64 * self.ndim
+        described = Described(
+            (1, 0), flags=self.is_read_only, data=self.address, device=(2, 0), ndim=self.ndim
+        )
+        described.type = CODES[self.dtype.kind], 8 * layout.itemsize, 1, 0
+        described.shape = numbers(*layout.shape)
+        if not layout.flags.c_contiguous:
+            described.strides = numbers(*(step // layout.itemsize for step in layout.strides))
+        described.byte_offset = layout.ctypes.data - self.memory.ctypes.data
+        self.exports.append(described)
+        return c.addressof(described)
+
+    def __dlpack__(self, *, stream=None, max_version=None):
+        return new_capsule(self.describe(stream), b"dltensor_versioned", None)
+
+
+class OldArray(Array):
+    def __dlpack__(self, *, stream=None):
+        return new_capsule(self.describe(stream) + Described.data.offset, b"dltensor", None)
+
+
+def asarray(array, kind=Array):
+    """The copy is only queued."""
+    memory = np.array(array, order="C")
+    pinned = allocate("cudaMallocHost", "cudaFreeHost", memory.nbytes)
+    address = allocate("cudaMalloc", "cudaFree", memory.nbytes)
+    c.memmove(pinned, memory.ctypes.data, memory.nbytes)
+    call("cudaMemcpyAsync", address, pinned, c.c_size_t(memory.nbytes), TO_CARD, stream)
+    return kind(memory, memory, address)
+
+
+def empty_like(array, dtype):
+    memory = np.empty(array.layout.shape, dtype)
+    return Array(memory, memory, allocate("cudaMalloc", "cudaFree", memory.nbytes))
