@@ -14,6 +14,8 @@ BUILD=${SPARSEHIST_BUILD:+$(realpath -m "$SPARSEHIST_BUILD")}
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD=${BUILD:-$PWD/build}
 VENV=$PWD/.venv
+# shellcheck disable=SC2034 # for the scripts that source this
+EXIT_SKIP=77
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libpng-dev libjpeg-dev libtiff-dev
     libgegl-dev gegl)
 

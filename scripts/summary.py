@@ -1,8 +1,8 @@
 """Adds up the logs of Meson and pytest as `N passed, N failed, N skipped`; exits 1 on a failure.
 
-Usage: summary.py MESON_LOG MESON_STATUS PYTEST_LOG PYTEST_STATUS
+Usage: summary.py MESON_LOG MESON_STATUS PYTEST_LOG PYTEST_STATUS COVERAGE_STATUS
 
-A C test program counts as one test.
+A C test program counts as one test, and so does the coverage of the kernels.
 """
 
 import json
@@ -40,9 +40,10 @@ def tally(outcomes: Callable[[Path], Iterator[str]], log: Path, status: int) -> 
 
 
 def main() -> None:
-    meson_log, meson_status, pytest_log, pytest_status = sys.argv[1:]
+    meson_log, meson_status, pytest_log, pytest_status, coverage_status = sys.argv[1:]
     counts = tally(meson_outcomes, Path(meson_log), int(meson_status))
     counts += tally(pytest_outcomes, Path(pytest_log), int(pytest_status))
+    counts[{"0": "passed", "77": "skipped"}.get(coverage_status, "failed")] += 1
     print(", ".join(f"{counts[name]} {name}" for name in ("passed", "failed", "skipped")))
     sys.exit(1 if counts["failed"] else 0)
 

@@ -108,6 +108,7 @@ struct instruction {
     int32_t offsets[MAX_INPUTS]; /* added to the inputs that are addresses */
     uint32_t target;
     struct location location;
+    uint32_t text_offset; /* of a character of its statement in the PTX */
 };
 
 /* A row of the instruction set. The name lacks the modifiers that load/mnemonic.c understands. */
@@ -139,6 +140,7 @@ struct kernel {
     char *name;
     bool from_library;  /* of CUB or Thrust */
     char *const *files; /* by the numbers in locations */
+    uint8_t *reached;   /* by text_offset; NULL unless coverage is recorded */
 
     struct instruction *code;
     size_t code_count;

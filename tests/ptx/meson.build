@@ -10,6 +10,7 @@ endforeach
 
 ptx_runtime = static_library(
   'ptx-runtime',
+  'coverage.c',
   'heap.c',
   'support.c',
   'load/decode.c',

@@ -13,6 +13,7 @@ struct instruction ptx_make(const struct decoder *decoder, const char *mnemonic)
 void ptx_emit(struct decoder *decoder, struct instruction in)
 {
     in.location = ptx_current_location(decoder);
+    in.text_offset = (uint32_t)(decoder->lexer.next.start - decoder->lexer.text);
     APPEND(decoder->kernel->code, decoder->kernel->code_count, in);
 }
 

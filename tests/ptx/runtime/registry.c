@@ -2,6 +2,7 @@
 
 #include "card.h"
 #include "compiler_calls.h"
+#include "coverage.h"
 #include "load/decode.h"
 #include "load/fatbin.h"
 #include "queue.h"
@@ -12,6 +13,7 @@ struct object_file {
     struct object_file *next;
     const void *wrapper;
     struct module *module; /* NULL until a kernel of it is used */
+    struct coverage coverage;
     struct entry *entries;
     size_t entry_count;
 };
@@ -23,6 +25,7 @@ void **__cudaRegisterFatBinary(void *wrapper)
     struct object_file *file = ptx_allocate(1, sizeof *file);
     ptx_lock();
     *file = (struct object_file){.next = files, .wrapper = wrapper};
+    file->coverage = ptx_coverage_open(wrapper);
     files = file;
     ptx_unlock();
     return (void **)file;
@@ -66,6 +69,7 @@ void __cudaUnregisterFatBinary(void **handle)
     for (size_t i = 0; i < file->entry_count; i++)
         ptx_kernel_free(file->entries[i].kernel);
     ptx_module_free(file->module);
+    ptx_coverage_close(file->coverage);
     free(file->entries);
     free(file);
 }
@@ -76,6 +80,7 @@ static struct entry *decoded(struct object_file *file, struct entry *entry)
         file->module = ptx_module_new(ptx_fatbin_text(file->wrapper));
     if (!entry->kernel) {
         entry->kernel = ptx_decode(file->module, entry->name);
+        entry->kernel->reached = file->coverage.reached;
         entry->max_dynamic_shared = MAX_BLOCK_SHARED - entry->kernel->shared.size;
     }
     return entry;

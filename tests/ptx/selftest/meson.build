@@ -14,6 +14,11 @@ foreach part : selftest_parts
   test(part, selftest, args: part + '.cu', suite: 'ptx', timeout: 300)
 endforeach
 
+# For test_coverage.py.
+executable('ptx-partly-run',
+           custom_target(input: 'partly_run.cu', command: selftest_compile, kwargs: cuda_object),
+           link_whole: ptx_runtime, dependencies: ptx_runtime_dep, link_language: 'c')
+
 test('refusals', executable('ptx-refusals', 'refusals.c', include_directories: '..',
                             dependencies: ptx_runtime_dep), suite: 'ptx')
 
