@@ -37,4 +37,7 @@ if get_option('python')
 endif
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
+  if have_cuda
+    subdir('bench/gpu')
+  endif
 endif

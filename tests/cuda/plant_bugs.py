@@ -103,12 +103,12 @@ def must_run(*command: str | Path) -> None:
 
 
 def configure_copy(copy: Path) -> None:
-    for folder in ("core", "tests/backend", "tests/cuda", "tests/ptx"):
+    for folder in ("common", "core", "tests/backend", "tests/cuda", "tests/ptx"):
         shutil.copytree(REPOSITORY / folder, copy / folder)
     for file in ("meson.build", "meson_options.txt", "tests/meson.build"):
         shutil.copy(REPOSITORY / file, copy / file)
-    for folder in ("cli", "plugin", "tests/cli", "tests/core", "tests/plugin"):
-        (copy / folder).mkdir()
+    for folder in ("bench/gpu", "cli", "plugin", "tests/cli", "tests/core", "tests/plugin"):
+        (copy / folder).mkdir(parents=True)
         (copy / folder / "meson.build").touch()
     must_run("meson", "setup", copy / "build", copy, "-Dcuda=enabled", "-Dgpu_targets=75")
 

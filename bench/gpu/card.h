@@ -1,0 +1,75 @@
+/* The benchmark's own use of the CUDA runtime, as a caller of the library would have. */
+#ifndef BENCH_CARD_H
+#define BENCH_CARD_H
+
+#include <cuda_runtime_api.h>
+
+#include <new>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+/* A full card throws std::bad_alloc, like a full host. */
+inline void check(cudaError_t result)
+{
+    if (result == cudaSuccess)
+        return;
+    (void)cudaGetLastError(); /* or CUB would report it as its own */
+    if (result == cudaErrorMemoryAllocation)
+        throw std::bad_alloc();
+    throw std::runtime_error(std::string("CUDA failed: ") + cudaGetErrorString(result));
+}
+
+template <typename T> class CardArray
+{
+  public:
+    explicit CardArray(size_t length) : count(length)
+    {
+        check(cudaMalloc(&memory, count * sizeof(T)));
+    }
+
+    explicit CardArray(const std::vector<T> &items) : CardArray(items.size())
+    {
+        upload(items.data());
+    }
+
+    CardArray(const CardArray &) = delete;
+    CardArray &operator=(const CardArray &) = delete;
+
+    ~CardArray()
+    {
+        (void)cudaFree(memory);
+    }
+
+    T *data() const
+    {
+        return static_cast<T *>(memory);
+    }
+
+    size_t size() const
+    {
+        return count;
+    }
+
+    void upload(const T *items)
+    {
+        check(cudaMemcpy(memory, items, count * sizeof(T), cudaMemcpyHostToDevice));
+    }
+
+    void copy_from(const CardArray &other)
+    {
+        check(cudaMemcpy(memory, other.memory, count * sizeof(T), cudaMemcpyDeviceToDevice));
+    }
+
+    void download(std::vector<T> &items, size_t length) const
+    {
+        items.resize(length);
+        check(cudaMemcpy(items.data(), memory, length * sizeof(T), cudaMemcpyDeviceToHost));
+    }
+
+  private:
+    size_t count;
+    void *memory = nullptr;
+};
+
+#endif

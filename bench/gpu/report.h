@@ -1,0 +1,49 @@
+/* The Markdown report. Each line is printed as it is known, so a run cut short leaves its part. */
+#ifndef BENCH_REPORT_H
+#define BENCH_REPORT_H
+
+#include "timing.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+using Cells = std::vector<std::string>;
+using Ratio = std::optional<double>;
+
+void print_table_head(const char *title, const char *explanation, const Cells &columns);
+void print_row(const Cells &cells);
+
+std::string fixed(double number, int decimals);
+std::string power_of_two(unsigned exponent);
+std::string ratio_cell(Ratio ratio);
+
+/* How many times as fast `ours` is, if both were timed. */
+Ratio speedup(Timing ours, Timing other);
+
+class Report
+{
+  public:
+    /* Milliseconds, or why there are none. */
+    std::string cell(Timing timing);
+
+    void add_target(const std::string &what, Ratio measured, double wanted);
+    void print_targets(bool judges) const;
+
+    unsigned differences() const
+    {
+        return differing;
+    }
+
+  private:
+    struct Target {
+        std::string what;
+        Ratio measured;
+        double wanted;
+    };
+
+    std::vector<Target> targets;
+    unsigned differing = 0;
+};
+
+#endif

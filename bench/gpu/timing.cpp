@@ -1,0 +1,46 @@
+#include "timing.h"
+
+#include <algorithm>
+#include <chrono>
+#include <new>
+#include <vector>
+
+namespace
+{
+
+constexpr size_t ENOUGH_RUNS = 3;
+constexpr double ENOUGH_SECONDS = 0.15;
+constexpr double MOST_SECONDS = 1.5;
+
+double median_seconds(const Work &work)
+{
+    std::vector<double> times;
+    double spent = 0;
+    while (spent < (times.size() < ENOUGH_RUNS ? MOST_SECONDS : ENOUGH_SECONDS)) {
+        times.push_back(seconds_of(work));
+        spent += times.back();
+    }
+    std::sort(times.begin(), times.end());
+    return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+} // namespace
+
+double seconds_of(const Work &work)
+{
+    auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+Timing Stopwatch::time(const Work &work, const std::function<bool()> &is_right) const
+{
+    try {
+        double first = seconds_of(work);
+        if (!is_right())
+            return {Outcome::DIFFERS};
+        return {Outcome::TIMED, repeats ? median_seconds(work) : first};
+    } catch (const std::bad_alloc &) {
+        return {Outcome::NO_ROOM};
+    }
+}
