@@ -214,6 +214,27 @@ static void histograms_of_different_things_do_not_merge(void **state)
     sparsehist_histogram_free(colors);
 }
 
+static void rows_in_any_order_make_the_histogram_that_counting_would(void **state)
+{
+    (void)state;
+    float values[] = {2, -0.0F, 2, 0, 7};
+    uint64_t counts[] = {1, 2, 3, 4, 0};
+    const sparsehist_view format = ROW(F32, values, 1);
+    const sparsehist_rows *rows = &(sparsehist_rows){sizeof *rows, .count = 5, values, counts, 6};
+    sparsehist_histogram *made;
+    assert_ok(sparsehist_histogram_new(&format, NULL, &rows, 1, &made, &error));
+    assert_int_equal(sparsehist_histogram_series(made, 0)->skipped, 6);
+    assert_rows(made, "0:6 2:4");
+
+    assert_fails(sparsehist_histogram_new(&format, NULL, &rows, 0, &made, &error), MISMATCH,
+                 "call for 1");
+    counts[4] = UINT64_MAX;
+    assert_fails(sparsehist_histogram_new(&format, NULL, &rows, 1, &made, &error), OVERFLOW,
+                 "2^64");
+    values[0] = NAN;
+    assert_fails(sparsehist_histogram_new(&format, NULL, &rows, 1, &made, &error), ARGUMENT, "NaN");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +247,7 @@ int main(void)
         cmocka_unit_test(counts_pass_32_bits_and_never_wrap_at_64),
         cmocka_unit_test(a_curve_stays_exact_on_counts_that_no_double_holds),
         cmocka_unit_test(histograms_of_different_things_do_not_merge),
+        cmocka_unit_test(rows_in_any_order_make_the_histogram_that_counting_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,9 @@
 """Seeded images, and the ways in which the same pixels can lie in memory."""
 
 import numpy as np
+import sparsehist
 from hypothesis import strategies as st
 
-import sparsehist
 from cli.helpers import TYPES
 
 OPERATIONS = ["equalize", "clahe", "stretch", "match"]

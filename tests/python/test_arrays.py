@@ -5,11 +5,11 @@ import tracemalloc
 import array_api_strict as strict
 import numpy as np
 import pytest
+import sparsehist
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-import sparsehist
 from cli.helpers import TYPES
 from python.arrays import OPERATIONS, assert_same, noise, operate, scattered
 

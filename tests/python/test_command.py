@@ -6,9 +6,9 @@ import json
 
 import numpy as np
 import pytest
+import sparsehist
 from PIL import Image
 
-import sparsehist
 from cli.helpers import TYPES
 from python.arrays import OPERATIONS, assert_same, noise, operate
 

@@ -6,12 +6,12 @@ import dask
 import dask.array as da
 import numpy as np
 import pytest
+import sparsehist
+import sparsehist.dask
 from distributed import Client, LocalCluster
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import sparsehist
-import sparsehist.dask
 from python.arrays import assert_same, noise, operate
 
 OPERATIONS = ["equalize", "stretch", "match"]

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+import sparsehist
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-
-import sparsehist
-from python.arrays import noise
 from sparsehist import Histogram, clahe, equalize, histogram, match, mutual_information, stretch
+
+from python.arrays import noise
 
 GREY, RGB = noise("u8", (4, 5)), noise("u8", (4, 5, 3))
 HIDDEN = np.ma.masked_equal(GREY, GREY[0, 0])

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import sparsehist
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from sparsehist import ChannelHistograms, Counter, Histogram, histogram
 
-import sparsehist
 from cli.helpers import TYPES
 from python.arrays import assert_same, noise
-from sparsehist import ChannelHistograms, Counter, Histogram, histogram
 
 KINDS = [
     {},

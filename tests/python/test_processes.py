@@ -8,8 +8,8 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
-
 import sparsehist
+
 from python.arrays import assert_same, noise
 
 ENDLESS = np.broadcast_to(noise("u8", (4096,)), (2**30, 4096))

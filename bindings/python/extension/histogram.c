@@ -141,7 +141,9 @@ static PyObject *from_rows(PyObject *Py_UNUSED(module), PyObject *arguments)
                                                             : 1;
     struct given_rows *given = calloc(count + 1, sizeof *given);
     const sparsehist_rows **rows = calloc(count + 1, sizeof(const sparsehist_rows *));
-    bool is_read = (given && rows) || PyErr_NoMemory();
+    bool is_read = given && rows;
+    if (!is_read)
+        PyErr_NoMemory();
     for (uint32_t i = 0; is_read && i < count; i++) {
         is_read = read_rows(PyTuple_GetItem(all, i), components * sparsehist_type_size(format.type),
                             &given[i]);

@@ -282,8 +282,10 @@ static PyObject *mutual_information(PyObject *Py_UNUSED(module), PyObject *argum
         return NULL;
     uint32_t count = sparsehist_histogram_series_count(job.histograms[0]);
     job.bits = calloc(count, sizeof *job.bits);
-    bool is_done = (job.bits || PyErr_NoMemory()) && image_open(&job.image, image, other, false) &&
-                   run_without_gil(runner, count_pairs, &job);
+    if (!job.bits)
+        return PyErr_NoMemory();
+    bool is_done =
+        image_open(&job.image, image, other, false) && run_without_gil(runner, count_pairs, &job);
     image_close(&job.image);
     PyObject *result =
         is_done ? PyBytes_FromStringAndSize((char *)job.bits, count * (Py_ssize_t)sizeof *job.bits)

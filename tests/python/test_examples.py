@@ -1,0 +1,75 @@
+"""The samples and the manual's snippets run, and its table of other libraries' calls holds."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import sparsehist
+from PIL import Image, ImageOps
+from skimage import exposure
+
+from python.arrays import noise
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+MANUAL = (REPOSITORY / "docs/python.md").read_text()
+ROWS = re.findall(
+    r"^\| (torchvision's )?`([^`]*)` \| `([^`]*)` \| (identical|within|alike)", MANUAL, re.M
+)
+
+
+def output_of(*words):
+    return subprocess.run(
+        [sys.executable, *words], cwd=REPOSITORY, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def test_the_manuals_snippets():
+    snippets = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
+    assert len(snippets) == 2
+    assert output_of("-c", "\n".join(snippets))
+
+
+@pytest.mark.parametrize(("of_torchvision", "theirs", "ours", "result"), ROWS)
+def test_the_table_of_other_libraries(of_torchvision, theirs, ours, result):
+    lake = np.asarray(Image.open(REPOSITORY / "samples/hazy-lake.png"))
+    names = {"x": lake if "channel_axis=-1" in ours else lake[..., 1], "y": noise("u8", (9, 9, 3))}
+    names |= {"picture": Image.fromarray(lake), "low": 100, "high": 180}
+    libraries = {"cv2": cv2, "ImageOps": ImageOps, "exposure": exposure}
+    if of_torchvision:
+        libraries = vars(
+            pytest.importorskip(
+                "torchvision.transforms.v2.functional", reason="too large to install"
+            )
+        )
+        x = sys.modules["torch"].tensor(lake).permute(2, 0, 1)
+        names = {"x": x, "batch": sys.modules["torch"].stack([x, x // 2])}
+    expected = np.asarray(eval(theirs, libraries | names))
+    found = np.asarray(eval(ours, vars(sparsehist) | names))
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    if result == "alike":
+        assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > 0.95
+    else:
+        assert np.abs(found.astype(float) - expected).max() <= (result == "within")
+
+
+def test_the_table_is_found():
+    assert len(ROWS) == 11
+
+
+def test_the_data_set():
+    lines = output_of("samples/python/dataset.py", "samples/dim-cells.png", "samples/hazy-lake.png")
+    assert lines.count("(2, 400, 640)") == 2
+
+
+def test_the_dask_script(tmp_path):
+    assert "max=9999.0" in output_of(
+        "samples/python/heights.py", "samples/island.npy", tmp_path / "a.png"
+    )
+    expected = sparsehist.stretch(
+        np.load(REPOSITORY / "samples/island.npy"), percentiles=(1, 99), depth="u8"
+    )
+    np.testing.assert_array_equal(Image.open(tmp_path / "a.png"), expected)
