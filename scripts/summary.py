@@ -1,6 +1,6 @@
 """Adds up the logs of Meson and pytest as `N passed, N failed, N skipped`; exits 1 on a failure.
 
-Usage: summary.py MESON_LOG MESON_STATUS PYTEST_LOG PYTEST_STATUS COVERAGE_STATUS
+Usage: summary.py COVERAGE_STATUS MESON_LOG MESON_STATUS [PYTEST_LOG PYTEST_STATUS]...
 
 A C test program counts as one test, and so does the coverage of the kernels.
 """
@@ -40,9 +40,10 @@ def tally(outcomes: Callable[[Path], Iterator[str]], log: Path, status: int) -> 
 
 
 def main() -> None:
-    meson_log, meson_status, pytest_log, pytest_status, coverage_status = sys.argv[1:]
+    coverage_status, meson_log, meson_status, *pytest_runs = sys.argv[1:]
     counts = tally(meson_outcomes, Path(meson_log), int(meson_status))
-    counts += tally(pytest_outcomes, Path(pytest_log), int(pytest_status))
+    for log, status in zip(pytest_runs[::2], pytest_runs[1::2], strict=True):
+        counts += tally(pytest_outcomes, Path(log), int(status))
     counts[{"0": "passed", "77": "skipped"}.get(coverage_status, "failed")] += 1
     print(", ".join(f"{counts[name]} {name}" for name in ("passed", "failed", "skipped")))
     sys.exit(1 if counts["failed"] else 0)
