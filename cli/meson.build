@@ -2,9 +2,12 @@ png_dep = dependency('libpng', version: '>=1.6', required: get_option('cli'))
 jpeg_dep = dependency('libjpeg', required: get_option('cli'))
 tiff_dep = dependency('libtiff-4', version: '>=4.5', required: get_option('cli'))
 zlib_dep = dependency('zlib', required: get_option('cli'))
-if not (png_dep.found() and jpeg_dep.found() and tiff_dep.found() and zlib_dep.found())
-  subdir_done()
-endif
+isal_dep = dependency('libisal', required: get_option('cli'))
+foreach each : [png_dep, jpeg_dep, tiff_dep, zlib_dep, isal_dep]
+  if not each.found()
+    subdir_done()
+  endif
+endforeach
 
 cli_program = executable(
   'sparsehist',
@@ -63,7 +66,8 @@ cli_program = executable(
   'batch/progress.c',
   'batch/schedule.c',
   'batch/set.c',
-  'codec/adam7.c',
+  'batch/share.c',
+  'codec/bands.c',
   'codec/codec.c',
   'codec/gather.c',
   'codec/jpeg_markers.c',
@@ -73,14 +77,18 @@ cli_program = executable(
   'codec/npy_read.c',
   'codec/npy_write.c',
   'codec/pfm.c',
-  'codec/png_chunks.c',
-  'codec/png_read.c',
-  'codec/png_write.c',
   'codec/pnm_read.c',
   'codec/pnm_text.c',
   'codec/pnm_write.c',
   'codec/reader.c',
   'codec/writer.c',
+  'codec/png/adam7.c',
+  'codec/png/chunks.c',
+  'codec/png/deflate.c',
+  'codec/png/filter.c',
+  'codec/png/read.c',
+  'codec/png/stream.c',
+  'codec/png/write.c',
   'codec/tiff/checksum.c',
   'codec/tiff/compress.c',
   'codec/tiff/contents.c',
@@ -124,6 +132,7 @@ cli_program = executable(
     jpeg_dep,
     tiff_dep,
     zlib_dep,
+    isal_dep,
     cc.find_library('m', required: false),
   ],
   install: true,

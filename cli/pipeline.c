@@ -29,7 +29,7 @@ bool pipeline_open(struct pipeline *pipeline, struct worker *worker, const struc
     stopwatch_start(&pipeline->stopwatch);
     if (!options->is_one_of_many)
         stopwatch_book(&pipeline->stopwatch, STAGE_START, worker->crew->starting_time);
-    return source_open(&pipeline->source, options, failure) && list_channels(pipeline) &&
+    return source_open(&pipeline->source, worker, options, failure) && list_channels(pipeline) &&
            (!options->mask || pipeline->source.saved ||
             mask_open(&pipeline->mask, &pipeline->source, pipeline->memory_limit));
 }

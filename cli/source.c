@@ -100,12 +100,14 @@ static bool check_pages(struct source *source)
                        image_summarize(reader_page(reader, 0), source->page_count).text, limit);
 }
 
-bool source_open(struct source *source, const struct options *options, struct failure *failure)
+bool source_open(struct source *source, struct worker *worker, const struct options *options,
+                 struct failure *failure)
 {
     *source = (struct source){.options = options};
     struct read_options wanted = {.keeps_indices = options->counts_indices,
                                   .ignores_nodata = options->overrides_nodata,
-                                  .layout = options->layout};
+                                  .layout = options->layout,
+                                  .worker = worker};
     if (!input_open(&source->input, options->input, failure))
         return false;
     if (options->takes_saved && input_may_be_saved(&source->input))

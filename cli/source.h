@@ -16,7 +16,8 @@ struct source {
 };
 
 /* Reads the header and checks the options against it. Call source_close() whatever the result. */
-bool source_open(struct source *source, const struct options *options, struct failure *failure);
+bool source_open(struct source *source, struct worker *worker, const struct options *options,
+                 struct failure *failure);
 void source_close(struct source *source);
 
 /* The first chosen page from `page` on; `end` if there is none. */

@@ -29,7 +29,7 @@ static bool any_has_channels(const struct run *run)
         struct failure unheard = {0};
         struct source source;
         options.input = file->path;
-        if (source_open(&source, &options, &unheard)) {
+        if (source_open(&source, NULL, &options, &unheard)) {
             found = source.saved && sparsehist_histogram_format(source.saved)->channels > 1;
             FOR_PAGES (page, &source, 0, source.end)
                 found |= source_image(&source, page).channels > 1;

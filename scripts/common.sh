@@ -17,7 +17,7 @@ VENV=$PWD/.venv
 # shellcheck disable=SC2034 # for the scripts that source this
 EXIT_SKIP=77
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libpng-dev libjpeg-dev libtiff-dev
-    libgegl-dev gegl)
+    libisal-dev libgegl-dev gegl)
 
 # The CUDA toolkit's own installer leaves nvcc off the path.
 PATH=$PATH:/usr/local/cuda/bin
@@ -44,6 +44,7 @@ is_provided() {
     libcmocka-dev) pkg-config --exists cmocka ;;
     libgegl-dev) pkg-config --exists gegl-0.4 ;;
     libgimp2.0-dev) pkg-config --exists gimpui-2.0 ;;
+    libisal-dev) pkg-config --exists libisal ;;
     libjpeg-dev) pkg-config --exists libjpeg ;;
     libjpeg-turbo-progs) have jpegtran ;;
     libpng-dev) pkg-config --exists libpng ;;

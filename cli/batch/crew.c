@@ -105,6 +105,25 @@ void worker_return_memory(struct worker *worker, uint64_t bytes)
     pthread_mutex_unlock(&crew->lock);
 }
 
+uint32_t crew_borrow_threads(struct crew *crew, uint32_t most)
+{
+    pthread_mutex_lock(&crew->lock);
+    uint32_t count = crew->waiting_for_threads    ? 0
+                     : crew->spare_threads < most ? crew->spare_threads
+                                                  : most;
+    crew->spare_threads -= count;
+    pthread_mutex_unlock(&crew->lock);
+    return count;
+}
+
+void crew_return_threads(struct crew *crew, uint32_t count)
+{
+    pthread_mutex_lock(&crew->lock);
+    for (; count > 0; count--)
+        crew_lend_thread(crew);
+    pthread_mutex_unlock(&crew->lock);
+}
+
 void worker_enter(struct worker *worker)
 {
     struct crew *crew = worker->crew;
@@ -112,24 +131,17 @@ void worker_enter(struct worker *worker)
         pthread_mutex_lock(&crew->card_lock);
         return;
     }
-    pthread_mutex_lock(&crew->lock);
-    worker->borrowed_threads = crew->waiting_for_threads ? 0 : crew->spare_threads;
-    crew->spare_threads -= worker->borrowed_threads;
-    pthread_mutex_unlock(&crew->lock);
+    worker->borrowed_threads = crew_borrow_threads(crew, UINT32_MAX);
     sparsehist_context_limit_threads(worker->context, 1 + worker->borrowed_threads);
 }
 
 sparsehist_status worker_exit(struct worker *worker, sparsehist_status status)
 {
     struct crew *crew = worker->crew;
-    if (crew->is_on_card) {
+    if (crew->is_on_card)
         pthread_mutex_unlock(&crew->card_lock);
-    } else if (worker->borrowed_threads > 0) {
-        pthread_mutex_lock(&crew->lock);
-        for (; worker->borrowed_threads > 0; worker->borrowed_threads--)
-            crew_lend_thread(crew);
-        pthread_mutex_unlock(&crew->lock);
-    }
+    else if (worker->borrowed_threads > 0)
+        crew_return_threads(crew, worker->borrowed_threads);
     return status;
 }
 

@@ -49,6 +49,10 @@ void worker_leave(struct worker *worker);
 void crew_lend_thread(struct crew *crew);
 void crew_take_thread(struct crew *crew);
 
+/* Without the lock: takes up to `most` of the spare threads, and gives them back. */
+uint32_t crew_borrow_threads(struct crew *crew, uint32_t most);
+void crew_return_threads(struct crew *crew, uint32_t count);
+
 /* Waits until there is room, unless the worker has memory already: two could wait for each other.
  */
 void worker_take_memory(struct worker *worker, uint64_t bytes);

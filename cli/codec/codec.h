@@ -3,6 +3,7 @@
 #ifndef CLI_CODEC_H
 #define CLI_CODEC_H
 
+#include "batch/share.h"
 #include "image.h"
 #include "input.h"
 #include "meta/metadata.h"
@@ -23,10 +24,11 @@ struct storage {
 };
 
 struct read_options {
-    bool keeps_indices;  /* a palette is not expanded */
-    bool ignores_nodata; /* the file's */
-    bool is_mask;        /* so an array's three axes are more likely a stack than channels */
-    const char *layout;  /* of an array's axes, such as "chw"; or NULL */
+    bool keeps_indices;    /* a palette is not expanded */
+    bool ignores_nodata;   /* the file's */
+    bool is_mask;          /* so an array's three axes are more likely a stack than channels */
+    const char *layout;    /* of an array's axes, such as "chw"; or NULL */
+    struct worker *worker; /* whose spare threads the decoder and the encoder may use; or NULL */
 };
 
 struct reader {

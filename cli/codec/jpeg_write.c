@@ -1,55 +1,56 @@
+/* Each band of rows is compressed as a JPEG of its own, with the same tables. Their scans are then
+ * joined at restart markers. */
 #include <setjmp.h>
+#include <stdlib.h>
 
+#include "bands.h"
 #include "jpeg_markers.h"
 
+#include <jerror.h>
+
 enum {
-    DEFAULT_QUALITY = 95
+    DEFAULT_QUALITY = 95,
+    BAND_BYTES = 1 << 20,
+    LONGEST_INTERVAL = 65535, /* between restart markers, in blocks of all components */
+    START_OF_SCAN = 0xda,
+    MARKER_BYTES = 2,
 };
 
-struct jpeg_writing {
+/* Compresses into a band's bytes. The options have been checked, so only memory can fail it. */
+struct compressor {
     struct jpeg_compress_struct jpeg;
     struct jpeg_error_mgr errors;
     struct jpeg_destination_mgr destination;
-    struct output *output;
-    struct bytes segment;
+    struct band *band;
     jmp_buf escape;
-    JOCTET buffer[1 << 16];
 };
 
 static void on_error(j_common_ptr jpeg)
 {
-    struct jpeg_writing *state = jpeg->client_data;
-    char message[JMSG_LENGTH_MAX];
-    jpeg->err->format_message(jpeg, message);
-    fail(state->output->failure, state->output->name, "cannot write JPEG: %s", message);
-    longjmp(state->escape, 1);
+    longjmp(((struct compressor *)jpeg->client_data)->escape, 1);
 }
 
-static void reset_buffer(j_compress_ptr jpeg)
+static void offer_room(j_compress_ptr jpeg)
 {
-    struct jpeg_writing *state = jpeg->client_data;
-    state->destination.next_output_byte = state->buffer;
-    state->destination.free_in_buffer = sizeof state->buffer;
+    struct band *band = ((struct compressor *)jpeg->client_data)->band;
+    if (!band_reserve(band, greatest(band->size, 1 << 16)))
+        ERREXIT(jpeg, JERR_OUT_OF_MEMORY);
+    jpeg->dest->next_output_byte = band->bytes + band->size;
+    jpeg->dest->free_in_buffer = band->capacity - band->size;
 }
 
-static void write_buffer(struct jpeg_writing *state, size_t size)
+static boolean offer_more_room(j_compress_ptr jpeg)
 {
-    if (!output_write(state->output, state->buffer, size))
-        longjmp(state->escape, 1);
-    reset_buffer(&state->jpeg);
-}
-
-static boolean write_full_buffer(j_compress_ptr jpeg)
-{
-    struct jpeg_writing *state = jpeg->client_data;
-    write_buffer(state, sizeof state->buffer);
+    struct band *band = ((struct compressor *)jpeg->client_data)->band;
+    band->size = band->capacity;
+    offer_room(jpeg);
     return TRUE;
 }
 
-static void write_last_buffer(j_compress_ptr jpeg)
+static void note_size(j_compress_ptr jpeg)
 {
-    struct jpeg_writing *state = jpeg->client_data;
-    write_buffer(state, sizeof state->buffer - state->destination.free_in_buffer);
+    struct band *band = ((struct compressor *)jpeg->client_data)->band;
+    band->size = band->capacity - jpeg->dest->free_in_buffer;
 }
 
 static bool accepts(const struct writer *writer, const struct image *image)
@@ -66,7 +67,7 @@ static bool accepts(const struct writer *writer, const struct image *image)
     return true;
 }
 
-static void create_compressor(struct jpeg_writing *state)
+static void create_compressor(struct compressor *state)
 {
     state->jpeg.client_data = state;
     state->jpeg.err = jpeg_std_error(&state->errors);
@@ -74,9 +75,9 @@ static void create_compressor(struct jpeg_writing *state)
     jpeg_create_compress(&state->jpeg);
 
     state->destination = (struct jpeg_destination_mgr){
-        .init_destination = reset_buffer,
-        .empty_output_buffer = write_full_buffer,
-        .term_destination = write_last_buffer,
+        .init_destination = offer_room,
+        .empty_output_buffer = offer_more_room,
+        .term_destination = note_size,
     };
     state->jpeg.dest = &state->destination;
 }
@@ -128,53 +129,110 @@ static void configure(struct jpeg_compress_struct *jpeg, const struct writer *wr
     jpeg_choose_density(jpeg, writer->metadata);
 }
 
-static bool start_page(struct writer *writer)
+static bool compress_band(struct compressor *state, const struct writer *writer)
 {
-    struct jpeg_writing *state = writer->state;
-    state->output = writer->output;
     if (setjmp(state->escape))
         return false;
     create_compressor(state);
     configure(&state->jpeg, writer);
+    state->jpeg.image_height = (JDIMENSION)state->band->rows;
     jpeg_start_compress(&state->jpeg, TRUE);
-    jpeg_put_markers(&state->jpeg, writer, &state->segment);
-    return !state->segment.failed || writer_fail_memory(writer);
-}
-
-static bool write_jpeg(struct writer *writer, struct strip strip)
-{
-    struct jpeg_writing *state = writer->state;
-    if (setjmp(state->escape))
-        return false;
     size_t row_bytes = image_row_bytes(&writer->image);
-    for (size_t y = 0; y < strip.rows; y++) {
-        JSAMPROW row = (JSAMPROW)(strip.samples + y * row_bytes);
+    for (size_t y = 0; y < state->band->rows; y++) {
+        JSAMPROW row = (JSAMPROW)(state->band->samples + y * row_bytes);
         jpeg_write_scanlines(&state->jpeg, &row, 1);
     }
-    return true;
-}
-
-static bool finish_jpeg(struct writer *writer)
-{
-    struct jpeg_writing *state = writer->state;
-    if (setjmp(state->escape))
-        return false;
     jpeg_finish_compress(&state->jpeg);
     return true;
 }
 
+static bool encode_band(const struct writer *writer, struct band *band)
+{
+    struct compressor state = {.band = band};
+    bool is_done = compress_band(&state, writer);
+    jpeg_destroy_compress(&state.jpeg);
+    return is_done;
+}
+
+/* Its scan, between its segments and its end marker. */
+static bool emit_band(struct writer *writer, const struct band *band)
+{
+    const uint8_t *scan = band->bytes + MARKER_BYTES;
+    for (bool is_header = true; is_header;
+         scan += MARKER_BYTES + number_load(scan + MARKER_BYTES, 2, true))
+        is_header = scan[1] != START_OF_SCAN;
+    const uint8_t marker[] = {0xff,
+                              band->is_last ? JPEG_EOI : (uint8_t)(JPEG_RST0 + band->number % 8)};
+    return output_write(writer->output, scan,
+                        (size_t)(band->bytes + band->size - MARKER_BYTES - scan)) &&
+           output_write(writer->output, marker, sizeof marker);
+}
+
+/* Bands are whole rows of the blocks that the components share. Returns the rows in one. */
+static uint64_t plan_bands(struct jpeg_compress_struct *jpeg, const struct image *image)
+{
+    uint64_t block_width = DCTSIZE;
+    uint64_t block_height = DCTSIZE;
+    for (int c = 0; c < jpeg->num_components; c++) {
+        /* A lone component has blocks of one unit, whatever it says. */
+        if (jpeg->num_components > 1) {
+            block_width = greatest(block_width,
+                                   (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].h_samp_factor);
+            block_height = greatest(block_height,
+                                    (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].v_samp_factor);
+        }
+    }
+    uint64_t across = divide_up(image->width, block_width);
+    uint64_t down = least(divide_up(BAND_BYTES, block_height * image_row_bytes(image)),
+                          LONGEST_INTERVAL / across);
+    jpeg->restart_interval = down * block_height < image->height ? (unsigned)(down * across) : 0;
+    return down * block_height;
+}
+
+/* Of the whole image, up to its scan. */
+static bool compose_header(struct compressor *state, struct writer *writer, struct bytes *segment)
+{
+    if (setjmp(state->escape))
+        return false;
+    create_compressor(state);
+    configure(&state->jpeg, writer);
+    *(struct bands *)writer->state =
+        (struct bands){plan_bands(&state->jpeg, &writer->image), encode_band, .emit = emit_band};
+    jpeg_start_compress(&state->jpeg, TRUE);
+    jpeg_put_markers(&state->jpeg, writer, segment);
+    jpeg_write_scanlines(&state->jpeg, &(JSAMPROW){NULL}, 0); /* which the headers wait for */
+    note_size(&state->jpeg);
+    return !segment->failed;
+}
+
+static bool start_page(struct writer *writer)
+{
+    struct band header = {0};
+    struct bytes segment = {0};
+    struct compressor state = {.band = &header};
+    bool is_done = compose_header(&state, writer, &segment)
+                       ? output_write(writer->output, header.bytes, header.size)
+                       : writer_fail_memory(writer);
+    jpeg_destroy_compress(&state.jpeg);
+    bytes_free(&segment);
+    free(header.bytes);
+    return is_done;
+}
+
+static bool write_jpeg(struct writer *writer, struct strip strip)
+{
+    return bands_write(writer->state, writer, strip);
+}
+
 static void close_jpeg(struct writer *writer)
 {
-    struct jpeg_writing *state = writer->state;
-    jpeg_destroy_compress(&state->jpeg);
-    bytes_free(&state->segment);
+    bands_free(writer->state);
 }
 
 const struct encoder jpeg_encoder = {
-    .state_size = sizeof(struct jpeg_writing),
+    .state_size = sizeof(struct bands),
     .accepts = accepts,
     .start_page = start_page,
     .write = write_jpeg,
-    .finish = finish_jpeg,
     .close = close_jpeg,
 };

@@ -29,9 +29,13 @@ BUGS = [
     Bug("backend.cpp", "closing in a child", "state == nullptr || is_forked()", "state == nullptr"),
     Bug("card.cpp", "the caller's card is lost", "(void)set_context(previous);", ""),
     Bug("card.cpp", "a fork goes unnoticed", "driver_process = getpid();", ""),
-    Bug("count.cpp", "NaN is not reported", "tally.saw_nan = survey.saw_nan;", ""),
     Bug(
-        "curves.cpp", "a stale curve", "work.curves_serial != mapping.serial", "!work.curves_serial"
+        "backend.cpp", "the caller's stream is ignored", "borrow(work.callers_stream)", "borrow({})"
+    ),
+    Bug("backend.cpp", "a call returns early", "work.stream.wait();", ""),
+    Bug("count.cpp", "a batch's keys lose a bit", "(source.pages) > 64", "(source.pages) > 65"),
+    Bug(
+        "curves.cpp", "a stale curve", "work.curve_serials != serials", "work.curve_serials.empty()"
     ),
     Bug("curves.cpp", "the last zone is lost", "(search.zoning.last + 1)", "search.zoning.last"),
     Bug("pixels.cpp", "reversed axes join", "axis.stride == static", "labs(axis.stride) == static"),
@@ -39,36 +43,45 @@ BUGS = [
     Bug("stream.cpp", "a chunk is refilled in flight", "wait(); /* for the", "/* for the"),
     Bug("stream.cpp", "one chunk serves as both", "turn ^= 1;", ""),
     Bug("workspace.cpp", "a grown buffer leaks", "    discard(allocation);\n    void", "    void"),
-    Bug("workspace.cpp", "a freed curve is trusted", "curves_serial.reset();", ""),
+    Bug("workspace.cpp", "a freed curve is trusted", "curve_serials.clear();", ""),
     Bug("extract.cu", "a lane is left out", "distance > 0;", "distance > 1;"),
     Bug(
         "extract.cu", "the last warp's maximum wins", "atomicMax(&highest,", "atomicExch(&highest,"
     ),
     Bug("extract.cu", "a varying bit is dropped", "zeros |= other.zeros;", "zeros = other.zeros;"),
+    Bug("extract.cu", "NaN is not reported", "pages[page].saw_nan != 0", "false"),
     Bug("extract.cu", "one invalid key stays", "count < source", "count + 1 < source"),
-    Bug("map.cu", "one curve for all channels", "&mapping.curves[c]", "&mapping.curves[0]"),
+    Bug(
+        "map.cu",
+        "one curve for all channels",
+        "level_in(mapping.curves[c]",
+        "level_in(mapping.curves[0]",
+    ),
+    Bug("map.cu", "one curve for all pages", "mappings[this_page()]", "mappings[0]"),
     Bug("map.cu", "BGR is stored as RGB", "store(mapping.rgb[c], rgb[c])", "store(c, rgb[c])"),
     Bug("map.cu", "alpha -0 is opaque", "sample_is_zero(input(), alpha)", "alpha == 0"),
     Bug("map.cu", "the output type is ignored", "mapping.input == mapping.output ?", "true ?"),
-    Bug("tuned.cu", "counting before the clearing", "= 0;\n    __syncthreads();", "= 0;"),
-    Bug("tuned.cu", "merging before the counting", "});\n\n    __syncthreads();", "});"),
+    Bug("table.cu", "counting before the clearing", "= 0;\n    __syncthreads();", "= 0;"),
+    Bug("table.cu", "merging before the counting", "1);\n\n    __syncthreads();", "1);"),
+    Bug("table.cu", "the window is put at 0", "&table[start + entry]", "&table[entry]"),
     Bug(
-        "tuned.cu",
-        "a plain sum in shared memory",
-        "atomicAdd(&shared_table[entry], run)",
-        "shared_table[entry] += run",
+        "tiles.cu",
+        "later blocks count in the top tiles",
+        "sums[skipped + bin]",
+        "sums[0 * skipped + bin]",
     ),
-    Bug("tuned.cu", "the top bit is not sorted", "count, 0, bits,", "count, 0, bits - (bits > 1),"),
-    Bug("tuned.cu", "33 bits are cut to 32", "range.bits() <= 32", "range.bits() <= 33"),
+    Bug(
+        "joint.cu",
+        "a code is paired with itself",
+        "type_bytes(type), codes[1]",
+        "type_bytes(type), codes[0]",
+    ),
+    Bug("sort.cu", "the top bit is not sorted", "count, 0, bits,", "count, 0, bits - (bits > 1),"),
+    Bug("sort.cu", "33 bits are cut to 32", "(source.pages) <= 32", "(source.pages) <= 33"),
     Bug("paper.cu", "a read past the last key", "i == n - 1 || sorted", "sorted"),
     Bug("paper.cu", "an inclusive scan", "thrust::exclusive_scan", "thrust::inclusive_scan"),
     Bug("paper.cu", "the first count is one short", "previous = -1", "previous = 0"),
-    Bug(
-        "extract.cuh",
-        "only odd mask bytes count",
-        "source.mask[pixel] == 0",
-        "source.mask[pixel] % 2 == 0",
-    ),
+    Bug("kernel.cuh", "only odd mask bytes count", "pixel, 0) == 0", "pixel, 0) % 2 == 0"),
 ]
 
 TARGETS = [
@@ -76,7 +89,9 @@ TARGETS = [
     "tests/cuda/large-images",
     "tests/cuda/test-failures",
     "tests/cuda/test-process",
+    "tests/cuda/test-residence",
     "tests/cuda/test-workspace",
+    "tests/backend/pipeline-suite-interpreted",
     "tests/backend/backend-suite",
 ]
 
@@ -84,9 +99,11 @@ TARGETS = [
 TESTS = [
     "process",
     "workspace",
+    "residence",
     "large-images-forward",
     "large-images-reversed",
     "failures",
+    "the pipeline agrees with the cpu, interpreted",
     "cuda agrees with the oracle, interpreted",
     "paper agrees with the oracle, interpreted",
 ]

@@ -1,4 +1,4 @@
-#include "png_chunks.h"
+#include "chunks.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,12 +1,14 @@
-/* libpng unpacks the samples as they are stored. Palettes and transparent colours are expanded
- * here, because libpng would scale shallow grey to 8 bits and let a bad index pass as black. */
+/* libpng reads the header, and the samples that stream.c does not. Palettes and transparent colours
+ * are expanded here, because libpng would scale shallow grey to 8 bits and let a bad index pass as
+ * black. */
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "adam7.h"
+#include "chunks.h"
 #include "palette.h"
-#include "png_chunks.h"
+#include "stream.h"
 
 enum {
     DEFLATE_BEST_RATIO = 1032
@@ -15,8 +17,10 @@ enum {
 struct png_reading {
     png_structp png;
     png_infop info;
-    bool chunk_is_damaged; /* the one being read */
-    uint8_t *stored_row;   /* for a palette's indices, or a pass's pixels */
+    uint8_t chunk_head[8];     /* the latest: a length and a name */
+    struct png_stream *stream; /* NULL if libpng reads the samples */
+    bool chunk_is_damaged;     /* the one being read */
+    uint8_t *stored_row;       /* for a palette's indices, or a pass's pixels */
     struct adam7 adam7;
     struct palette palette; /* of size 0 if there is none */
     uint8_t entries[PNG_MAX_PALETTE_LENGTH][4];
@@ -67,6 +71,9 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t size)
 {
     if (!input_read(png_get_io_ptr(png), bytes, size))
         png_longjmp(png, 1);
+    struct png_reading *state = ((struct reader *)png_get_error_ptr(png))->state;
+    if (png_get_io_state(png) & PNG_IO_CHUNK_HDR && size == sizeof state->chunk_head)
+        memcpy(state->chunk_head, bytes, size);
 }
 
 static bool recognizes(const uint8_t *head, size_t size)
@@ -160,6 +167,16 @@ static bool start_pixels(struct reader *reader)
 {
     struct png_reading *state = reader->state;
     const struct image *image = reader_page(reader, 0);
+    int depth = png_get_bit_depth(state->png, state->info);
+    bool is_interlaced = png_get_interlace_type(state->png, state->info) != PNG_INTERLACE_NONE;
+    if (depth >= 8 && !is_interlaced) {
+        size_t size = png_get_rowbytes(state->png, state->info);
+        state->stream = png_stream_new(
+            reader, (struct png_shape){size, size / image->width, image->height, depth == 16},
+            (uint32_t)number_load(state->chunk_head, 4, true));
+        state->stored_row = malloc(size);
+        return state->stream && (state->stored_row || reader_fail_memory(reader));
+    }
     png_set_packing(state->png);
     if (!IS_BIG_ENDIAN)
         png_set_swap(state->png);
@@ -168,7 +185,7 @@ static bool start_pixels(struct reader *reader)
     state->stored_row = malloc(2 * row_bytes);
     if (!state->stored_row)
         return reader_fail_memory(reader);
-    if (png_get_interlace_type(state->png, state->info) == PNG_INTERLACE_NONE)
+    if (!is_interlaced)
         return true;
     state->adam7 =
         (struct adam7){(uint32_t)image->width, (uint32_t)image->height, row_bytes / image->width,
@@ -201,9 +218,11 @@ static bool decode_row(struct png_reading *state, const struct image *image, uin
                        uint8_t *row)
 {
     uint8_t *stored = state->palette.size > 0 ? state->stored_row : row;
-    if (!state->adam7.passes.stream)
+    if (state->stream && state->palette.size > 0)
+        memcpy(stored, row, image->width);
+    else if (!state->stream && !state->adam7.passes.stream)
         png_read_row(state->png, stored, NULL);
-    else if (!adam7_read_row(&state->adam7, y, stored))
+    else if (!state->stream && !adam7_read_row(&state->adam7, y, stored))
         return false;
     if (state->palette.size > 0 && !palette_expand(&state->palette, image, stored, row))
         png_error(state->png, "a pixel's index is beyond the palette");
@@ -218,12 +237,16 @@ static bool decode_strip(struct reader *reader, struct strip strip)
     const struct image *image = reader_page(reader, 0);
     if (reader->rows_read == 0 && !start_pixels(reader))
         return false;
+    /* The stream puts each stored row at the start of its place. */
+    if (state->stream &&
+        !png_stream_read(state->stream, strip.samples, image_row_bytes(image), strip.rows))
+        return false;
     for (size_t y = 0; y < strip.rows; y++) {
         if (!decode_row(state, image, (uint32_t)(reader->rows_read + y),
                         strip.samples + y * image_row_bytes(image)))
             return false;
     }
-    if (reader->rows_read + strip.rows == image->height)
+    if (!state->stream && reader->rows_read + strip.rows == image->height)
         png_read_end(state->png, state->info);
     return true;
 }
@@ -240,6 +263,7 @@ static void close_png(struct reader *reader)
 {
     struct png_reading *state = reader->state;
     png_destroy_read_struct(&state->png, &state->info, NULL);
+    png_stream_free(state->stream);
     scratch_close(&state->adam7.passes);
     free(state->stored_row);
 }

@@ -3,7 +3,7 @@
 #ifndef CLI_PNG_CHUNKS_H
 #define CLI_PNG_CHUNKS_H
 
-#include "codec.h"
+#include "codec/codec.h"
 
 enum {
     PNG_LARGEST_CHUNK = 64 << 20
