@@ -14,6 +14,10 @@
 #define LARGEST_SMALL_PAGE ((uint64_t)1 << 22) /* pixels */
 #define LEAST_SAMPLES_A_WORKER ((uint64_t)1 << 19)
 
+/* The host holds the histograms and curves of all pages that go to a card together. */
+#define MOST_BYTES_A_GROUP ((uint64_t)1 << 29)
+#define BYTES_AN_ENTRY 24
+
 struct batch {
     const struct operation *operation;
     const struct operand *source;
@@ -129,14 +133,29 @@ static sparsehist_status run_pages(const struct batch *batch, const sparsehist_c
     return status;
 }
 
+static uint64_t most_pages_a_group(const struct batch *batch, uint64_t page_pixels)
+{
+    const struct operation *operation = batch->operation;
+    const struct format *format = &batch->source->view.format;
+    uint64_t most = operation->context->options.block_pixels / page_pixels;
+    if (most == 0)
+        return 0;
+    uint64_t entries =
+        type_bits(format->type) <= 16 ? type_last_key(format->type) + 1 : page_pixels;
+    if (operation->tile_bins)
+        entries += operation->tile_bins(operation, &batch->source->given);
+    uint64_t affordable = MOST_BYTES_A_GROUP / (entries * format->channels * BYTES_AN_ENTRY);
+    most = most < affordable ? most : affordable;
+    return most < BLOCK_MAX_PAGES ? most : BLOCK_MAX_PAGES;
+}
+
 /* Leaves to work() the pages that cannot share a block. */
 static void run_on_card(struct batch *batch)
 {
     const struct operation *operation = batch->operation;
     sparsehist_context *context = operation->context;
     uint64_t page_pixels = batch->source->view.pixels / batch->pages;
-    uint64_t most = context->options.block_pixels / page_pixels;
-    most = most < BLOCK_MAX_PAGES ? most : BLOCK_MAX_PAGES;
+    uint64_t most = most_pages_a_group(batch, page_pixels);
     uint64_t first = 0;
     uint64_t failed = 0;
     sparsehist_counter *counter;

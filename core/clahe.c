@@ -396,13 +396,26 @@ static sparsehist_status draw_pages(const struct operation *operation, struct pa
     return status;
 }
 
+/* 0 for options that drawing will refuse. */
+static uint64_t tile_bins(const struct operation *operation, const sparsehist_view *page)
+{
+    sparsehist_tiler tiler;
+    bool is_opencv = options_name_a_peer(&operation->options);
+    if (read_options(&tiler, page, operation->parameters, is_opencv, NULL))
+        return 0;
+    return (tiler.shape.across.tiles + 1ULL) * (tiler.shape.down.tiles + 1ULL) * tiler.shape.bins;
+}
+
 sparsehist_status sparsehist_clahe(sparsehist_context *context, const sparsehist_view *source,
                                    const sparsehist_view *destination,
                                    const sparsehist_clahe_options *clahe,
                                    const sparsehist_curve_options *options, sparsehist_error *error)
 {
-    struct operation operation = {
-        draw,          clahe, SPARSEHIST_COLOR_AUTO, .draw_pages = draw_pages, .context = context,
-        .error = error};
+    struct operation operation = {.draw = draw,
+                                  .parameters = clahe,
+                                  .draw_pages = draw_pages,
+                                  .tile_bins = tile_bins,
+                                  .context = context,
+                                  .error = error};
     return operation_run(operation, source, destination, options);
 }

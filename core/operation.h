@@ -24,6 +24,8 @@ struct operation {
     /* Only where a curve depends on the place: then each page has its own, and drawing it reads
      * the pixels. This does that for several at once. */
     sparsehist_status (*draw_pages)(const struct operation *operation, struct pages *pages);
+    /* With it: the bins of all tiles of one channel of a page. */
+    uint64_t (*tile_bins)(const struct operation *operation, const sparsehist_view *page);
 
     sparsehist_context *context;
     sparsehist_error *error;

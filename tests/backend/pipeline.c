@@ -32,6 +32,7 @@ struct trial {
     sparsehist_curve_options curve;
     sparsehist_clahe_options clahe;
     sparsehist_count_options count;
+    sparsehist_range range;
 };
 
 struct outcome {
@@ -65,17 +66,19 @@ static struct outcome run(sparsehist_context *context, const struct trial *trial
     struct outcome outcome = {0};
     sparsehist_error *error = &outcome.error;
     const sparsehist_curve_options *options = &trial->curve;
+    sparsehist_clahe_options clahe = trial->clahe;
+    clahe.range = &trial->range;
     if (trial->operation == JOINT)
         compare(context, trial, views, &outcome);
     else if (trial->operation == EQUALIZE)
         outcome.status = sparsehist_equalize(context, &views[0], &views[1], options, error);
     else if (trial->operation == STRETCH)
-        outcome.status = sparsehist_stretch(context, &views[0], &views[1], NULL, options, error);
+        outcome.status =
+            sparsehist_stretch(context, &views[0], &views[1], clahe.range, options, error);
     else if (trial->operation == MATCH)
         outcome.status = sparsehist_match(context, &views[0], &views[1], reference, options, error);
     else
-        outcome.status =
-            sparsehist_clahe(context, &views[0], &views[1], &trial->clahe, options, error);
+        outcome.status = sparsehist_clahe(context, &views[0], &views[1], &clahe, options, error);
     return outcome;
 }
 
@@ -144,6 +147,13 @@ static struct trial trial_new(uint64_t number, uint32_t most_pixels, uint64_t *r
         trial.other = filled_image(shape, false, random);
     else if (!one_in(random, 4))
         trial.other = aligned_image(shape, random);
+    trial.range = (sparsehist_range){.size = sizeof trial.range};
+    if (!is_opencv && number / OPERATIONS % 3 == 0) {
+        /* Ends that no integer type holds. */
+        trial.range.kind = SPARSEHIST_RANGE_VALUES;
+        trial.range.low = (sparsehist_number){SPARSEHIST_NUMBER_FLOAT, .as.f = -0.5};
+        trial.range.high = (sparsehist_number){SPARSEHIST_NUMBER_FLOAT, .as.f = 1e9 + 0.5};
+    }
     return trial;
 }
 

@@ -42,13 +42,20 @@ def allocate(how, free, size):
     return address
 
 
-def counters():
-    """Launches, and the bytes that went to the card."""
+def all_counters():
     runtime.ptx_get_counters.restype = type(
         "Counters", (c.Structure,), {"_fields_": [("all", c.c_uint64 * 8)]}
     )
-    found = runtime.ptx_get_counters().all
-    return found[1], found[3]
+    return runtime.ptx_get_counters().all
+
+
+def counters():
+    """Launches, and the bytes that went to the card."""
+    return all_counters()[1], all_counters()[3]
+
+
+def bytes_in_use():
+    return all_counters()[6]
 
 
 class Described(c.Structure):

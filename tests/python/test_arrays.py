@@ -199,3 +199,36 @@ def test_pytorch_tensors_go_in_and_come_out():
     for wrong in (torch.ones(2, dtype=torch.bfloat16), torch.ones(2, requires_grad=True)):
         with pytest.raises(TypeError, match="DLPack"):
             sparsehist.equalize(wrong)
+
+
+def test_a_library_that_would_cast_the_result_is_an_error(monkeypatch):
+    monkeypatch.setattr(strict, "from_dlpack", lambda x: strict.asarray(x.astype(np.float32)))
+    with pytest.raises(TypeError, match="would cast the float64"):
+        sparsehist.equalize(strict.asarray(noise("u8", (4, 5))), depth="f64")
+
+
+@pytest.mark.parametrize("as_pillow", [False, True])
+def test_a_reference_has_alpha_if_it_has_the_channels_of_an_image_with_alpha(as_pillow):
+    image, reference = noise("u8", (9, 7, 4)), noise("u8", (5, 6, 4), 1) * 2
+    reference[0, :, 3] = 0
+    options = {} if as_pillow else {"channel_axis": -1, "alpha": True}
+    given = Image.fromarray(image) if as_pillow else image
+    expected = sparsehist.match(image[..., :3], reference[1:, :, :3], channel_axis=-1)
+    for each in (reference, reference[1:, :, :3]):
+        assert_same(sparsehist.match(given, each, **options), np.dstack([expected, image[..., 3]]))
+
+
+@pytest.mark.parametrize("kind", ["u8", "u16", "f32"])
+def test_a_reference_of_plain_numbers_takes_the_type_of_the_image(kind):
+    image = noise(kind, (9, 7))
+    typed = sparsehist.Histogram(np.arange(256, dtype=image.dtype), [1] * 256)
+    plain = sparsehist.Histogram(range(256), [1] * 256)
+    assert_same(sparsehist.match(image, plain), sparsehist.match(image, typed))
+
+
+def test_one_channel_of_a_csv_takes_the_type_of_the_image(tmp_path):
+    image = noise("u8", (9, 7, 3))
+    sparsehist.histogram(image, channel_axis=-1).save(tmp_path / "h.csv")
+    assert_same(
+        sparsehist.match(image[..., 1], sparsehist.load(tmp_path / "h.csv")[1]), image[..., 1]
+    )

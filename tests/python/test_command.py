@@ -126,3 +126,12 @@ def test_a_pillow_image_is_read_as_its_file_is(cli, mode):
     expected = np.load(io.BytesIO(cli.output("equalize", "in.png", "-o-", "--format=npy", "-q")))
     with Image.open(cli.folder / "in.png") as opened:
         assert_same(sparsehist.equalize(opened), expected)
+
+
+@pytest.mark.parametrize(("kind", "shape"), [("u8", (9, 7)), ("u16", (9, 7)), ("u8", (9, 7, 3))])
+def test_a_colour_key_in_a_pillow_image_is_alpha_as_in_its_file(cli, kind, shape):
+    picture = Image.fromarray(noise(kind, shape))
+    picture.save(cli.folder / "keyed.png", transparency=picture.getpixel((0, 0)))
+    cli.output("equalize", "keyed.png", "-o", "keyed.npy", "--force")
+    with Image.open(cli.folder / "keyed.png") as opened:
+        assert_same(sparsehist.equalize(opened), np.load(cli.folder / "keyed.npy"))

@@ -168,3 +168,25 @@ def test_a_cluster_equalizes_more_than_its_memory_holds():
         assert client.compute(sparsehist.dask.histogram(kept)).result() == sparsehist.histogram(
             rows
         )
+
+
+@pytest.mark.parametrize("options", [{"alpha": True}, {"channel": [0, 2]}, {"depth": "u8"}])
+def test_chunks_that_hide_channels_apart_add_up_with_those_that_do_not(options):
+    image = np.ma.MaskedArray(noise("f32", (6, 5, 4)), False)
+    image[0, 1, 2] = np.ma.masked
+    options = {"channel_axis": -1, "color": "channels", **options}
+    lazy = sparsehist.dask.equalize(da.from_array(image, chunks=3, asarray=False), **options)
+    assert_same(lazy.compute().filled(0), sparsehist.equalize(image, **options).filled(0))
+
+
+def test_the_calls_in_memory_keep_the_mask_of_a_dask_array():
+    image = np.ma.masked_less(noise("u8", (6, 5)), 40)
+    lazy = da.from_array(image, chunks=3, asarray=False)
+    assert sparsehist.histogram(lazy) == sparsehist.histogram(image)
+    assert_same(sparsehist.equalize(lazy).filled(0), sparsehist.equalize(image).filled(0))
+
+
+def test_nodata_may_be_one():
+    image, reference = noise("u8", (6, 5)) % 7, noise("u8", (4, 5), 1) % 9
+    lazy = sparsehist.dask.match(da.from_array(image, 3), da.from_array(reference, 2), nodata=1)
+    assert_same(lazy.compute(), sparsehist.match(image, reference, nodata=1))

@@ -73,3 +73,24 @@ def test_what_cannot_be_done_is_refused():
     on_card.is_read_only = True
     with pytest.raises(ValueError, match="read-only"):
         sparsehist.equalize(on_card, out=on_card)
+
+
+def test_the_workspace_is_given_back_when_asked_for():
+    sparsehist.free_card_memory()
+    before = card.bytes_in_use()
+    sparsehist.equalize(noise("f32", (9, 11)), device="cuda")
+    assert card.bytes_in_use() > before
+    sparsehist.free_card_memory()
+    assert card.bytes_in_use() == before
+
+
+def test_a_batch_with_large_curves_goes_a_few_at_a_time():
+    def launches(images):
+        before = card.counters()[0]
+        options = {"batch_axis": 0, "like": "opencv", "tiles": (1, 86)}
+        result = sparsehist.clahe(images, device="cuda", **options)
+        assert_same(result, sparsehist.clahe(images, **options))
+        return card.counters()[0] - before
+
+    assert launches(noise("u8", (2, 86, 2))) == launches(noise("u8", (1, 86, 2)))
+    assert launches(noise("u16", (2, 86, 2))) == 2 * launches(noise("u16", (1, 86, 2)))

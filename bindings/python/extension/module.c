@@ -3,12 +3,14 @@
 #include "dlpack.h"
 #include "histogram.h"
 #include "pixels.h"
+#include "session.h"
 
 static int fill(PyObject *module)
 {
     if (add_borrowed_type(module) != 0 || PyModule_AddFunctions(module, histogram_functions) != 0 ||
         PyModule_AddFunctions(module, pixel_functions) != 0 ||
-        PyModule_AddFunctions(module, dlpack_functions) != 0)
+        PyModule_AddFunctions(module, dlpack_functions) != 0 ||
+        PyModule_AddFunctions(module, session_functions) != 0)
         return -1;
     return PyModule_AddStringConstant(module, "version", sparsehist_version());
 }

@@ -115,6 +115,23 @@ static void put_away(struct session *session)
     }
 }
 
+static PyObject *free_card_memory(PyObject *module, PyObject *unused)
+{
+    (void)module;
+    (void)unused;
+    while (idle_sessions) {
+        struct session *session = idle_sessions;
+        idle_sessions = session->next;
+        /* What a parent left on the card is not a forked child's to free. */
+        if (session->process == getpid())
+            sparsehist_context_free(session->context);
+        free(session);
+    }
+    Py_RETURN_NONE;
+}
+
+PyMethodDef session_functions[] = {{"free_card_memory", free_card_memory, METH_NOARGS, NULL}, {0}};
+
 bool run_without_gil(PyObject *runner, task work, void *job)
 {
     struct session *session = session_for(runner);

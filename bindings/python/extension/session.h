@@ -15,4 +15,6 @@ typedef sparsehist_status (*task)(sparsehist_context *context, void *job, sparse
  * between blocks. False with an exception. */
 bool run_without_gil(PyObject *runner, task work, void *job);
 
+extern PyMethodDef session_functions[];
+
 #endif

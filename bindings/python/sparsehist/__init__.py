@@ -12,6 +12,7 @@ array([[    0,     0],
 """
 
 from . import _core
+from ._card import free_card_memory
 from ._counting import Counter, histogram, mutual_information
 from ._histogram import ChannelHistograms, Distances, Histogram, Statistics, load
 from ._operations import clahe, equalize, match, stretch
@@ -25,6 +26,7 @@ __all__ = [
     "Statistics",
     "clahe",
     "equalize",
+    "free_card_memory",
     "histogram",
     "load",
     "match",

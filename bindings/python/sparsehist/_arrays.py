@@ -44,12 +44,17 @@ def is_pillow(image: object) -> bool:
 
 
 def from_pillow(image: Any) -> tuple[Array, str, bool]:
-    """As the command reads a file: a palette gives its colours."""
+    """As the command reads a file: a palette gives its colours, and a colour key alpha."""
     if image.mode in ("P", "PA"):
         has_alpha = image.mode == "PA" or "transparency" in image.info
         image = image.convert("RGBA" if has_alpha or image.palette.mode == "RGBA" else "RGB")
     elif image.mode == "1":
-        image = image.convert("L")
+        image = image.convert("LA" if "transparency" in image.info else "L")
+    elif "transparency" in image.info and image.mode in ("L", "I;16", "RGB"):
+        samples = np.atleast_3d(image)
+        is_opaque = (samples != image.info["transparency"]).any(axis=-1)
+        alpha = is_opaque.astype(samples.dtype) * np.iinfo(samples.dtype).max
+        return np.dstack([samples, alpha]), "auto", True
     if image.mode not in PILLOW_MODES:
         raise TypeError(
             f"a Pillow image of mode {image.mode} is not supported; convert it, or pass its array"
@@ -70,12 +75,32 @@ def library_of(tensor: Any) -> Any:
     return tensor.__array_namespace__() if hasattr(tensor, "__array_namespace__") else None
 
 
+def check_items(name: str, items: Sequence[Any], became_floats: bool) -> None:
+    """NumPy drops the masks in a list, and rounds integers that stand beside floats."""
+    for item in items:
+        if isinstance(item, list | tuple):
+            check_items(name, item, became_floats)
+        elif np.ma.is_masked(item):
+            raise TypeError(f"{name} is a list of masked arrays; join them with np.ma.stack")
+        elif became_floats and isinstance(item, int | np.integer) and float(item) != int(item):
+            raise TypeError(f"{name} would become floats, which do not hold {item}")
+
+
+def from_other(name: str, value: Any) -> Array:
+    if hasattr(value, "__dask_graph__"):  # whose own conversion drops a mask
+        value = value.compute()
+    samples: Array = np.asanyarray(value)
+    if isinstance(value, list | tuple):
+        check_items(name, value, samples.dtype.kind == "f")
+    return samples
+
+
 def as_array(name: str, value: Any) -> Memory:
     """The same memory, wherever the object has any."""
     if isinstance(value, np.ndarray):
         return value
     if not is_tensor(value):
-        return np.asarray(value)
+        return from_other(name, value)
     try:
         if _card.is_on_card(value):
             return _card.from_dlpack(value, library_of(value))
@@ -114,7 +139,19 @@ def as_mask(value: Any) -> Memory:
 def in_library_of(tensor: Any, result: Array) -> Any:
     """`result` as an array of the tensor's library, if that can be told."""
     library = library_of(tensor)
-    return result if library is None else library.from_dlpack(result)
+    if library is None:
+        return result
+    converted = library.from_dlpack(result)
+    if as_array("the result", converted).dtype != result.dtype:  # as JAX does to 64 bits
+        raise TypeError(f"{library.__name__} would cast the {result.dtype} result; give depth=")
+    return converted
+
+
+def note_change(tensor: Any) -> None:
+    """PyTorch's gradients have to know of a write that PyTorch did not make."""
+    library = library_of(tensor)
+    if getattr(library, "__name__", "") == "torch":
+        library.autograd.graph.increment_version(tensor)
 
 
 def overlap(a: Array, b: Array) -> bool:

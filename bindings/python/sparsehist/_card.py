@@ -92,3 +92,8 @@ def empty_like(tensor: Any, library: Any, dtype: np.dtype[Any]) -> Any:
         raise TypeError(f"the library of {type(tensor).__name__} is not known, so give out=")
     with card_of(tensor, library):
         return library.empty_like(tensor, dtype=getattr(library, dtype.name))
+
+
+def free_card_memory() -> None:
+    """Gives back the workspace that calls keep on a card for the next one."""
+    _core.free_card_memory()

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from . import _core, _files
 from ._arrays import Array, as_samples
-from ._options import DTYPES, KEYS, TYPES, Key, number, sample_type
+from ._options import DTYPES, KEYS, TYPES, Key, Number, number, sample_type
 
 if TYPE_CHECKING:
     Rows: TypeAlias = tuple[Array, Array, int, int]  # values, counts, skipped, has NaN
@@ -121,6 +121,8 @@ class Histogram(Saved):
     (array([3, 7, 9], dtype=uint8), array([2, 1, 1]), 4)
     >>> h.percentile(50), h.stats().mean, (h + h).total
     (3, 5.5, 8)
+
+    Values in a list or a range have no type: they take that of the image that they meet.
     """
 
     dtype: np.dtype[Any]
@@ -138,6 +140,8 @@ class Histogram(Saved):
         samples, weights = as_samples("values", values), np.asarray(counts)
         if not isinstance(samples, np.ndarray):
             raise TypeError("values must be on the host")
+        if np.ma.is_masked(samples) or np.ma.is_masked(counts):
+            raise TypeError("values and counts cannot be masked; leave those rows out")
         if samples.ndim != 1 or weights.shape != samples.shape:
             raise ValueError("values and counts must have one axis, and the same length")
         if weights.size and weights.dtype.kind not in "iu":
@@ -145,7 +149,8 @@ class Histogram(Saved):
         if weights.size and weights.min() < 0:
             raise ValueError("a count cannot be negative")
         rows = np.ascontiguousarray(samples), weights.astype(np.uint64), 0, 0
-        self._adopt(_core.from_rows(grey(samples.dtype), (0, b""), (rows,)), 0)
+        handle = _core.from_rows(grey(samples.dtype), (0, b""), (rows,))
+        self._adopt(untyped(handle) if isinstance(values, list | tuple | range) else handle, 0)
 
     def _adopt(self, handle: _core.Handle, index: int) -> None:
         self._series = handle, index
@@ -166,8 +171,9 @@ class Histogram(Saved):
         handle = self._series[0]
         if not has_channels(handle):
             return handle
-        format = _core.describe(handle)[0]
-        return _core.from_rows((format[0], 1, 0, 0, *format[4:]), (0, b""), (self._rows(),))
+        format, _, _, is_guessed = _core.describe(handle)
+        alone = _core.from_rows((format[0], 1, 0, 0, *format[4:]), (0, b""), (self._rows(),))
+        return untyped(alone) if is_guessed else alone
 
     def _rows(self) -> Rows:
         return self.values, self.counts.view(np.uint64), self.skipped, self._has_nan
@@ -191,9 +197,9 @@ class Histogram(Saved):
         )
 
     @overload
-    def percentile(self, percent: float) -> int | float: ...
+    def percentile(self, percent: Number) -> int | float: ...
     @overload
-    def percentile(self, percent: Sequence[float] | Array) -> Array: ...
+    def percentile(self, percent: Sequence[Number] | Array) -> Array: ...
     def percentile(self, percent: Any) -> int | float | Array:
         """The smallest value with that percentage of the samples at or below it."""
         if np.ndim(percent) > 0:
@@ -275,6 +281,13 @@ AnyHistogram: TypeAlias = Histogram | ChannelHistograms
 
 def grey(dtype: np.dtype[Any]) -> _core.Format:
     return TYPES[dtype], 1, 0, 0, 0, 0, None
+
+
+def untyped(handle: _core.Handle) -> _core.Handle:
+    """With its type as a guess, which is what CSV leaves of it."""
+    text = io.BytesIO()
+    _files.save(handle, text, "csv")
+    return _files.load(io.BytesIO(text.getvalue()), 0)
 
 
 def chosen_in(handle: _core.Handle) -> bytes:

@@ -32,6 +32,14 @@ def axis_in(keyword: str, axis: object, rank: int) -> int:
     return integer(keyword, axis, -rank, rank - 1) % rank
 
 
+def pillow_axis(stated: int | Unstated | None, rank: int) -> int | None:
+    if stated is UNSTATED:
+        return -1 if rank == 3 else None
+    if stated is not None and axis_in("channel_axis", stated, rank) != 2:
+        raise ValueError("a Pillow image's mode gives its channels; leave channel_axis out")
+    return stated
+
+
 def check_mask_shape(mask: tuple[int, ...], pixels: tuple[int, ...]) -> None:
     pairs = zip(reversed(mask), reversed(pixels), strict=False)
     if len(mask) > len(pixels) or any(own not in (1, size) for own, size in pairs):
@@ -66,8 +74,7 @@ class Image:
             raise TypeError(f"alpha must be True or False, not {self.alpha!r}")
         if type(image) is not np.ndarray and _arrays.is_pillow(image):
             image, own_model, has_alpha = _arrays.from_pillow(image)
-            if channel_axis is UNSTATED:
-                channel_axis = -1 if image.ndim == 3 else None
+            channel_axis = pillow_axis(channel_axis, image.ndim)
             if channel_axis is not None:
                 model, self.alpha = options.get("model", own_model), options.get("alpha", has_alpha)
 

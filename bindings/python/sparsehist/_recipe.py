@@ -12,7 +12,7 @@ import numpy as np
 from . import _core
 from ._arrays import AnyImage, Memory, is_pillow
 from ._counting import count, count_channels_apart
-from ._histogram import AnyHistogram, ChannelHistograms
+from ._histogram import AnyHistogram, ChannelHistograms, chosen_in
 from ._image import Image, axis_in
 from ._options import (
     COLORS,
@@ -130,13 +130,15 @@ def reference_axis(reference: Any, image: Image, batch_axis: int) -> int | Unsta
 
 
 def count_reference(
-    reference: Any, axis: int | Unstated | None, like: str | None, options: Options
+    reference: Any, axis: int | Unstated | None, image: Image, like: str | None, options: Options
 ) -> AnyHistogram:
     """What chooses a part of the image does not apply to its reference."""
     shared = ["nodata", "transparent", "device", "algorithm", "threads"]
-    shared += ["alpha", "model"] if isinstance(axis, int) else []
+    shared += ["model"] if isinstance(axis, int) else []
     own: Any = {name: value for name, value in options.items() if name in shared}
     source = Image(reference, axis, None, own, "reference")
+    if isinstance(axis, int):
+        source.alpha = image.alpha and source.channels == image.channels
     if like:
         follow_library(source, Operation("match", like), {})
     return count(source, "channels", own)
@@ -197,7 +199,7 @@ class Plan:
         reference = operation.reference
         if operation.name == "match" and not isinstance(reference, AnyHistogram):
             axis = reference_axis(reference, image, self.batch_axis)
-            reference = count_reference(reference, axis, operation.like, options)
+            reference = count_reference(reference, axis, image, operation.like, options)
         self.reference: AnyHistogram | None = reference
         depth = options.get("depth")
         self.dtype = (
@@ -215,10 +217,13 @@ class Plan:
 
     def count(self, image: Image) -> ChannelHistograms:
         """What the curve needs."""
-        if self.color in ("channels", "linked") and image.hides_channels_apart():
-            return ChannelHistograms._of(count_channels_apart(image, b"", self.runner))
-        pixels = image.pixels(image.counted())
-        return ChannelHistograms._of(_core.count_for_curve(pixels, self.recipe, self.runner))
+        is_apart = self.color in ("channels", "linked") and image.hides_channels_apart()
+        # Under a mask that hides all, this only tells which channels are needed.
+        pixels = image.pixels(np.zeros((), bool) if is_apart else image.counted())
+        counted = _core.count_for_curve(pixels, self.recipe, self.runner)
+        if is_apart:
+            counted = count_channels_apart(image, chosen_in(counted), self.runner)
+        return ChannelHistograms._of(counted)
 
     def meets_nan(self, image: Image) -> bool:
         """Whether an integer output has to reserve a value for it."""

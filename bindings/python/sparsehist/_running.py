@@ -31,7 +31,8 @@ def checked_out(out: Any, image: Image, dtype: np.dtype[Any]) -> Memory:
     if target.shape != image.samples.shape:
         raise ValueError(f"out has the shape {target.shape}, and the image {image.samples.shape}")
     if not (target.is_writable if isinstance(target, CardArray) else target.flags.writeable):
-        raise ValueError("out is read-only")
+        is_old = not isinstance(out, np.ndarray) and np.lib.NumpyVersion(np.__version__) < "2.2.5"
+        raise ValueError("out is read-only" + is_old * ", or NumPy is too old to write to a tensor")
     if image.hidden is not None and not isinstance(out, np.ma.MaskedArray):
         raise TypeError("out must be a masked array, as the image is")
 
@@ -78,10 +79,12 @@ def fill(operation: Operation, plan: Plan, image: Image, out: Memory) -> None:
         _core.transform(pixels, out, plan.batch_axis, plan.recipe, plan.runner)
 
 
-def like_input(given: Any, result: Array) -> Any:
+def like_input(given: Any, image: Image, result: Array) -> Any:
     if isinstance(given, np.ma.MaskedArray):
         fill_value = given.fill_value if given.dtype == result.dtype else None
         return np.ma.MaskedArray(result, np.ma.getmask(given).copy(), fill_value=fill_value)
+    if image.hidden is not None:
+        return np.ma.MaskedArray(result, image.hidden.copy())
     return _arrays.in_library_of(given, result) if _arrays.is_tensor(given) else result
 
 
@@ -99,8 +102,10 @@ def run(operation: Operation, given: Any, out: Any, options: Options) -> Any:
     if out is None:
         result = new_result(image, plan.dtype)
         fill(operation, plan, image, result)
-        return result if type(given) is np.ndarray else like_input(given, result)
+        return result if type(given) is np.ndarray else like_input(given, image, result)
     fill(operation, plan, image, checked_out(out, image, plan.dtype))
     if isinstance(out, np.ma.MaskedArray):
         out.mask = False if image.hidden is None else image.hidden
+    elif _arrays.is_tensor(out):
+        _arrays.note_change(out)
     return out

@@ -14,6 +14,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from functools import partial
+from numbers import Real
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -99,20 +100,21 @@ def _on_cpu(options: Any) -> Any:
     return {**options, "device": "cpu", "algorithm": "auto"}
 
 
-def _pixel_like(array: da.Array, channel_axis: object) -> Array:
-    """One pixel of the same type, rank and channels."""
+def _pixel_like(array: da.Array, channel_axis: object, nodata: object) -> Array:
+    """One valid pixel of the same type, rank and channels."""
     shape = [1] * array.ndim
     if isinstance(channel_axis, int | np.integer) and -array.ndim <= channel_axis < array.ndim:
         if np.isnan(array.shape[channel_axis]):
             raise ValueError("the number of channels is not known; call compute_chunk_sizes()")
         shape[channel_axis] = array.shape[channel_axis]
-    return np.ones(shape, array.dtype)
+    return np.full(shape, 2 if isinstance(nodata, Real) and nodata == 1 else 1, array.dtype)
 
 
 def _model_of(image: da.Array, channel_axis: int | Unstated | None, options: ImageOptions) -> Image:
     if not isinstance(image, da.Array):
         raise TypeError(f"image must be a Dask array, not {type(image).__name__}")
-    return Image(_pixel_like(image, channel_axis), channel_axis, None, options)
+    pixel = _pixel_like(image, channel_axis, options.get("nodata"))
+    return Image(pixel, channel_axis, None, options)
 
 
 def _with_whole_pixels(image: da.Array, model: Image) -> Any:
@@ -178,8 +180,8 @@ def _plan(operation: Operation, model: Image, given: Any, options: Options) -> t
         raise TypeError("the reference sets the result's type, so it cannot be delayed; compute it")
     if isinstance(reference, da.Array):
         axis = _recipe.reference_axis(reference, model, _recipe.batch_axis_of(model, options))
-        own = _model_of(reference, axis, {})
-        count = partial(_count_reference_chunk, operation.like, axis, options)
+        own = _model_of(reference, axis, {"nodata": model.nodata})
+        count = partial(_count_reference_chunk, operation.like, axis, model, options)
         reference = _tree(sum, _each_chunk(count, _with_whole_pixels(reference, own), None, own))
         stand_in = own.samples
     counted = _counting.count(model, "channels", _on_cpu({}))
@@ -238,6 +240,8 @@ def _each_image(
         counted = delayed(reference, pure=True, traverse=False)
         return image.map_blocks(run, mask, counted, dtype=plan.dtype, meta=_meta(image, plan))
 
+    if np.isnan(image.shape[axis]):
+        raise ValueError("the number of images is not known; call compute_chunk_sizes()")
     members = []
     for index in range(image.shape[axis]):
         part = (slice(None),) * axis + (slice(index, index + 1),)
@@ -273,9 +277,14 @@ def _count_chunk(
 
 
 def _count_reference_chunk(
-    like: str | None, axis: int | Unstated | None, options: Options, chunk: Any, _mask: None
+    like: str | None,
+    axis: int | Unstated | None,
+    model: Image,
+    options: Options,
+    chunk: Any,
+    _mask: None,
 ) -> AnyHistogram:
-    return _recipe.count_reference(chunk, axis, like, options)
+    return _recipe.count_reference(chunk, axis, model, like, options)
 
 
 def _count_for_curve(
@@ -300,7 +309,7 @@ def _apply(like: str | None, options: Options, chunk: Any, curve: Curve) -> Any:
     image = _image_of(chunk, None, like, options)
     result = _running.new_result(image, curve.plan.dtype)
     curve.apply(image, result)
-    return _running.like_input(chunk, result)
+    return _running.like_input(chunk, image, result)
 
 
 def _run_chunk(
