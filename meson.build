@@ -37,7 +37,5 @@ if get_option('python')
 endif
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
-  if have_cuda
-    subdir('bench/gpu')
-  endif
+  subdir('bench')
 endif

@@ -2,20 +2,20 @@
 
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import inputs
 import numpy as np
-from timing import milliseconds, print_line
+from report import Result
 
-NAME = "equalize in GIMP"
+NAME = "GIMP: equalize"
 ROUNDS = 7
 INSTALLER = Path(__file__).parents[1] / "scripts/install-gimp"
 
@@ -98,7 +98,7 @@ def levels_in(path: Path) -> int:
     return len(np.unique(np.asarray(cv2.imread(str(path), cv2.IMREAD_UNCHANGED))))
 
 
-def print_rows(program: str, folder: Path, images: list[str]) -> None:
+def results_in(program: str, folder: Path, images: list[str]) -> Iterator[Result]:
     dialect, options, target = GIMPS[program]
     script = SCRIPT.format(
         **dialect, rounds=ROUNDS, images=" ".join(f'"{each}"' for each in images)
@@ -107,29 +107,22 @@ def print_rows(program: str, folder: Path, images: list[str]) -> None:
         [program, "-d", "-f", *options, "-b", script, "-b", "(gimp-quit 0)"], folder
     )
     version = program.removeprefix("gimp-console-")
-    levels = [levels_in(folder / f"ramp-{whose}.png") for whose in ("ours", "own")]
-    if levels[0] != 4096:
-        sys.exit(f"in GIMP {version} we kept {levels[0]} levels of 4096")
-    print_line(f"GIMP {version}, levels of 4096 kept", *map(str, levels), "-", "-")
-    for name in ["ramp", *images]:
-        ours, own = (statistics.median(steps[f"{name}-{whose}"]) for whose in ("ours", "own"))
-        size = "64 x 64" if name == "ramp" else "16 MP"
-        goal = "-" if name == "ramp" else str(target)
-        cells = milliseconds(ours), milliseconds(own), f"{own / ours:.2f}", goal
-        print_line(f"GIMP {version}, {name}, {size}", *cells)
+    levels = levels_in(folder / "ramp-ours.png")
+    if levels != 4096:
+        sys.exit(f"in GIMP {version} we kept {levels} levels of 4096")
+    for name in images:
+        work = f"GIMP {version}: equalize {name}, 16 MP"
+        yield Result.of(work, steps[f"{name}-ours"], {"its own": steps[f"{name}-own"]}, target)
 
 
-def print_table(build: Path) -> None:
+def measure(build: Path) -> Iterator[Result]:
     programs = [program for program in GIMPS if shutil.which(program)]
     if not programs:
-        print("\nGIMP is not installed, so it is left out.")
+        print("GIMP is not installed, so it is left out.", file=sys.stderr)
         return
-    print(f"\nInside GIMP, on {os.cpu_count()} cores. Median milliseconds.\n")
-    print_line("equalize", "sparsehist", "GIMP's own", "ratio", "target")
-    print_line("---", *["---:"] * 4)
     with tempfile.TemporaryDirectory() as home:
         environment = {"PATH": os.environ["PATH"], "HOME": home, "SPARSEHIST_BUILD": str(build)}
         subprocess.run([INSTALLER], env=environment, check=True, capture_output=True)
         images = write_inputs(Path(home))
         for program in programs:
-            print_rows(program, Path(home), images)
+            yield from results_in(program, Path(home), images)

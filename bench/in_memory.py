@@ -1,23 +1,19 @@
 """Times sparsehist beside its peers: in memory, one thread each."""
 
-import math
+import statistics
 import sys
-from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 import cv2
 import inputs
 import numpy as np
-import PIL
 import sparsehist
 from inputs import Array
 from peers import Peer, Series
+from report import Result
 from rows import Row
-from timing import median_seconds, milliseconds, print_line, processor
-
-PEERS = ["OpenCV", "Pillow", "NumPy", "skimage"]
+from timing import Limits, Run, contenders, in_turns, peak_bytes, seconds
 
 
 def agrees(ours: Array | list[Series], peer: Peer) -> bool:
@@ -41,43 +37,44 @@ def count(image: Array, **options: Any) -> list[Series]:
     ]
 
 
-def measure(row: Row) -> tuple[float, dict[str, float]]:
-    """Our time, and that of each library's fastest way."""
-    image = row.image()
+def least_seconds(row: Row, image: Array, limits: Limits) -> float:
+    """Counting reads the image, and adds one to a table for each wide key or each two bytes of
+    narrow ones. An operation then reads it again, and writes as much."""
+    key_bytes = max(2, image.itemsize * (3 if row.key == "color" else 1))
+    reading = image.nbytes / limits.bytes_read
+    counting = max(reading, image.nbytes / key_bytes / limits.increments)
+    return counting if row.key else counting + 2 * reading
+
+
+def our_runs(row: Row, image: Array) -> list[Run]:
+    """The row's, and where that is by channels, the default's."""
     options = {"channel_axis": -1 if image.ndim > 2 else None, "threads": 1, "device": "cpu"}
-    ours: Callable[[], Any]
     if row.key:
-        ours = partial(count, image, key=row.key, **options)
-    else:
-        name = row.name.split()[0]
-        reference = [inputs.reference_for(image)] if name == "match" else []
-        out = np.empty_like(image)
-        ours = partial(
-            getattr(sparsehist, name), image, *reference, out=out, **options, **row.options
-        )
-    result = ours()
-    peers = list(row.peers(image))
-    for peer in peers:
-        if not agrees(result, peer):
-            sys.exit(f"{row.name}: our result differs from {peer.name}'s")
-    del result
-
-    our_time, *times = median_seconds([ours, *(peer.run for peer in peers)])
-    best: dict[str, float] = {}
-    for peer, taken in zip(peers, times, strict=True):
-        best[peer.name] = min(taken, best.get(peer.name, math.inf))
-    return our_time, best
+        return [partial(count, image, key=row.key, **options)]
+    name = row.name.split()[0]
+    reference = [inputs.reference_for(image)] if name == "match" else []
+    operation = getattr(sparsehist, name)
+    ours = partial(operation, image, *reference, out=np.empty_like(image), **options, **row.options)
+    return [ours, partial(ours, color="auto")] if image.ndim > 2 and row.options else [ours]
 
 
-def print_table(rows: list[Row]) -> None:
+def measure(row: Row, limits: Limits) -> Result:
     cv2.setNumThreads(1)
-    print(f"{processor()}, from Python, one thread")
-    print(f"OpenCV {cv2.__version__}, Pillow {PIL.__version__}, NumPy {np.__version__}", end="")
-    print(f", scikit-image {version('scikit-image')}")
-    print("Median milliseconds. The ratio is the fastest peer's time over ours.\n")
-    print_line("work", "sparsehist", *PEERS, "ratio", "target")
-    print_line("---", *["---:"] * (len(PEERS) + 3))
-    for row in rows:
-        ours, peers = measure(row)
-        times = map(milliseconds, [ours, *map(peers.get, PEERS)])
-        print_line(row.name, *times, f"{min(peers.values()) / ours:.2f}", str(row.target or "-"))
+    image = row.image()
+    ours, peers = our_runs(row, image), list(row.peers(image))
+    expected = ours[0]()
+    for peer in peers:
+        if not agrees(expected, peer):
+            sys.exit(f"{row.name}: our result differs from {peer.name}'s")
+    del expected
+
+    peers = [peers[index] for index in contenders([seconds(peer.run) for peer in peers])]
+    times = in_turns([*ours, *(peer.run for peer in peers)])
+    named = zip((peer.name for peer in peers), times[len(ours) :], strict=True)
+    # Of one library's ways, the fastest comes last and stays.
+    theirs = dict(sorted(named, key=lambda each: -statistics.median(each[1])))
+    result = Result.of(row.name, times[0], theirs, row.target)
+    result.default_seconds = statistics.median(times[1]) if len(ours) > 1 else None
+    result.peak_bytes = peak_bytes(ours[0])
+    result.share_of_limit = least_seconds(row, image, limits) / result.seconds
+    return result

@@ -1,6 +1,7 @@
 """Seeded images with the statistics of real ones. Each is made when first asked for."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -8,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+QUALITY = 90  # of every JPEG
+CORPUS = Path(__file__).resolve().parents[2] / "shared/corpus/real"
 
 
 def scene(rng: np.random.Generator, height: int, width: int) -> Array:
@@ -65,6 +69,18 @@ def grey16() -> Array:
     """That signal through a 12-bit sensor, with shot noise."""
     photons = np.random.default_rng(3).poisson(400 * f32())
     return np.asarray(np.minimum(100 + photons, 4095), np.uint16)
+
+
+def flat_graphic() -> Array:
+    """24 megapixels in squares of 24 colours."""
+    rng = np.random.default_rng(5)
+    palette = rng.integers(0, 256, (24, 3), np.uint8)
+    return np.asarray(palette[rng.integers(0, 24, (40, 60)).repeat(100, 0).repeat(100, 1)])
+
+
+def real_photographs() -> list[Path]:
+    """Public 8-bit PNGs, where the test corpus is present."""
+    return sorted([*CORPUS.glob("kodak-*.png"), *CORPUS.glob("skimage-c*.png")])
 
 
 def reference_for(image: Array) -> Array:

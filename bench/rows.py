@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import file_peers
 import inputs
 import peers
 from inputs import Array
@@ -58,4 +59,43 @@ ROWS = [
         1,
         options={"color": "channels", "batch_axis": 0},
     ),
+]
+
+
+@dataclass
+class CommandRow:
+    name: str
+    input: str  # see files.py
+    peers: dict[str, Callable[..., Any]]
+    target: float | None
+    key: str | None = None  # to count; None to equalize
+
+
+INEXACT = {"ImageMagick": file_peers.equalize_with_magick}
+DEEP = {"OpenCV": file_peers.equalize_with_opencv, "libvips": file_peers.equalize_with_vips}
+SHALLOW = {**DEEP, "Pillow": file_peers.equalize_with_pillow}
+TILED = {"libvips, tiled": file_peers.equalize_with_vips_in_tiles}
+COUNT_DEEP = {"OpenCV": file_peers.count_with_opencv, "libvips": file_peers.count_with_vips}
+COUNT = {**COUNT_DEEP, "Pillow": file_peers.count_with_pillow}
+COLORS = {"NumPy": file_peers.colors_with_numpy, "OpenCV": file_peers.colors_with_opencv}
+
+COMMAND_ROWS = [
+    CommandRow("file: equalize RGB8 PNG, 24 MP", "rgb8.png", SHALLOW | INEXACT, 5),
+    CommandRow("file: equalize grey16 PNG, 16 MP", "grey16.png", DEEP | INEXACT, 4),
+    CommandRow("file: equalize flat PNG, 24 MP", "flat.png", SHALLOW | INEXACT, 3),
+    CommandRow("file: equalize PNG, 64 x 64", "icon.png", INEXACT, None),
+    CommandRow("file: equalize JPEG, 24 MP", "rgb8.jpg", SHALLOW | INEXACT, 1.7),
+    CommandRow("file: equalize grey16 TIFF, 16 MP", "grey16.tif", DEEP | INEXACT, 4),
+    CommandRow("file: equalize RGB16 TIFF, 12 MP", "rgb16.tif", DEEP | INEXACT, 2.5),
+    CommandRow(
+        "file: equalize Deflate TIFF, 16 MP", "grey16-deflate.tif", DEEP | TILED | INEXACT, 2
+    ),
+    CommandRow("file: equalize f32 TIFF, 16 MP", "f32.tif", INEXACT, 1.5),
+    CommandRow("file: count JPEG", "rgb8.jpg", COUNT, 1.5, "channels"),
+    CommandRow("file: count RGB8 PNG", "rgb8.png", COUNT, 3, "channels"),
+    CommandRow("file: count grey16 TIFF", "grey16.tif", COUNT_DEEP, 4, "channels"),
+    CommandRow("file: count a JPEG's colours", "rgb8.jpg", COLORS, 5, "color"),
+    CommandRow("folder: equalize 300 JPEGs", "jpg", SHALLOW, 1.4),
+    CommandRow("folder: equalize 300 PNGs", "png", SHALLOW, 2.5),
+    CommandRow("folder: equalize real PNGs", "real", SHALLOW, None),
 ]

@@ -105,19 +105,59 @@ bool pipeline_one_round(struct pipeline *pipeline)
                         "the pages are of several kinds, and one histogram is needed"));
 }
 
+bool pipeline_overlap_pays(const struct pipeline *pipeline, enum stage library, enum stage codec)
+{
+    const double *seconds = pipeline->stopwatch.seconds;
+    return pipeline->overlaps &&
+           (!pipeline->stopwatch.ran[codec] ||
+            seconds[library] <= (worker_threads(pipeline->worker) - 1) * seconds[codec]);
+}
+
+/* One strip is counted while the next is read. */
+struct counting {
+    struct strips *strips;
+    sparsehist_counter *counter;
+    sparsehist_view current;
+    sparsehist_view next;
+    bool has_next;
+    sparsehist_status status;
+    sparsehist_error error;
+};
+
+static void read_or_count(void *data, size_t task)
+{
+    struct counting *step = data;
+    if (task == 0)
+        step->has_next = strips_next_to_count(step->strips, &step->next);
+    else if (step->counter)
+        step->status =
+            WITH_CONTEXT(step->strips->pipeline->worker,
+                         sparsehist_counter_add(step->counter, &step->current, &step->error));
+}
+
 static bool count_page(struct pipeline *pipeline, struct strips *strips, uint64_t page)
 {
     if (!strips_start_counting(strips, page))
         return false;
-    sparsehist_counter *counter = pipeline_group_of(pipeline, &strips->image)->counter;
-    for (sparsehist_view view; strips_next_to_count(strips, &view);) {
-        sparsehist_error error;
-        if (counter && WITH_CONTEXT(pipeline->worker, sparsehist_counter_add(
-                                                          counter, &view, &error)) != SPARSEHIST_OK)
-            return pipeline_fail(pipeline, &error);
+    struct counting step = {strips,
+                            .counter = pipeline_group_of(pipeline, &strips->image)->counter};
+    /* The user's mask has room for one strip. */
+    bool overlaps = step.counter && !pipeline->options->mask;
+    read_or_count(&step, 0);
+    while (step.has_next && !step.status) {
+        step.current = step.next;
+        bool is_shared = overlaps && strips->next_row < strips->rows &&
+                         pipeline_overlap_pays(pipeline, STAGE_COUNT, STAGE_READ);
+        if (is_shared)
+            worker_share(pipeline->worker, 2, read_or_count, &step);
+        else
+            read_or_count(&step, 1);
         stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
+        if (!is_shared && !step.status)
+            read_or_count(&step, 0);
     }
-    return pipeline->failure->status == STATUS_DONE;
+    return step.status ? pipeline_fail(pipeline, &step.error)
+                       : pipeline->failure->status == STATUS_DONE;
 }
 
 bool pipeline_count(struct pipeline *pipeline)

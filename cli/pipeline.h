@@ -40,7 +40,8 @@ struct pipeline {
     const char *divided_channels; /* out of these only; NULL for all */
 
     bool keeps_pixels; /* of a round, so that they need not be read again */
-    uint8_t *pixels;   /* those, or else the latest strip */
+    bool overlaps;     /* a strip stays while the next is read, so that two threads can work */
+    uint8_t *pixels;   /* those of the round, or else the latest strip or two */
 
     /* The current round. */
     uint64_t first_page;
@@ -77,6 +78,10 @@ bool pipeline_count(struct pipeline *pipeline);
 
 /* Starts a round of all pages. Fails unless they form one group. */
 bool pipeline_one_round(struct pipeline *pipeline);
+
+/* Whether the library should work beside the codec. If it takes far longer, it is better off with
+ * the codec's thread too. */
+bool pipeline_overlap_pays(const struct pipeline *pipeline, enum stage library, enum stage codec);
 
 /* Fails if the input was read from its file twice, and has changed. */
 bool pipeline_expect_unchanged(struct pipeline *pipeline);

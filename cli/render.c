@@ -102,51 +102,88 @@ static void settle_nodata(const struct pipeline *pipeline, const struct writer *
                 number_as_text(nodata, SPARSEHIST_F64).text);
 }
 
+/* One strip is mapped while the one before it is written. */
 struct page_job {
+    struct pipeline *pipeline;
+    struct writer *writer;
     const sparsehist_curve *curve;
     struct image result;
     bool inverts;
     uint64_t step;
-    uint8_t *mapped; /* for `step` rows of the result */
+    uint8_t *room; /* for `step` rows of the result; twice if the pipeline overlaps */
+
+    sparsehist_view source;
+    uint64_t first_row;
+    struct strip mapped;
+    sparsehist_status status;
+    sparsehist_error error;
+    struct strip waiting; /* to be written */
 };
 
-static bool render_strip(struct pipeline *pipeline, struct writer *writer,
-                         const struct page_job *job, const sparsehist_view *source, uint8_t *mask)
+static void map_strip(struct page_job *job)
 {
-    struct strip mapped = {job->mapped, mask, source->height};
+    struct worker *worker = job->pipeline->worker;
     sparsehist_view destination = {.size = sizeof destination,
                                    .type = job->result.type,
-                                   .channels = source->channels,
-                                   .data = mapped.samples,
-                                   .width = source->width,
-                                   .height = mapped.rows};
-    sparsehist_error error;
-    if (WITH_CONTEXT(pipeline->worker,
-                     sparsehist_apply_at(pipeline->worker->context, job->curve, source,
-                                         &destination, 0, writer->rows_written, &error)) !=
-        SPARSEHIST_OK)
-        return pipeline_fail(pipeline, &error);
-    if (job->result.is_premultiplied)
-        multiply_by_alpha(&job->result, mapped, pipeline->divided_channels);
-    if (job->inverts)
-        invert_colors(&job->result, mapped);
-    stopwatch_lap(&pipeline->stopwatch, STAGE_APPLY);
-    bool is_written = writer_write(writer, mapped);
-    stopwatch_lap(&pipeline->stopwatch, STAGE_WRITE);
+                                   .channels = job->source.channels,
+                                   .data = job->mapped.samples,
+                                   .width = job->source.width,
+                                   .height = job->mapped.rows};
+    job->status =
+        WITH_CONTEXT(worker, sparsehist_apply_at(worker->context, job->curve, &job->source,
+                                                 &destination, 0, job->first_row, &job->error));
+    if (!job->status && job->result.is_premultiplied)
+        multiply_by_alpha(&job->result, job->mapped, job->pipeline->divided_channels);
+    if (!job->status && job->inverts)
+        invert_colors(&job->result, job->mapped);
+}
+
+static bool write_waiting(struct page_job *job)
+{
+    bool is_written = job->waiting.rows == 0 || writer_write(job->writer, job->waiting);
+    job->waiting.rows = 0;
+    stopwatch_lap(&job->pipeline->stopwatch, STAGE_WRITE);
     return is_written;
 }
 
-static bool render_strips(struct strips *strips, struct writer *writer, const struct page_job *job)
+static void write_or_map(void *data, size_t task)
+{
+    if (task == 0)
+        write_waiting(data);
+    else
+        map_strip(data);
+}
+
+static bool render_strip(struct page_job *job, sparsehist_view source, uint8_t *mask)
+{
+    struct pipeline *pipeline = job->pipeline;
+    bool is_first_busy = job->waiting.rows > 0 && job->waiting.samples == job->room;
+    job->source = source;
+    job->mapped = (struct strip){
+        job->room + is_first_busy * job->step * image_row_bytes(&job->result), mask, source.height};
+    if (job->waiting.rows > 0)
+        worker_share(pipeline->worker, 2, write_or_map, job);
+    else
+        map_strip(job);
+    stopwatch_lap(&pipeline->stopwatch, STAGE_APPLY);
+    if (job->status)
+        return pipeline_fail(pipeline, &job->error);
+    job->first_row += source.height;
+    job->waiting = job->mapped;
+    return pipeline->failure->status == STATUS_DONE &&
+           (pipeline_overlap_pays(pipeline, STAGE_APPLY, STAGE_WRITE) || write_waiting(job));
+}
+
+static bool render_strips(struct strips *strips, struct page_job *job)
 {
     for (struct strip strip; strips_next(strips, &strip);) {
         for (uint64_t row = 0; row < strip.rows; row += job->step) {
             struct strip part = strip_part(&strips->image, strip, row, job->step);
-            sparsehist_view source = strips_view(strips, part);
-            if (!render_strip(strips->pipeline, writer, job, &source, part.mask))
+            if (!render_strip(job, strips_view(strips, part), part.mask))
                 return false;
         }
     }
-    return strips->pipeline->failure->status == STATUS_DONE;
+    return strips->pipeline->failure->status == STATUS_DONE && write_waiting(job);
 }
 
 bool render_page(struct strips *strips, struct writer *writer, uint64_t page)
@@ -155,16 +192,16 @@ bool render_page(struct strips *strips, struct writer *writer, uint64_t page)
     if (!strips_start_page(strips, page))
         return false;
     const struct group *group = pipeline_group_of(pipeline, &strips->image);
-    struct page_job job = {group->curve, .result = writer_adapt(writer, &strips->image)};
+    struct page_job job = {pipeline, writer, group->curve,
+                           .result = writer_adapt(writer, &strips->image)};
     job.result.nodata = nodata_of_result(pipeline->options, group, job.result.type);
     job.inverts = job.result.is_inverted != strips->image.is_inverted;
     job.step = least(strips_step(pipeline, &job.result), strips->rows);
     struct image declared = job.result;
     settle_nodata(pipeline, writer, &declared, job.inverts);
-    job.mapped = buffer_allocate(job.step * image_row_bytes(&job.result));
-    bool is_done = (job.mapped || writer_fail_memory(writer)) &&
-                   writer_start_page(writer, &declared, page) &&
-                   render_strips(strips, writer, &job);
-    free(job.mapped);
+    job.room = buffer_allocate(job.step * image_row_bytes(&job.result) << pipeline->overlaps);
+    bool is_done = (job.room || writer_fail_memory(writer)) &&
+                   writer_start_page(writer, &declared, page) && render_strips(strips, &job);
+    free(job.room);
     return is_done;
 }

@@ -25,7 +25,8 @@ uint64_t strips_step(const struct pipeline *pipeline, const struct image *image)
 struct needs {
     uint64_t round; /* the pixels of the largest */
     uint64_t strip;
-    uint64_t beside; /* the decoder's, and a strip of the output */
+    uint64_t output;  /* a strip of it */
+    bool has_several; /* strips in a page */
 };
 
 static struct needs measure(const struct pipeline *pipeline, sparsehist_type output_type)
@@ -40,12 +41,12 @@ static struct needs measure(const struct pipeline *pipeline, sparsehist_type out
                                                              : saturating_sum(needs.round, bytes);
         needs.strip = greatest(
             needs.strip, saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
+        needs.has_several |= strips_step(pipeline, &image) < image.height;
         image.type = output_type ? output_type : image.type;
         if (pipeline->divides_alpha || pipeline->is_read_twice)
-            needs.beside = greatest(
-                needs.beside, saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
+            needs.output = greatest(
+                needs.output, saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
     }
-    needs.beside = saturating_sum(needs.beside, source->reader.working_bytes);
     return needs;
 }
 
@@ -54,19 +55,22 @@ bool strips_plan(struct pipeline *pipeline, sparsehist_type output_type)
     struct source *source = &pipeline->source;
     struct needs needs = measure(pipeline, output_type);
     uint64_t limit = pipeline->memory_limit;
-    uint64_t needed = saturating_sum(needs.strip, needs.beside);
+    uint64_t beside = saturating_sum(needs.output, source->reader.working_bytes);
+    uint64_t needed = saturating_sum(needs.strip, beside);
     if (needed > limit)
         return reader_fail(&source->reader,
                            "the image needs %s of memory, and the limit is %s; raise --max-memory",
                            size_as_text(needed).text, size_as_text(limit).text);
     uint64_t allowance = pipeline->options->max_memory ? limit / 2 : least(MOST_KEPT, limit / 2);
     pipeline->keeps_pixels =
-        pipeline->is_read_twice && saturating_sum(needs.round, needs.beside) <= allowance;
+        pipeline->is_read_twice && saturating_sum(needs.round, beside) <= allowance;
     if (pipeline->is_read_twice && !pipeline->keeps_pixels && !input_make_seekable(&source->input))
         return false;
     input_stop_recording(&source->input);
-    uint64_t bytes = pipeline->keeps_pixels ? needs.round : needs.strip;
-    pipeline->memory = bytes + needs.beside;
+    pipeline->overlaps =
+        needs.has_several && worker_threads(pipeline->worker) > 1 && needed <= limit / 2;
+    uint64_t bytes = pipeline->keeps_pixels ? needs.round : needs.strip << pipeline->overlaps;
+    pipeline->memory = bytes + beside + pipeline->overlaps * needs.output;
     worker_take_memory(pipeline->worker, pipeline->memory);
     pipeline->pixels = buffer_allocate(bytes);
     return pipeline->pixels || reader_fail_memory(&source->reader);
@@ -84,11 +88,15 @@ bool strips_start_page(struct strips *strips, uint64_t page)
     strips->image = source_image(&pipeline->source, page);
     strips->rows = source_rows(&pipeline->source, page);
     strips->step = strips_step(pipeline, image);
-    strips->next_row = 0;
-    /* Wide keys sort faster in one piece than in strips that must be merged. */
-    if (pipeline->keeps_pixels && !strips->is_second_pass && sparsehist_type_size(image->type) > 2)
-        strips->step = strips->rows;
-    uint64_t rows = pipeline->keeps_pixels ? strips->rows : least(strips->step, strips->rows);
+    strips->next_row = strips->room_used = 0;
+    /* Each strip's histograms have to be merged. That costs little at 8 bits, something for each
+     * channel at 16, and for wider keys more than sorting them in one piece. */
+    size_t sample_size = sparsehist_type_size(image->type);
+    if (pipeline->keeps_pixels && !strips->is_second_pass && sample_size > 1)
+        strips->step = sample_size > 2 ? strips->rows : strips->step * image->channels;
+    uint64_t rows = pipeline->keeps_pixels
+                        ? strips->rows
+                        : least(strips->step << pipeline->overlaps, strips->rows);
     uint8_t *room = pipeline->pixels + strips->kept_bytes;
     strips->room =
         (struct strip){room, image->has_mask ? room + rows * image_row_bytes(image) : NULL, rows};
@@ -111,8 +119,11 @@ bool strips_next(struct strips *strips, struct strip *strip)
     struct pipeline *pipeline = strips->pipeline;
     if (strips->next_row == strips->rows)
         return false;
-    *strip = strip_part(&strips->image, strips->room, pipeline->keeps_pixels ? strips->next_row : 0,
-                        least(strips->step, strips->rows - strips->next_row));
+    uint64_t rows = least(strips->step, strips->rows - strips->next_row);
+    if (strips->room_used + rows > strips->room.rows)
+        strips->room_used = 0;
+    *strip = strip_part(&strips->image, strips->room, strips->room_used, rows);
+    strips->room_used += rows;
     strips->next_row += strip->rows;
     tell_progress(strips, strip->rows);
     if (is_in_memory(strips))

@@ -9,7 +9,8 @@ struct strips {
     struct pipeline *pipeline;
     bool is_second_pass;
     struct image image;
-    struct strip room; /* for the page if it is kept, otherwise for a strip */
+    struct strip room;  /* for the page if it is kept, otherwise for a strip or two */
+    uint64_t room_used; /* in rows */
     uint64_t step;
     uint64_t next_row;
     uint64_t rows;

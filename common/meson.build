@@ -8,4 +8,5 @@ common_sources = files(
   'ranking.c',
   'shortest.c',
   'sum.c',
+  'thread.c',
 )

@@ -4,9 +4,10 @@
 #include "operation.h"
 
 /* t = (C(v) - C(min)) / (N - C(min)) */
-static void equalize_steps(const struct tally *tally, const struct mapping *mapping,
-                           struct steps *steps)
+SPECIALISED struct steps equalize_steps(sparsehist_type output, const struct tally *tally,
+                                        const struct mapping *mapping, struct steps steps)
 {
+    const uint64_t *keys = tally->keys;
     const uint64_t *counts = tally->counts;
     uint64_t last = tally->distinct - 1;
     uint64_t whole = tally->total - counts[0];
@@ -14,11 +15,11 @@ static void equalize_steps(const struct tally *tally, const struct mapping *mapp
     if (mapping->mode == MAP_VALUE && counts[last] > counts[last - 1])
         whole -= counts[last] - counts[last - 1];
 
-    sparsehist_type output = mapping->output;
     uint64_t above_min = 0;
     for (uint64_t row = 0; row < last; above_min += counts[++row])
-        steps_add(steps, tally->keys[row], level_of_ratio(output, above_min, whole));
-    steps_add(steps, tally->keys[last], level_of_ratio(output, whole, whole));
+        steps_add(&steps, keys[row], level_of_ratio(output, above_min, whole));
+    steps_add(&steps, keys[last], level_of_ratio(output, whole, whole));
+    return steps;
 }
 
 static sparsehist_status draw_equalize(const struct drawing *drawing, struct channel_curve *curve,
@@ -31,8 +32,14 @@ static sparsehist_status draw_equalize(const struct drawing *drawing, struct cha
         lookup_start(&steps, drawing->mapping, drawing->tally->distinct, error);
     if (status)
         return status;
-    equalize_steps(drawing->tally, drawing->mapping, &steps);
-    return lookup_build(curve, drawing->mapping, steps, error);
+    const struct mapping *mapping = drawing->mapping;
+    /* Float images have a step for most pixels, and get a loop in which the sizes are known. */
+    if (mapping->input == SPARSEHIST_F32 && mapping->output == SPARSEHIST_F32)
+        steps = equalize_steps(SPARSEHIST_F32, drawing->tally, mapping,
+                               (struct steps){4, 4, steps.keys, .levels = steps.levels});
+    else
+        steps = equalize_steps(mapping->output, drawing->tally, mapping, steps);
+    return lookup_build(curve, mapping, steps, error);
 }
 
 sparsehist_status sparsehist_curve_equalize(const sparsehist_histogram *histogram,

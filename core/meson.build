@@ -7,13 +7,15 @@ core_dependencies = [dependency('threads'), dependency('dl'), cc.find_library('m
 # Only these files may hold instructions that the processor has to be asked about first.
 vector_kernels = []
 if host_machine.cpu_family() == 'x86_64'
-  vector_kernels += static_library(
-    'avx2',
-    'cpu/avx2.c',
-    c_args: ['-mavx2', '-mpopcnt'],
-    include_directories: core_include,
-    gnu_symbol_visibility: 'hidden',
-  ).extract_all_objects(recursive: false)
+  foreach level, flags : {'avx2': [], 'avx512': ['-mavx512bw', '-mavx512vbmi']}
+    vector_kernels += static_library(
+      level,
+      'cpu' / level + '.c',
+      c_args: ['-mavx2', '-mpopcnt'] + flags,
+      include_directories: core_include,
+      gnu_symbol_visibility: 'hidden',
+    ).extract_all_objects(recursive: false)
+  endforeach
 endif
 
 core = static_library(
@@ -57,9 +59,11 @@ core = static_library(
   'version.c',
   'view.c',
   'walk.c',
+  'cpu/attempt.c',
   'cpu/blend.c',
   'cpu/blend_opencv.c',
   'cpu/buckets.c',
+  'cpu/count_cube.c',
   'cpu/count_sort.c',
   'cpu/count_table.c',
   'cpu/count_tiles.c',

@@ -40,6 +40,7 @@ is_provided() {
     case $1 in
     gcc) have cc ;;
     g++) have c++ ;;
+    imagemagick) have convert ;;
     libc6-dev) cc -E -include stdio.h -x c /dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libgegl-dev) pkg-config --exists gegl-0.4 ;;

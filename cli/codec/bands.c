@@ -29,15 +29,20 @@ static void encode(void *data, size_t index)
     band->is_encoded = round->bands->encode(round->writer, band);
 }
 
+static bool emit(void *data, size_t index)
+{
+    const struct round *round = data;
+    const struct band *band = &round->bands->ready[index];
+    return band->is_encoded ? round->bands->emit(round->writer, band)
+                            : writer_fail_memory(round->writer);
+}
+
 static bool finish_round(struct round *round)
 {
     struct bands *bands = round->bands;
     struct writer *writer = round->writer;
-    worker_share(writer->origin->options.worker, round->count, encode, round);
-    for (const struct band *band = bands->ready; band < bands->ready + round->count; band++) {
-        if (!(band->is_encoded ? bands->emit(writer, band) : writer_fail_memory(writer)))
-            return false;
-    }
+    if (!worker_share_in_order(writer->origin->options.worker, round->count, encode, emit, round))
+        return false;
     if (round->count > 0) {
         const struct band *last = &bands->ready[round->count - 1];
         size_t row_bytes = image_row_bytes(&writer->image);

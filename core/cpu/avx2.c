@@ -1,9 +1,12 @@
 /* Each kernel does whole vectors and leaves the rest to its portable twin. */
 #include "kernels.h"
-#include "planes.h"
+#include "loops.h"
 #include "raw.h"
 
 #include <immintrin.h>
+
+/* Keys are taken a span at a time. The next span can travel while this one is counted. */
+#define READ_AHEAD 8192
 
 #define ZERO_BYTE 0x80 /* in a shuffle's control */
 
@@ -62,6 +65,7 @@ static void keys_of_u8_pixels(const struct key_recipe *recipe, const uint8_t *pi
     __m256i shuffle = lane_shuffle(channels, recipe->channels, recipe->parts);
     size_t i = 0;
     for (; i + 8 <= count; i += 8) {
+        prefetch_ahead(pixels, i * channels + READ_AHEAD);
         __m256i lanes = _mm256_shuffle_epi8(load_pixels(pixels + i * channels, channels), shuffle);
         if (kind == KEY_VALUE)
             lanes = largest_of_three_bytes(lanes);
@@ -94,6 +98,7 @@ static bool keys_of_32_bit_samples(sparsehist_type type, struct nodata nodata,
     __m256i any_nodata = _mm256_setzero_si256();
     size_t i = 0;
     for (; i + 8 <= count; i += 8) {
+        prefetch_ahead(samples, i * 4 + READ_AHEAD);
         __m256i bits = load(samples + i * 4);
         if (type == SPARSEHIST_F32) {
             __m256i magnitude = _mm256_andnot_si256(sign, bits);
@@ -305,4 +310,7 @@ const struct kernels avx2_kernels = {
     .scale_u8_pixels = scale_u8_pixels,
     .values_of_u8_planes = values_of_u8_planes,
     .scale_u8_planes = scale_u8_planes,
+    .values_of_u16_triples = values_of_u16_triples,
+    .scale_u16_triples = scale_u16_triples,
+    .places_in_cube = places_in_cube,
 };

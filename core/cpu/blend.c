@@ -4,6 +4,8 @@
 
 #include "rules/blend.h"
 
+#define LEAST_PIXELS_BY_VALUE 224
+
 typedef float four __attribute__((vector_size(16)));
 typedef int32_t four_whole __attribute__((vector_size(16)));
 
@@ -60,16 +62,23 @@ static inline four between(four from, four to, four weight)
     return from + weight * (to - from);
 }
 
+/* From two pixels' corners, the left and the right edge of each. */
+static inline four blend_down(four first, four second, float down)
+{
+    return between(SHUFFLE(first, second, 0, 1, 4, 5), SHUFFLE(first, second, 2, 3, 6, 7),
+                   (four){down, down, down, down});
+}
+
+static inline four blend_across(four first, four second, four across)
+{
+    return between(SHUFFLE(first, second, 0, 2, 4, 6), SHUFFLE(first, second, 1, 3, 5, 7), across);
+}
+
 /* Blends each of four pixels' corners. */
 static inline four blend(const four pixels[4], four across, float down)
 {
-    four down_weights = {down, down, down, down};
-    /* The left and right edges of two pixels in each. */
-    four first = between(SHUFFLE(pixels[0], pixels[1], 0, 1, 4, 5),
-                         SHUFFLE(pixels[0], pixels[1], 2, 3, 6, 7), down_weights);
-    four second = between(SHUFFLE(pixels[2], pixels[3], 0, 1, 4, 5),
-                          SHUFFLE(pixels[2], pixels[3], 2, 3, 6, 7), down_weights);
-    return between(SHUFFLE(first, second, 0, 2, 4, 6), SHUFFLE(first, second, 1, 3, 5, 7), across);
+    return blend_across(blend_down(pixels[0], pixels[1], down),
+                        blend_down(pixels[2], pixels[3], down), across);
 }
 
 static four without_empty_tiles(const struct stretch *stretch, uint32_t bins,
@@ -155,6 +164,47 @@ SPECIALISED void blend_up_to_four(sparsehist_type type, const struct tiles *tile
     line->out += count * line->out_stride;
 }
 
+static inline four edges_of_two(float edges[256][2], uint8_t first, uint8_t second)
+{
+    union {
+        double pairs __attribute__((vector_size(16)));
+        four edges;
+    } both;
+    double pairs[2];
+    memcpy(&pairs[0], edges[first], sizeof *pairs);
+    memcpy(&pairs[1], edges[second], sizeof *pairs);
+    both.pairs = (__typeof__(both.pairs)){pairs[0], pairs[1]};
+    return both.edges;
+}
+
+/* A long stretch has more pixels than 8 bits have values, so each value is blended down once.
+ * `count` is a multiple of 4. */
+static void blend_by_value(const struct tiles *tiles, const struct stretch *stretch, uint64_t x,
+                           struct line *whole, int64_t count)
+{
+    float edges[256][2];
+    for (size_t value = 0; value < 256; value += 2) {
+        four two = blend_down(corners_at(stretch, tiles->places[value]),
+                              corners_at(stretch, tiles->places[value + 1]), stretch->down);
+        memcpy(edges[value], &two, sizeof two);
+    }
+    struct line line = *whole;
+    const float first_weight = stretch->first_weight, weight_step = stretch->weight_step;
+    four steps = (float)(int64_t)(x - stretch->first) + (four){0, 1, 2, 3};
+    for (; count > 0; count -= 4, steps += 4) {
+        four levels = blend_across(
+            edges_of_two(edges, line.in[0], line.in[line.in_stride]),
+            edges_of_two(edges, line.in[2 * line.in_stride], line.in[3 * line.in_stride]),
+            first_weight + steps * weight_step);
+        four_whole found = narrow_steps(levels, SPARSEHIST_U8);
+        for (int64_t i = 0; i < 4; i++)
+            line.out[i * line.out_stride] = (uint8_t)found[i];
+        line.in += 4 * line.in_stride;
+        line.out += 4 * line.out_stride;
+    }
+    *whole = line;
+}
+
 SPECIALISED void blend_line(sparsehist_type type, const struct tiles tiles, const struct span *span,
                             struct line line)
 {
@@ -164,6 +214,12 @@ SPECIALISED void blend_line(sparsehist_type type, const struct tiles tiles, cons
     for (uint64_t x = span->x; x < span_end; column++) {
         const struct stretch stretch = stretch_in(&tiles, column, down);
         uint64_t end = stretch.end < span_end ? stretch.end : span_end;
+        if (type == SPARSEHIST_U8 && end >= x + LEAST_PIXELS_BY_VALUE && !stretch.has_empty_tile &&
+            end - stretch.first < 1 << 24) {
+            uint64_t count = (end - x) / 4 * 4;
+            blend_by_value(&tiles, &stretch, x, &line, (int64_t)count);
+            x += count;
+        }
         for (; x + 4 <= end; x += 4)
             blend_up_to_four(type, &tiles, &stretch, x, &line, 4);
         if (x < end) {

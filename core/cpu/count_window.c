@@ -1,15 +1,11 @@
 /* Wide keys that lie close together, such as labels or 12-bit data in 32 bits, need no sort: each
  * thread counts into a table around the first keys that it meets, until one falls too far away. */
-#include "cpu.h"
+#include "attempt.h"
 #include "extract.h"
-#include "parallel.h"
 #include "sorter.h"
 #include "tally.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
-
-#define LEAST_PIXELS_A_WORKER ((uint64_t)1 << 18)
 
 /* A table that outgrows the caches is slower than sorting. */
 #define WIDEST_WINDOW ((uint64_t)1 << 20)
@@ -19,15 +15,6 @@ struct window {
     uint32_t *counters; /* twice as many, from `first_key` on; NULL before the first key */
     uint64_t first_key; /* may have wrapped below zero */
     struct key_range seen;
-};
-
-struct windowing {
-    const struct kernels *kernels;
-    const struct key_recipe *recipe;
-    const struct block *block;
-    uint32_t worker_count;
-    atomic_bool abandoned;
-    struct tally tallies[];
 };
 
 static bool make_room(struct window *window, struct key_range range)
@@ -44,7 +31,7 @@ static bool make_room(struct window *window, struct key_range range)
     return window->counters != NULL;
 }
 
-static bool add_span(const struct windowing *job, const struct span *span, struct window *window,
+static bool add_span(const struct attempt *job, const struct span *span, struct window *window,
                      struct tally *tally)
 {
     uint64_t keys[SPAN_PIXELS];
@@ -76,43 +63,14 @@ static bool drain_window(const struct kernels *kernels, struct window *window, s
     return true;
 }
 
-static void count_share(void *shared, uint32_t index)
+bool count_in_window(struct attempt *attempt, struct share share, struct tally *tally)
 {
-    struct windowing *job = shared;
-    struct share share = share_of_block(job->block, index, job->worker_count);
     struct window window = {share.pixels / 2 < WIDEST_WINDOW ? share.pixels / 2 : WIDEST_WINDOW,
                             .seen = {UINT64_MAX, 0}};
-    struct tally tally = {0};
     bool fits = true;
     for (struct span span; fits && share_next(&share, &span);)
-        fits = !atomic_load(&job->abandoned) && add_span(job, &span, &window, &tally);
-    if (!fits || !drain_window(job->kernels, &window, &tally))
-        atomic_store(&job->abandoned, true);
-    job->tallies[index] = tally;
+        fits = !atomic_load(&attempt->abandoned) && add_span(attempt, &span, &window, tally);
+    fits = fits && drain_window(attempt->kernels, &window, tally);
     free(window.counters);
-}
-
-bool count_in_window(const struct cpu *cpu, const struct key_recipe *recipe,
-                     const struct block *block, struct tally *tally)
-{
-    uint32_t workers = workers_for(cpu->threads, block_pixels(block), LEAST_PIXELS_A_WORKER);
-    struct windowing *job = calloc(1, sizeof *job + workers * sizeof *job->tallies);
-    if (!job)
-        return false;
-    job->kernels = cpu->kernels;
-    job->recipe = recipe;
-    job->block = block;
-    job->worker_count = workers;
-    run_in_parallel(workers, count_share, job);
-
-    bool counted = !atomic_load(&job->abandoned);
-    *tally = job->tallies[0];
-    for (uint32_t w = 1; w < workers; w++) {
-        counted = counted && tally_add(tally, &job->tallies[w], NULL) == SPARSEHIST_OK;
-        tally_free(&job->tallies[w]);
-    }
-    if (!counted)
-        tally_free(tally);
-    free(job);
-    return counted;
+    return fits;
 }

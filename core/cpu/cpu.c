@@ -1,5 +1,6 @@
 #include "cpu.h"
 
+#include "attempt.h"
 #include "error.h"
 #include "parallel.h"
 #include "radix.h"
@@ -29,10 +30,11 @@ static bool count_wide(const struct cpu *cpu, const struct count_job *job,
                        const struct block *block, struct tally *tallies, enum method *method)
 {
     /* A block that is sorted in one piece finds close keys by itself. */
-    bool tries_window =
+    bool attempts =
         job->algorithm == SPARSEHIST_ALGORITHM_AUTO && block_pixels(block) > RADIX_MOST_KEYS;
+    share_counter *quickest = key_bits(job->recipes) == 24 ? count_in_cube : count_in_window;
     for (uint32_t i = 0; i < job->recipe_count; i++) {
-        if (tries_window && count_in_window(cpu, &job->recipes[i], block, &tallies[i]))
+        if (attempts && attempt_count(cpu, quickest, &job->recipes[i], block, &tallies[i]))
             *method = i == 0 ? METHOD_TABLE : *method;
         else if (!count_by_sorting(cpu, &job->recipes[i], block, &tallies[i]))
             return false;

@@ -19,16 +19,12 @@ extern const struct backend cpu_backend;
 /* Bounds the tables that a thread holds at once. */
 #define TABLES_AT_ONCE 4
 
-/* The two ways to count. False means that memory is short. */
+/* The two ways to count that always work; attempt.h has others. False means that memory is short.
+ */
 bool count_in_tables(const struct cpu *cpu, const struct key_recipe *recipes, uint32_t recipe_count,
                      const struct block *block, struct tally *tallies);
 bool count_by_sorting(const struct cpu *cpu, const struct key_recipe *recipe,
                       const struct block *block, struct tally *tally);
-
-/* A third, for wide keys that prove to lie close together. False, with `tally` empty, if they do
- * not or memory is short. */
-bool count_in_window(const struct cpu *cpu, const struct key_recipe *recipe,
-                     const struct block *block, struct tally *tally);
 
 void map_block(const struct cpu *cpu, const struct mapping *mapping, const struct block *block);
 

@@ -76,6 +76,10 @@ static bool extract_with_kernel(const struct kernels *kernels, struct extraction
         kernels->keys_of_u16_triples(span->source.data, span->pixels, job.keys);
         return true;
     }
+    if (recipe->type == SPARSEHIST_U16 && recipe->kind == KEY_VALUE && span->channels == 3) {
+        kernels->values_of_u16_triples(span->source.data, span->pixels, job.keys);
+        return true;
+    }
     return false;
 }
 

@@ -55,9 +55,9 @@ sparsehist_status pair_codes(void *state, const struct pair_job *job, const stru
     (void)state;
     struct share shares[2] = {share_of_block(&blocks[0], 0, 1), share_of_block(&blocks[1], 0, 1)};
     struct span spans[2];
+    uint32_t codes[2][SPAN_PIXELS] = {0};
     size_t size = 0;
     while (share_next(&shares[0], &spans[0]) && share_next(&shares[1], &spans[1])) {
-        uint32_t codes[2][SPAN_PIXELS];
         uint8_t valid[SPAN_PIXELS];
         memset(valid, 1, spans->pixels);
         for (unsigned side = 0; side < 2; side++) {

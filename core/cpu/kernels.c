@@ -2,6 +2,7 @@
 
 #include "error.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static const struct kernels *portable(void)
@@ -18,9 +19,32 @@ static const struct kernels *avx2_if_supported(void)
     return NULL;
 }
 
+#ifdef __x86_64__
+static struct kernels avx512_kernels;
+
+static void assemble_avx512(void)
+{
+    avx512_kernels = avx2_kernels;
+    avx512_replace_kernels(&avx512_kernels);
+}
+#endif
+
+/* From Ice Lake and Zen 4 on, which do not slow down for it. */
+static const struct kernels *avx512_if_supported(void)
+{
+#ifdef __x86_64__
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (avx2_if_supported() && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vbmi") && pthread_once(&once, assemble_avx512) == 0)
+        return &avx512_kernels;
+#endif
+    return NULL;
+}
+
 const struct kernel_level kernel_levels[] = {
     {"portable", portable},
     {"avx2", avx2_if_supported},
+    {"avx512", avx512_if_supported},
     {NULL, NULL},
 };
 
@@ -36,6 +60,6 @@ sparsehist_status kernels_choose(const struct kernels **kernels, sparsehist_erro
             return SPARSEHIST_OK;
     }
     if (capped)
-        return FAIL_ARGUMENT(error, "the variable SPARSEHIST_CPU must be portable or avx2");
+        return FAIL_ARGUMENT(error, "the variable SPARSEHIST_CPU must be portable, avx2 or avx512");
     return SPARSEHIST_OK;
 }

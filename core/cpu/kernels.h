@@ -63,10 +63,20 @@ struct kernels {
     void (*values_of_u8_planes)(const uint8_t *const planes[3], size_t count, uint32_t *keys);
     void (*scale_u8_planes)(const uint32_t gains[256], const uint8_t *const in[3], size_t count,
                             uint8_t *const out[3]);
+
+    /* The same for packed u16 pixels, whose value becomes table[value]. `out` may be `in`. */
+    void (*values_of_u16_triples)(const uint8_t *pixels, size_t count, uint32_t *keys);
+    void (*scale_u16_triples)(const uint16_t *table, const uint8_t *in, size_t count, uint8_t *out);
+
+    /* Moves the top five bits of each of a key's three bytes above the other three of each. */
+    void (*places_in_cube)(uint32_t *keys, size_t count);
 };
 
 extern const struct kernels portable_kernels;
-extern const struct kernels avx2_kernels; /* only on x86-64 */
+
+/* Only on x86-64. */
+extern const struct kernels avx2_kernels;
+void avx512_replace_kernels(struct kernels *kernels);
 
 /* The instruction sets, from the portable one up, and then one without a name. */
 extern const struct kernel_level {

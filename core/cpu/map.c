@@ -11,6 +11,7 @@ enum shortcut {
     SHORTCUT_NONE,
     SHORTCUT_ONE_TABLE,   /* packed samples of one size that all use the same table */
     SHORTCUT_TRIPLES,     /* packed pixels of three bytes, each with its table */
+    SHORTCUT_DEEP_VALUE,  /* packed u16 RGB, by value */
     SHORTCUT_GAINS,       /* packed u8 RGB or RGBA, by value */
     SHORTCUT_PLANE_GAINS, /* u8 RGB in planes, by value */
 };
@@ -42,9 +43,9 @@ static bool has_three_tables(const struct mapping *mapping)
 static enum shortcut find_shortcut(const struct mapping *mapping, const struct block *block)
 {
     unsigned bytes = type_bytes(mapping->input);
-    bool has_gains = mapping->mode == MAP_VALUE && mapping->input == SPARSEHIST_U8 &&
-                     !mapping->rescales && !mapping->nodata.present &&
-                     mapping->curves->form == CURVE_TABLE;
+    bool scales = mapping->mode == MAP_VALUE && !mapping->rescales && !mapping->nodata.present &&
+                  mapping->curves->form == CURVE_TABLE;
+    bool has_gains = scales && mapping->input == SPARSEHIST_U8;
     if (has_gains && block->channels == 3 && block->source.x_stride == 1 &&
         block->destination.x_stride == 1)
         return SHORTCUT_PLANE_GAINS;
@@ -56,6 +57,8 @@ static enum shortcut find_shortcut(const struct mapping *mapping, const struct b
         return SHORTCUT_ONE_TABLE;
     if (mapping->mode == MAP_EACH && bytes == 1 && has_three_tables(mapping))
         return SHORTCUT_TRIPLES;
+    if (scales && mapping->input == SPARSEHIST_U16 && block->channels == 3)
+        return SHORTCUT_DEEP_VALUE;
     return has_gains ? SHORTCUT_GAINS : SHORTCUT_NONE;
 }
 
@@ -147,6 +150,8 @@ static void take_shortcut(const struct mapper *mapper, const struct span *span)
     } else if (mapper->shortcut == SHORTCUT_TRIPLES) {
         const uint8_t *const tables[] = {curves[0].table, curves[1].table, curves[2].table};
         mapper->kernels->look_up_triples(tables, in->data, span->pixels, out->data);
+    } else if (mapper->shortcut == SHORTCUT_DEEP_VALUE) {
+        mapper->kernels->scale_u16_triples(curves->table, in->data, span->pixels, out->data);
     } else if (mapper->shortcut == SHORTCUT_GAINS) {
         mapper->kernels->scale_u8_pixels(mapper->gains, in->data, span->channels, span->pixels,
                                          out->data);

@@ -1,12 +1,12 @@
 #include "parallel.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <stdbool.h>
+#include "thread.h"
+
+#include <stdlib.h>
 #include <unistd.h>
 
-struct thread {
-    pthread_t id;
+struct helper {
+    struct thread thread;
     void (*task)(void *shared, uint32_t worker);
     void *shared;
     uint32_t worker;
@@ -22,25 +22,25 @@ uint32_t usable_cores(void)
     return online > 0 ? (uint32_t)online : 1;
 }
 
-static void *run_thread(void *argument)
+static void help(void *data)
 {
-    const struct thread *thread = argument;
-    thread->task(thread->shared, thread->worker);
-    return NULL;
+    const struct helper *helper = data;
+    helper->task(helper->shared, helper->worker);
 }
 
 void run_in_parallel(uint32_t workers, void (*task)(void *shared, uint32_t worker), void *shared)
 {
-    struct thread threads[MOST_WORKERS];
-    for (uint32_t i = 1; i < workers; i++) {
-        threads[i] = (struct thread){.task = task, .shared = shared, .worker = i};
-        threads[i].started = pthread_create(&threads[i].id, NULL, run_thread, &threads[i]) == 0;
+    struct helper *helpers = workers > 1 ? malloc(workers * sizeof *helpers) : NULL;
+    for (uint32_t i = 1; helpers && i < workers; i++) {
+        helpers[i] = (struct helper){.task = task, .shared = shared, .worker = i};
+        helpers[i].started = thread_start(&helpers[i].thread, help, &helpers[i]);
     }
     task(shared, 0);
     for (uint32_t i = 1; i < workers; i++) {
-        if (threads[i].started)
-            (void)pthread_join(threads[i].id, NULL);
+        if (helpers && helpers[i].started)
+            thread_join(&helpers[i].thread);
         else
             task(shared, i);
     }
+    free(helpers);
 }

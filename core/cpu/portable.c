@@ -1,5 +1,5 @@
 #include "kernels.h"
-#include "planes.h"
+#include "loops.h"
 #include "raw.h"
 
 SPECIALISED void u8_keys(enum key_kind kind, unsigned parts, struct key_recipe recipe,
@@ -154,4 +154,7 @@ const struct kernels portable_kernels = {
     .scale_u8_pixels = scale_u8_pixels,
     .values_of_u8_planes = values_of_u8_planes,
     .scale_u8_planes = scale_u8_planes,
+    .values_of_u16_triples = values_of_u16_triples,
+    .scale_u16_triples = scale_u16_triples,
+    .places_in_cube = places_in_cube,
 };

@@ -60,7 +60,7 @@ __global__ void fill_table(const SHARED_PARAMETER KeySource source, KeyRange ran
     uint32_t start = start_of_window<Reader>(source, range, window);
     bool saw_nan = for_each_run<Reader>(source, range, [&](uint32_t entry, uint32_t run) {
         if (entry - start < window.entries)
-            atomicAdd(&own_copy[(entry - start) * window.copies], run);
+            atomicAdd(&own_copy[size_t{(entry - start) * window.copies}], run);
         else
             atomicAdd(&table[entry], run);
     });

@@ -218,8 +218,8 @@ typedef struct sparsehist_context_options {
 /* One thread at a time may use a context. A CPU context is cheap; a CUDA context keeps its
  * device memory for the next call. Wherever a call takes a context, NULL means the defaults.
  *
- * The environment variable SPARSEHIST_CPU (`portable` or `avx2`) caps the instruction set, and
- * SPARSEHIST_CUDA_MODULE names the CUDA module's file. */
+ * The environment variable SPARSEHIST_CPU (`portable`, `avx2` or `avx512`) caps the instruction
+ * set, and SPARSEHIST_CUDA_MODULE names the CUDA module's file. */
 typedef struct sparsehist_context sparsehist_context;
 
 /* Fails with SPARSEHIST_ERROR_NO_DEVICE, and the reason, if the options need CUDA and it cannot
@@ -241,7 +241,7 @@ SPARSEHIST_API void sparsehist_context_set_stream(sparsehist_context *context, v
 typedef struct sparsehist_report {
     const char *device;      /* of the latest count or apply: "cpu" or "cuda:0" */
     const char *algorithm;   /* of the latest count: "table", "sort" or "paper"; "" before one */
-    const char *cpu_kernels; /* "portable" or "avx2" */
+    const char *cpu_kernels; /* "portable", "avx2" or "avx512" */
     const char *fallback;    /* why DEVICE_AUTO gave up on CUDA; "" if it did not */
     uint32_t threads;        /* the most that the CPU may use */
 } sparsehist_report;

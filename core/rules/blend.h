@@ -57,8 +57,9 @@ RULE uint64_t sample_of_level(sparsehist_type output, float level)
     level = level > 0 ? (level < 1 ? level : 1) : 0;
     if (type_is_float(output))
         return sample_of_double(output, level);
+    float steps_and_half = level * (float)type_last_key(output) + 0.5F;
     if (type_bits(output) <= 16)
-        return sample_of_key(output, (uint32_t)(level * (float)type_last_key(output) + 0.5F));
+        return sample_of_key(output, (uint32_t)steps_and_half);
     return sample_of_key(output, steps_of_fraction(level, type_last_key(output)));
 }
 

@@ -234,9 +234,10 @@ static bool agrees(uint64_t number, uint32_t most_pixels, const sparsehist_histo
         printf("trial %" PRIu64 " differs, operation %d on %s; the card: '%s'; the CPU: '%s'\n",
                number, trial.operation, sparsehist_type_name(views->type), found.error.message,
                expected.error.message);
-    struct image *all[] = {&trial.source, &trial.other, &copies[0], &copies[1]};
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        image_free(all[i]);
+    image_free(&trial.source);
+    image_free(&trial.other);
+    image_free(&copies[0]);
+    image_free(&copies[1]);
     return same;
 }
 

@@ -27,11 +27,14 @@ static sparsehist_status try_start(const sparsehist_context_options *options)
 static void the_variable_caps_the_instruction_set_and_a_typo_is_an_error(void **state)
 {
     (void)state;
-    const char *best = "portable";
+    const char *avx2 = "portable";
+    const char *best = avx2;
 #ifdef __x86_64__
-    best = __builtin_cpu_supports("avx2") ? "avx2" : best;
+    avx2 = __builtin_cpu_supports("avx2") ? "avx2" : avx2;
+    best = __builtin_cpu_supports("avx512vbmi") ? "avx512" : avx2;
 #endif
-    const char *caps[][2] = {{"portable", "portable"}, {"avx2", best}, {"", best}};
+    const char *caps[][2] = {
+        {"portable", "portable"}, {"avx2", avx2}, {"avx512", best}, {"", best}};
     for (size_t i = 0; i < LENGTH(caps); i++) {
         setenv("SPARSEHIST_CPU", caps[i][0], 1);
         sparsehist_context *context = must_start(NULL);

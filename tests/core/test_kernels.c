@@ -6,7 +6,7 @@
 
 #include <sys/mman.h>
 
-#define MOST_ITEMS 140
+#define MOST_ITEMS 200
 #define ROOM ((size_t)1 << 16) /* a multiple of any page size */
 
 enum area {
@@ -203,6 +203,39 @@ static void compare_planes(const struct kernels *kernels, size_t count)
         assert_int_equal(planes[i % 3][i / 3], pixels[i]);
 }
 
+/* Against exact division, since both twins come from one source. */
+static void check_deep_scaling(const struct kernels *kernels, size_t count)
+{
+    static uint16_t table[1 << 16];
+    uint16_t(*pixels)[3] = noise(INPUT, count * 6);
+    uint16_t(*found)[3] = memcpy(noise(FOUND, count * 6), pixels, count * 6);
+    uint32_t *values = noise(EXPECTED, count * 4);
+    kernels->values_of_u16_triples((const uint8_t *)pixels, count, values);
+    for (size_t i = 0; i < count; i++)
+        table[values[i]] = one_in(&seed, 2) ? values[i] / 2 : (uint16_t)random_bits(&seed);
+    kernels->scale_u16_triples(table, (const uint8_t *)found, count, (uint8_t *)found);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t before = 0;
+        for (size_t c = 0; c < 3; c++)
+            before = pixels[i][c] > before ? pixels[i][c] : before;
+        assert_int_equal(values[i], before);
+        uint64_t after = table[before];
+        for (size_t c = 0; c < 3; c++)
+            assert_int_equal(found[i][c],
+                             before ? (pixels[i][c] * after + before / 2) / before : after);
+    }
+}
+
+static void deep_scaling_rounds_as_exact_division_would(void **state)
+{
+    (void)state;
+    for (size_t level = 0; kernel_levels[level].name; level++) {
+        const struct kernels *kernels = kernel_levels[level].find();
+        for (size_t count = 0; kernels && count <= 1100; count++)
+            check_deep_scaling(kernels, count);
+    }
+}
+
 static void at_every_length(void **state)
 {
     void (*const *compare)(const struct kernels *, size_t) = *state;
@@ -259,6 +292,7 @@ int main(void)
         COMPARISON(compare_scaling),
         COMPARISON(compare_planes),
         cmocka_unit_test(a_gain_rounds_every_channel_as_exact_division_would),
+        cmocka_unit_test(deep_scaling_rounds_as_exact_division_would),
     };
     return cmocka_run_group_tests(tests, map_areas, NULL);
 }

@@ -1,4 +1,4 @@
-/* The edges of the two shortcuts for wide keys: the window, and the search's zones. */
+/* The edges of the shortcuts for wide keys: the window, the cube, and the search's zones. */
 #include "../backend/random.h"
 #include "expect.h"
 
@@ -42,6 +42,52 @@ static void a_key_just_inside_or_outside_the_window_counts_wherever_it_comes(voi
         }
     }
     assert_string_equal(count_one_odd_key(0, UINT64_MAX, PIXELS - 1), "sort");
+}
+
+/* Colours from `bricks` bricks of the cube, its first and last among them, against the sort. */
+static const char *count_colors(uint32_t bricks, uint32_t threads)
+{
+    static uint8_t pixels[4 * PIXELS][3];
+    uint64_t seed = bricks;
+    for (size_t i = 0; i < LENGTH(pixels); i++) {
+        uint32_t brick = random_below(&seed, bricks) * 32767 / (bricks - 1);
+        for (size_t c = 0; c < 3; c++)
+            pixels[i][c] = (uint8_t)((brick >> 5 * c) * 8 + random_below(&seed, 8));
+    }
+    sparsehist_view view = {sizeof view,    SPARSEHIST_U8,           .channels = 3,
+                            .data = pixels, .width = LENGTH(pixels), .height = 1};
+    const sparsehist_series *series[2];
+    sparsehist_histogram *histograms[2];
+    const char *method = NULL;
+    for (size_t i = 0; i < 2; i++) {
+        sparsehist_context *context = must_start(
+            OPTIONS(context, .threads = threads,
+                    .algorithm = i ? SPARSEHIST_ALGORITHM_AUTO : SPARSEHIST_ALGORITHM_SPARSE));
+        assert_ok(sparsehist_count(context, &view, OPTIONS(count, .key = SPARSEHIST_KEY_COLOR),
+                                   &histograms[i], &error));
+        series[i] = sparsehist_histogram_series(histograms[i], 0);
+        method = sparsehist_context_report(context)->algorithm;
+        sparsehist_context_free(context);
+    }
+    assert_int_equal(series[1]->total, LENGTH(pixels));
+    assert_int_equal(series[1]->distinct, series[0]->distinct);
+    assert_memory_equal(series[1]->counts, series[0]->counts, series[0]->distinct * 8);
+    for (uint64_t i = 0; i < 3 * series[0]->distinct; i++)
+        assert_int_equal(sparsehist_series_value(series[1], i / 3, i % 3).as.u,
+                         sparsehist_series_value(series[0], i / 3, i % 3).as.u);
+    sparsehist_histogram_free(histograms[0]);
+    sparsehist_histogram_free(histograms[1]);
+    return method;
+}
+
+static void colors_count_the_same_in_the_cube_and_when_they_just_overflow_it(void **state)
+{
+    (void)state;
+    assert_string_equal(count_colors(2, 1), "table");
+    assert_string_equal(count_colors(4096, 1), "table");
+    assert_string_equal(count_colors(4097, 1), "sort");
+    assert_string_equal(count_colors(2048, 2), "table");
+    assert_string_equal(count_colors(2049, 2), "sort");
 }
 
 /* Ascending, in stretches from every key to one in thousands. */
@@ -97,6 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_key_just_inside_or_outside_the_window_counts_wherever_it_comes),
+        cmocka_unit_test(colors_count_the_same_in_the_cube_and_when_they_just_overflow_it),
         cmocka_unit_test(every_key_and_its_neighbours_find_their_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

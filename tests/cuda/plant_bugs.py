@@ -124,7 +124,7 @@ def configure_copy(copy: Path) -> None:
         shutil.copytree(REPOSITORY / folder, copy / folder)
     for file in ("meson.build", "meson_options.txt", "tests/meson.build"):
         shutil.copy(REPOSITORY / file, copy / file)
-    for folder in ("bench/gpu", "cli", "plugin", "tests/cli", "tests/core", "tests/plugin"):
+    for folder in ("bench", "cli", "plugin", "tests/cli", "tests/core", "tests/plugin"):
         (copy / folder).mkdir(parents=True)
         (copy / folder / "meson.build").touch()
     must_run("meson", "setup", copy / "build", copy, "-Dcuda=enabled", "-Dgpu_targets=75")

@@ -232,3 +232,12 @@ def test_one_channel_of_a_csv_takes_the_type_of_the_image(tmp_path):
     assert_same(
         sparsehist.match(image[..., 1], sparsehist.load(tmp_path / "h.csv")[1]), image[..., 1]
     )
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_clahe_on_wide_tiles_equals_the_general_rule(channels):
+    """A nodata value that does not occur keeps it from the loops for plain 8-bit pixels."""
+    image = noise("u8", (9, 2503, channels))
+    options = {"channel_axis": -1, "color": "channels", "tiles": (4, 2), "depth": "u8"}
+    general = sparsehist.clahe(image, nodata=255, **options)
+    assert_same(np.minimum(sparsehist.clahe(image, **options), 254), general)

@@ -7,16 +7,18 @@
 
 #include "chunks.h"
 #include "codec/bands.h"
-#include "deflate.h"
+#include "codec/deflate.h"
 #include "filter.h"
 
 enum {
     BAND_BYTES = 1 << 20,
     TRIAL_BYTES = 1 << 14,
-    LARGEST_PIECE = 1 << 24, /* that is compressed at once; a row can be longer */
     CHUNK_HEAD = 8,
     CHUNK_FRAME = 12,
 };
+
+/* Unfiltered rows need matches, which are slow. */
+#define LEAST_GAIN_UNFILTERED 1.08
 
 struct png_writing {
     struct bands bands;
@@ -85,55 +87,56 @@ static void filter_rows(const struct image *image, const struct band *band, uint
     }
 }
 
-struct method {
-    enum png_filter filter;
-    size_t (*deflate)(const uint8_t *bytes, size_t size, uint8_t *out);
-};
-
-/* From a trial on the middle of the band. Equalizing scatters the few levels of deep grey over the
- * range, so those may repeat better than their differences do. */
-static struct method choose_method(const struct image *image, const struct band *band,
-                                   uint8_t *room, uint8_t *filtered, uint8_t *packed)
+/* From a trial on the middle of the band. */
+static enum png_filter choose_filter(const struct image *image, const struct band *band,
+                                     uint8_t *room, uint8_t *filtered)
 {
-    static const enum png_filter candidates[] = {FILTER_SUB, FILTER_AVERAGE, FILTER_PAETH};
+    static const enum png_filter candidates[] = {FILTER_UP, FILTER_SUB, FILTER_AVERAGE,
+                                                 FILTER_PAETH};
     const size_t size =
         least(image->width, TRIAL_BYTES / 2 / image_pixel_bytes(image)) * image_pixel_bytes(image);
     const uint64_t rows = least(band->rows, TRIAL_BYTES / size);
-    const uint64_t first = (band->rows - rows) / 2;
-    const size_t total = rows * (size + 1);
-    struct method best = {FILTER_NONE, deflate_without_matches};
+    enum png_filter best = FILTER_NONE;
     size_t least_size = SIZE_MAX;
     for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++) {
-        filter_rows(image, band, first, rows, size, candidates[i], room, filtered);
-        size_t estimate = deflate_estimate(filtered, total);
+        filter_rows(image, band, (band->rows - rows) / 2, rows, size, candidates[i], room,
+                    filtered);
+        size_t estimate = deflate_estimate(filtered, rows * (size + 1));
         if (estimate < least_size) {
             least_size = estimate;
-            best.filter = candidates[i];
-        }
-    }
-    /* Matches gain more in a whole band than in a trial. */
-    least_size += least_size / 16;
-    const enum png_filter with_matches[] = {best.filter, FILTER_NONE};
-    for (size_t i = 0; i < (image_color_channels(image) == 1 ? 2 : 1); i++) {
-        filter_rows(image, band, first, rows, size, with_matches[i], room, filtered);
-        size_t packed_size = deflate_with_matches(filtered, total, packed);
-        if (packed_size < least_size) {
-            least_size = packed_size;
-            best = (struct method){with_matches[i], deflate_with_matches};
+            best = candidates[i];
         }
     }
     return best;
 }
 
-static bool add_chunks(struct band *band, struct method method, const uint8_t *filtered,
+/* Equalizing scatters the few levels of grey over the range, so those may repeat better than their
+ * differences do. */
+static struct deflate_method filter_band(const struct image *image, const struct band *band,
+                                         uint8_t *room, uint8_t *filtered)
+{
+    const size_t row_bytes = image_row_bytes(image);
+    enum png_filter filter = choose_filter(image, band, room, filtered);
+    filter_rows(image, band, 0, band->rows, row_bytes, filter, room, filtered);
+    struct deflate_method method = deflate_try(filtered, band->rows * (row_bytes + 1));
+    if (image_color_channels(image) > 1)
+        return method;
+    struct deflate_method unfiltered = deflate_try(band->samples, band->rows * row_bytes);
+    if (unfiltered.shrink * LEAST_GAIN_UNFILTERED >= method.shrink)
+        return method;
+    filter_rows(image, band, 0, band->rows, row_bytes, FILTER_NONE, room, filtered);
+    return unfiltered;
+}
+
+static bool add_chunks(struct band *band, struct deflate_method method, const uint8_t *filtered,
                        size_t size)
 {
-    for (size_t done = 0; done < size; done += LARGEST_PIECE) {
-        size_t piece = least(size - done, LARGEST_PIECE);
+    for (size_t done = 0; done < size; done += DEFLATE_LARGEST_PIECE) {
+        size_t piece = least(size - done, DEFLATE_LARGEST_PIECE);
         if (!band_reserve(band, deflate_room(piece) + CHUNK_FRAME))
             return false;
         size_t packed =
-            method.deflate(filtered + done, piece, band->bytes + band->size + CHUNK_HEAD);
+            deflate_piece(method, filtered + done, piece, band->bytes + band->size + CHUNK_HEAD);
         if (packed == 0)
             return false;
         frame_chunk(band->bytes + band->size, "IDAT", packed);
@@ -148,12 +151,10 @@ static bool encode_band(const struct writer *writer, struct band *band)
     const size_t row_bytes = image_row_bytes(image);
     const size_t size = band->rows * (row_bytes + 1);
     uint8_t *room = malloc(2 * row_bytes + size);
-    bool is_done =
-        room && band_reserve(band, deflate_room(least(size, LARGEST_PIECE)) + CHUNK_FRAME);
+    bool is_done = room != NULL;
     if (is_done) {
         uint8_t *filtered = room + 2 * row_bytes;
-        struct method method = choose_method(image, band, room, filtered, band->bytes);
-        filter_rows(image, band, 0, band->rows, row_bytes, method.filter, room, filtered);
+        struct deflate_method method = filter_band(image, band, room, filtered);
         band->checksum = isal_adler32(1, filtered, size);
         is_done = add_chunks(band, method, filtered, size);
     }
@@ -192,7 +193,7 @@ static bool start_page(struct writer *writer)
     for (struct extra chunk = {0}; is_written && metadata_next_extra(&chunks, &chunk);)
         is_written = write_chunk(writer, chunk.name, chunk.data, chunk.size);
     metadata_free(&chunks);
-    return is_written && write_chunk(writer, "IDAT", "\x78\x01", 2); /* the head of a zlib stream */
+    return is_written && write_chunk(writer, "IDAT", ZLIB_HEAD, ZLIB_HEAD_BYTES);
 }
 
 static bool write_png(struct writer *writer, struct strip strip)
@@ -202,8 +203,8 @@ static bool write_png(struct writer *writer, struct strip strip)
 
 static bool finish_png(struct writer *writer)
 {
-    uint8_t end[6] = {3, 0}; /* an empty last block, then the checksum */
-    number_store(end + 2, ((struct png_writing *)writer->state)->adler, 4, true);
+    uint8_t end[ZLIB_TAIL_BYTES];
+    zlib_tail(((struct png_writing *)writer->state)->adler, end);
     return write_chunk(writer, "IDAT", end, sizeof end) && write_chunk(writer, "IEND", "", 0);
 }
 

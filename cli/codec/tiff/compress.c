@@ -1,12 +1,17 @@
 #include "compress.h"
 
+#include <isa-l/igzip_lib.h>
+#include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <tiffio.h>
+
+#include "codec/deflate.h"
+#include "predictor.h"
 
 enum {
     DEFAULT_QUALITY = 95,
     /* Higher levels take several times as long for a few percent. */
-    DEFLATE_LEVEL = 3,
     ZSTD_LEVEL = 3
 };
 
@@ -107,7 +112,7 @@ void tiff_describe_compression(const struct tiff_layout *layout, struct tags *ta
 struct sink {
     struct bytes *stored; /* NULL while it writes anything else */
     uint64_t position;
-    const struct writer *writer;
+    struct tiff_stored *result;
 };
 
 static tmsize_t take_bytes(thandle_t user, void *bytes, tmsize_t size)
@@ -148,10 +153,8 @@ on_error(TIFF *tiff, void *user, const char *module, const char *format, va_list
 {
     (void)tiff, (void)module;
     const struct sink *sink = user;
-    char message[256];
-    vsnprintf(message, sizeof message, format, arguments);
-    if (sink && sink->stored)
-        fail(sink->writer->failure, sink->writer->output->name, "cannot write TIFF: %s", message);
+    if (sink && sink->stored && !*sink->result->complaint)
+        vsnprintf(sink->result->complaint, sizeof sink->result->complaint, format, arguments);
     return 1;
 }
 
@@ -170,8 +173,6 @@ static void configure(TIFF *tiff, const struct tiff_layout *layout, uint32_t row
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, layout->compression);
     if (layout->predictor != PREDICTOR_NONE)
         TIFFSetField(tiff, TIFFTAG_PREDICTOR, layout->predictor);
-    if (layout->compression == COMPRESSION_ADOBE_DEFLATE)
-        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, DEFLATE_LEVEL);
     if (layout->compression == COMPRESSION_ZSTD)
         TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, ZSTD_LEVEL);
     if (layout->compression == COMPRESSION_WEBP)
@@ -184,13 +185,14 @@ static void configure(TIFF *tiff, const struct tiff_layout *layout, uint32_t row
     }
 }
 
-bool tiff_compress(const struct writer *writer, const struct tiff_layout *layout,
-                   bool is_big_endian, uint8_t *chunk, uint32_t rows, struct bytes *stored)
+static void store_with_libtiff(const struct tiff_layout *layout, bool is_big_endian,
+                               unsigned quality, uint8_t *samples, uint32_t rows,
+                               struct tiff_stored *stored)
 {
-    struct sink sink = {.writer = writer};
+    struct sink sink = {.result = stored};
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
-        return writer_fail_memory(writer);
+        return;
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, &sink);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_error, NULL);
     /* The float predictor's result has no byte order, and libtiff 4.5 gets it wrong if it swaps. */
@@ -201,13 +203,68 @@ bool tiff_compress(const struct writer *writer, const struct tiff_layout *layout
                                    tell, NULL, NULL, options);
     TIFFOpenOptionsFree(options);
     if (!tiff)
-        return writer_fail_memory(writer);
-    configure(tiff, layout, rows, writer->options.quality);
-    stored->size = 0;
-    sink.stored = stored;
-    bool is_done =
-        TIFFWriteEncodedStrip(tiff, 0, chunk, (tmsize_t)(rows * tiff_chunk_row_bytes(layout))) > 0;
+        return;
+    configure(tiff, layout, rows, quality);
+    struct bytes strip = {0};
+    sink.stored = &strip;
+    tmsize_t size = (tmsize_t)(rows * tiff_chunk_row_bytes(layout));
+    bool is_done = TIFFWriteEncodedStrip(tiff, 0, samples, size) > 0 && !strip.failed;
     sink.stored = NULL;
     TIFFClose(tiff);
-    return (is_done && !stored->failed) || writer_fail_memory(writer);
+    if (!is_done)
+        bytes_free(&strip);
+    stored->bytes = strip.data;
+    stored->size = strip.size;
+}
+
+static size_t deflate_whole(const uint8_t *bytes, size_t size, uint8_t *out)
+{
+    struct deflate_method method = deflate_try(bytes, size);
+    size_t end = ZLIB_HEAD_BYTES;
+    memcpy(out, ZLIB_HEAD, end);
+    for (size_t done = 0; done < size; done += DEFLATE_LARGEST_PIECE) {
+        size_t piece = least(size - done, DEFLATE_LARGEST_PIECE);
+        size_t packed = deflate_piece(method, bytes + done, piece, out + end);
+        if (packed == 0)
+            return 0;
+        end += packed;
+    }
+    zlib_tail(isal_adler32(1, bytes, size), out + end);
+    return end + ZLIB_TAIL_BYTES;
+}
+
+/* Several times as fast as libtiff, and a few percent larger. */
+static void store_deflated(const struct tiff_layout *layout, bool is_swapped, uint8_t *samples,
+                           uint32_t rows, struct tiff_stored *stored)
+{
+    const size_t row_bytes = tiff_chunk_row_bytes(layout);
+    const size_t size = rows * row_bytes;
+    uint8_t *room = malloc(2 * row_bytes);
+    uint8_t *out = malloc(divide_up(size, DEFLATE_LARGEST_PIECE) *
+                              deflate_room(least(size, DEFLATE_LARGEST_PIECE)) +
+                          ZLIB_HEAD_BYTES + ZLIB_TAIL_BYTES);
+    for (uint8_t *row = samples; room && row < samples + size; row += row_bytes)
+        tiff_predict_row(layout, is_swapped, memcpy(room, row, row_bytes), room + row_bytes, row);
+    stored->size = room && out ? deflate_whole(samples, size, out) : 0;
+    stored->bytes = stored->size ? out : NULL;
+    if (!stored->bytes)
+        free(out);
+    free(room);
+}
+
+void tiff_store(const struct tiff_layout *layout, bool is_big_endian, unsigned quality,
+                uint8_t *samples, uint32_t rows, struct tiff_stored *stored)
+{
+    bool is_swapped = is_big_endian != IS_BIG_ENDIAN;
+    if (layout->compression == COMPRESSION_NONE) {
+        *stored = (struct tiff_stored){samples, .size = rows * tiff_chunk_row_bytes(layout)};
+        if (is_swapped)
+            swap_byte_order(samples, stored->size / (layout->bits / 8), layout->bits / 8);
+        return;
+    }
+    if (layout->compression == COMPRESSION_ADOBE_DEFLATE)
+        store_deflated(layout, is_swapped, samples, rows, stored);
+    else
+        store_with_libtiff(layout, is_big_endian, quality, samples, rows, stored);
+    free(samples);
 }

@@ -1,4 +1,4 @@
-/* libtiff's compressions, a chunk at a time. */
+/* The compressions, a chunk at a time. */
 #ifndef CLI_TIFF_COMPRESS_H
 #define CLI_TIFF_COMPRESS_H
 
@@ -20,8 +20,15 @@ bool tiff_compression_accepts(const struct writer *writer, const struct tiff_lay
 /* Adds the tags that a reader needs for the layout's compression. */
 void tiff_describe_compression(const struct tiff_layout *layout, struct tags *tags);
 
-/* Replaces `stored` by `rows` rows of `chunk` as the file is to hold them. Spoils the chunk. */
-bool tiff_compress(const struct writer *writer, const struct tiff_layout *layout,
-                   bool is_big_endian, uint8_t *chunk, uint32_t rows, struct bytes *stored);
+/* A chunk as the file is to hold it. */
+struct tiff_stored {
+    uint8_t *bytes; /* to be freed; NULL after a failure */
+    size_t size;
+    char complaint[128]; /* empty if memory was short */
+};
+
+/* Takes over `samples`, which are `rows` rows from malloc(). Any thread may call it. */
+void tiff_store(const struct tiff_layout *layout, bool is_big_endian, unsigned quality,
+                uint8_t *samples, uint32_t rows, struct tiff_stored *stored);
 
 #endif

@@ -187,3 +187,10 @@ bool tiff_directory_read(struct reader *reader, uint64_t offset, struct tiff_dir
     tiff_handle_close(&handle);
     return is_read;
 }
+
+bool tiff_is_plain(const struct tiff_layout *layout)
+{
+    return layout->compression == COMPRESSION_NONE && !layout->is_tiled &&
+           tiff_planes(layout) == 1 &&
+           layout->bits == 8 * sparsehist_type_size(tiff_sample_type(layout));
+}

@@ -68,6 +68,9 @@ struct tiff_directory {
 /* Also checks that the file holds all its chunks. */
 bool tiff_directory_read(struct reader *reader, uint64_t offset, struct tiff_directory *directory);
 
+/* Whether its chunks hold rows as they lie in memory, but for the byte order. */
+bool tiff_is_plain(const struct tiff_layout *layout);
+
 /* The type that holds its samples. */
 sparsehist_type tiff_sample_type(const struct tiff_layout *layout);
 

@@ -119,12 +119,15 @@ static bool add_channels(struct reader *reader, uint64_t page, struct image *ima
     return true;
 }
 
-static uint64_t page_memory(const struct tiff_contents *contents, uint64_t page)
+static uint64_t page_memory(const struct reader *reader, uint64_t page)
 {
+    const struct tiff_contents *contents = tiff_contents_of(reader);
     size_t members = tiff_page_at(contents, page)->member_count;
-    uint64_t bytes = mask_of(contents, page) ? tiff_rows_memory(mask_of(contents, page), 1) : 0;
+    uint64_t bytes =
+        mask_of(contents, page) ? tiff_rows_memory(reader, mask_of(contents, page), 1) : 0;
     for (size_t i = 0; i < members; i++)
-        bytes = saturating_sum(bytes, tiff_rows_memory(tiff_member(contents, page, i), members));
+        bytes = saturating_sum(bytes,
+                               tiff_rows_memory(reader, tiff_member(contents, page, i), members));
     return bytes;
 }
 
@@ -144,7 +147,7 @@ static bool open_tiff(struct reader *reader)
             image.is_premultiplied = false;
             image.nodata = (sparsehist_number){0};
         }
-        reader->working_bytes = greatest(reader->working_bytes, page_memory(contents, page));
+        reader->working_bytes = greatest(reader->working_bytes, page_memory(reader, page));
         if (!add_channels(reader, page, &image) || !reader_add_page(reader, &image))
             return false;
     }
@@ -208,11 +211,11 @@ static bool start_page(struct reader *reader)
         return reader_fail_memory(reader);
     state->member_count = count;
     for (size_t i = 0; i < count; i++) {
-        if (!tiff_rows_open(&state->members[i], reader->input, &state->map,
+        if (!tiff_rows_open(&state->members[i], reader, &state->map,
                             tiff_member(contents, reader->page, i), count))
             return false;
     }
-    return (!mask || tiff_rows_open(&state->mask, reader->input, &state->map, mask, 1)) &&
+    return (!mask || tiff_rows_open(&state->mask, reader, &state->map, mask, 1)) &&
            (!has_palette(contents, reader->page) || load_palette(reader, first));
 }
 
@@ -247,9 +250,13 @@ static bool read_tiff(struct reader *reader, struct strip strip)
 {
     struct tiff_reading *state = reader->state;
     const struct image *image = reader_page(reader, reader->page);
+    bool is_plain =
+        state->member_count == 1 && !state->palette.entries && tiff_rows_are_plain(state->members);
+    if (is_plain && !tiff_rows_read_plain(state->members, strip.samples, strip.rows))
+        return false;
     for (uint64_t y = 0; y < strip.rows; y++) {
         struct strip row = strip_part(image, strip, y, 1);
-        if (!read_samples(state, image, row.samples) ||
+        if ((!is_plain && !read_samples(state, image, row.samples)) ||
             (image->has_mask && !read_mask(state, image->width, row.mask)))
             return false;
     }

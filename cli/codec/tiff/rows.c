@@ -1,5 +1,6 @@
 #include "rows.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,9 +8,22 @@
 #include "sample.h"
 #include "unpack.h"
 
-/* Strips that would take more are decoded a row at a time, which is slower. */
 enum {
-    LARGEST_BANDS = 16 << 20
+    /* Strips that would take more are decoded a row at a time, which is slower. */
+    LARGEST_BANDS = 16 << 20,
+    /* Smaller bands are decoded several at once, so that threads can share their chunks. */
+    BYTES_AT_ONCE = 4 << 20,
+    LEAST_BYTES_A_LANE = 1 << 18,
+    MOST_LANES = 16
+};
+
+/* A thread's own way into the file. It reports nothing: a chunk that it fails on is decoded again
+ * by the first handle, so that errors do not depend on the threads. */
+struct tiff_lane {
+    struct input input;
+    struct failure failure;
+    struct tiff_handle handle;
+    atomic_bool is_taken;
 };
 
 static uint64_t chunks_in_band(const struct tiff_layout *layout)
@@ -51,11 +65,33 @@ static struct tiff_layout layout_of_band(const struct tiff_directory *directory,
     return layout;
 }
 
-uint64_t tiff_rows_memory(const struct tiff_directory *directory, uint64_t siblings)
+/* Old JPEG can only be decoded in order. */
+static bool suits_lanes(const struct tiff_directory *directory, uint64_t siblings)
+{
+    uint16_t compression = directory->layout.compression;
+    return compression != COMPRESSION_NONE && compression != COMPRESSION_OJPEG &&
+           !directory->needs_conversion && !reads_by_scanline(directory, siblings);
+}
+
+static uint32_t bands_at_once(const struct reader *reader, const struct tiff_directory *directory,
+                              uint64_t siblings)
+{
+    const struct tiff_layout *layout = &directory->layout;
+    if (!suits_lanes(directory, siblings))
+        return 1;
+    uint64_t bytes = least(BYTES_AT_ONCE, worker_memory_limit(reader->options.worker) / 16);
+    return (uint32_t)least(greatest(bytes / siblings / band_bytes(layout), 1),
+                           divide_up(layout->height, layout->chunk_height));
+}
+
+uint64_t tiff_rows_memory(const struct reader *reader, const struct tiff_directory *directory,
+                          uint64_t siblings)
 {
     struct tiff_layout layout = layout_of_band(directory, siblings);
     /* Conversion goes through four bytes a pixel, and libtiff holds the stored chunk too. */
-    return saturating_product(band_bytes(&layout), directory->needs_conversion ? 3 : 1);
+    return saturating_product(
+        band_bytes(&layout),
+        directory->needs_conversion ? 3 : bands_at_once(reader, directory, siblings));
 }
 
 static bool open_handle(struct tiff_rows *rows, struct tiff_handle *handle, struct input *input)
@@ -75,19 +111,28 @@ static bool open_handle(struct tiff_rows *rows, struct tiff_handle *handle, stru
                                          TIFFScanlineSize64(handle->tiff) == rows->chunk_bytes);
 }
 
-bool tiff_rows_open(struct tiff_rows *rows, struct input *input, struct file_map *map,
+bool tiff_rows_open(struct tiff_rows *rows, struct reader *reader, struct file_map *map,
                     const struct tiff_directory *directory, uint64_t siblings)
 {
-    *rows = (struct tiff_rows){directory, layout_of_band(directory, siblings),
-                               reads_by_scanline(directory, siblings), .map = map};
+    struct input *input = reader->input;
+    *rows = (struct tiff_rows){directory,
+                               layout_of_band(directory, siblings),
+                               reads_by_scanline(directory, siblings),
+                               .map = map,
+                               .worker = reader->options.worker,
+                               .bands_at_once = bands_at_once(reader, directory, siblings)};
     const struct tiff_layout *layout = &rows->layout;
     uint32_t handle_count = decodes_from_map(rows) ? tiff_planes(layout) : 1;
     rows->chunk_bytes = tiff_chunk_row_bytes(layout) * layout->chunk_height;
     rows->handles = calloc(handle_count, sizeof *rows->handles);
-    rows->band =
-        malloc(band_bytes(layout) + (directory->needs_conversion ? band_bytes(layout) / 3 : 0));
-    rows->is_absent = calloc(chunks_in_band(layout), sizeof *rows->is_absent);
-    if (!rows->handles || !rows->band || !rows->is_absent)
+    uint64_t bytes = band_bytes(layout) * rows->bands_at_once;
+    uint64_t chunks = chunks_in_band(layout) * rows->bands_at_once;
+    rows->bands = malloc(bytes + (directory->needs_conversion ? bytes / 3 : 0));
+    rows->states = calloc(chunks, sizeof *rows->states);
+    if (suits_lanes(directory, siblings) && siblings <= MOST_LANES &&
+        worker_threads(rows->worker) > 1)
+        rows->lane_count = (uint32_t)least(least(chunks, bytes / LEAST_BYTES_A_LANE), MOST_LANES);
+    if (!rows->handles || !rows->bands || !rows->states)
         return fail_memory(input->failure, input->name);
     if (decodes_from_map(rows) && !map->bytes &&
         !file_map_open(map, input->stream, input->size, input->name, input->failure))
@@ -109,73 +154,110 @@ static bool convert_band(struct tiff_rows *rows, uint32_t height)
                     reason);
     image.req_orientation = image.orientation; /* so that it turns nothing over */
     image.row_offset = (int)rows->next_row;
-    uint32_t *pixels = (uint32_t *)rows->band;
+    uint32_t *pixels = (uint32_t *)rows->bands;
     bool is_read = TIFFRGBAImageGet(&image, pixels, rows->layout.width, height);
     TIFFRGBAImageEnd(&image);
     for (size_t i = 0; is_read && i < (size_t)rows->layout.width * height; i++) {
         const uint8_t rgb[3] = {TIFFGetR(pixels[i]), TIFFGetG(pixels[i]), TIFFGetB(pixels[i])};
-        memcpy(rows->band + 3 * i, rgb, sizeof rgb);
+        memcpy(rows->bands + 3 * i, rgb, sizeof rgb);
     }
     return tiff_handle_check(handle, is_read);
 }
 
-static bool read_plain_row(struct tiff_rows *rows, uint32_t strip, uint8_t *row)
+static bool read_uncompressed(struct tiff_rows *rows, uint64_t offset, uint8_t *bytes, size_t size)
 {
-    const struct tiff_layout *stored = &rows->directory->layout;
-    TIFF *tiff = rows->handles->tiff;
-    size_t size = rows->chunk_bytes;
-    uint64_t offset =
-        TIFFGetStrileOffset(tiff, strip) + rows->next_row % stored->chunk_height * size;
-    if (!input_read_at(rows->handles->input, offset, row, size))
+    unsigned bits = rows->layout.bits;
+    if (!input_read_at(rows->handles->input, offset, bytes, size))
         return false;
     if (tiff_handle_reverses_bits(rows->handles))
-        TIFFReverseBits(row, (tmsize_t)size);
-    if (TIFFIsByteSwapped(tiff) && stored->bits % 8 == 0)
-        swap_byte_order(row, size / (stored->bits / 8), stored->bits / 8);
+        TIFFReverseBits(bytes, (tmsize_t)size);
+    if (TIFFIsByteSwapped(rows->handles->tiff) && bits % 8 == 0)
+        swap_byte_order(bytes, size / (bits / 8), bits / 8);
     return true;
 }
 
-static bool decode_chunk(struct tiff_rows *rows, uint32_t plane, uint64_t column, uint32_t height)
+static bool decode_scanline(struct tiff_rows *rows, uint32_t plane, uint32_t strip, uint8_t *bytes)
 {
     const struct tiff_layout *stored = &rows->directory->layout;
-    struct tiff_handle *handle = &rows->handles[decodes_from_map(rows) ? plane : 0];
+    uint32_t y = rows->next_row % stored->chunk_height;
+    if (!decodes_from_map(rows))
+        return read_uncompressed(
+            rows, TIFFGetStrileOffset(rows->handles->tiff, strip) + y * rows->chunk_bytes, bytes,
+            rows->chunk_bytes);
+    struct tiff_handle *handle = &rows->handles[plane];
+    file_map_touch(rows->map, rows->chunk_bytes);
+    return (y > 0 || tiff_check_deflate(handle, stored, strip, NULL, 0)) &&
+           tiff_handle_check(
+               handle, TIFFReadScanline(handle->tiff, bytes, rows->next_row, (uint16_t)plane) > 0);
+}
+
+/* `place` counts the chunks of `bands`. */
+static bool decode_chunk(struct tiff_rows *rows, struct tiff_handle *handle, size_t place)
+{
+    const struct tiff_layout *stored = &rows->directory->layout;
+    uint64_t first_row = rows->next_row + place / chunks_in_band(stored) * stored->chunk_height;
+    uint32_t plane = (uint32_t)(place / tiff_chunks_across(stored) % tiff_planes(stored));
+    uint32_t chunk = (uint32_t)tiff_chunk_number(stored, plane, first_row / stored->chunk_height,
+                                                 place % tiff_chunks_across(stored));
+    uint8_t *bytes = rows->bands + place * rows->chunk_bytes;
     TIFF *tiff = handle->tiff;
-    uint32_t chunk =
-        (uint32_t)tiff_chunk_number(stored, plane, rows->next_row / stored->chunk_height, column);
-    size_t place = plane * tiff_chunks_across(stored) + column;
-    uint8_t *bytes = rows->band + place * rows->chunk_bytes;
-    rows->is_absent[place] =
-        TIFFGetStrileOffset(tiff, chunk) == 0 && TIFFGetStrileByteCount(tiff, chunk) == 0;
-    if (rows->is_absent[place])
+    if (TIFFGetStrileOffset(tiff, chunk) == 0 && TIFFGetStrileByteCount(tiff, chunk) == 0) {
+        rows->states[place] = CHUNK_ABSENT;
         return true;
-    if (rows->by_scanline && !decodes_from_map(rows))
-        return read_plain_row(rows, chunk, bytes);
-    if (rows->by_scanline) {
-        file_map_touch(rows->map, rows->chunk_bytes);
-        bool starts_strip = rows->next_row % stored->chunk_height == 0;
-        return (!starts_strip || tiff_check_deflate(handle, stored, chunk, NULL, 0)) &&
-               tiff_handle_check(
-                   handle, TIFFReadScanline(tiff, bytes, rows->next_row, (uint16_t)plane) > 0);
     }
-    height = stored->is_tiled ? stored->chunk_height : height;
+    if (rows->by_scanline)
+        return decode_scanline(rows, plane, chunk, bytes);
+    uint64_t height =
+        least(stored->chunk_height, stored->is_tiled ? UINT32_MAX : stored->height - first_row);
     tmsize_t size = (tmsize_t)(height * tiff_chunk_row_bytes(stored));
     tmsize_t found =
         (stored->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, chunk, bytes, size);
-    return tiff_handle_check(handle, found == size) &&
-           tiff_check_deflate(handle, stored, chunk, bytes, height);
+    bool is_decoded = tiff_handle_check(handle, found == size) &&
+                      tiff_check_deflate(handle, stored, chunk, bytes, height);
+    rows->states[place] = is_decoded ? CHUNK_DECODED : CHUNK_UNREAD;
+    return is_decoded;
 }
 
-static bool decode_band(struct tiff_rows *rows)
+struct round {
+    struct tiff_rows *rows;
+    size_t chunks;
+};
+
+/* There are as many tasks as lanes, but only as many lanes are opened as run at once. */
+static void decode_share(void *data, size_t task)
+{
+    const struct round *round = data;
+    struct tiff_rows *rows = round->rows;
+    struct tiff_lane *lane = rows->lanes;
+    while (atomic_exchange(&lane->is_taken, true))
+        lane = rows->lanes + (size_t)(lane + 1 - rows->lanes) % rows->lane_count;
+    if (!lane->handle.input) {
+        lane->input = *rows->handles->input;
+        lane->input.failure = &lane->failure;
+        open_handle(rows, &lane->handle, &lane->input);
+    }
+    for (size_t place = task; place < round->chunks && lane->failure.status == STATUS_DONE;
+         place += rows->lane_count)
+        decode_chunk(rows, &lane->handle, place);
+    atomic_store(&lane->is_taken, false);
+}
+
+static bool decode_bands(struct tiff_rows *rows)
 {
     const struct tiff_layout *layout = &rows->layout;
-    uint32_t height = (uint32_t)least(layout->chunk_height, layout->height - rows->next_row);
+    uint32_t left = layout->height - rows->next_row;
     if (rows->directory->needs_conversion)
-        return convert_band(rows, height);
-    for (uint32_t plane = 0; plane < tiff_planes(layout); plane++) {
-        for (uint64_t column = 0; column < tiff_chunks_across(layout); column++) {
-            if (!decode_chunk(rows, plane, column, height))
-                return false;
-        }
+        return convert_band(rows, (uint32_t)least(layout->chunk_height, left));
+    uint64_t bands = least(rows->bands_at_once, divide_up(left, layout->chunk_height));
+    struct round round = {rows, .chunks = bands * chunks_in_band(layout)};
+    memset(rows->states, CHUNK_UNREAD, round.chunks);
+    if (rows->lane_count > 1 && !rows->lanes)
+        rows->lanes = calloc(rows->lane_count, sizeof *rows->lanes);
+    if (rows->lanes)
+        worker_share(rows->worker, rows->lane_count, decode_share, &round);
+    for (size_t place = 0; place < round.chunks; place++) {
+        if (rows->states[place] == CHUNK_UNREAD && !decode_chunk(rows, rows->handles, place))
+            return false;
     }
     return true;
 }
@@ -195,16 +277,17 @@ bool tiff_rows_read(struct tiff_rows *rows, uint8_t *row, size_t stride)
 {
     const struct tiff_layout *layout = &rows->layout;
     uint32_t y = rows->next_row % layout->chunk_height;
-    if (y == 0 && !decode_band(rows))
+    uint32_t band = rows->next_row / layout->chunk_height % rows->bands_at_once;
+    if (y == 0 && band == 0 && !decode_bands(rows))
         return false;
     size_t sample_size = sparsehist_type_size(tiff_sample_type(layout));
-    const uint8_t *from = rows->band + y * tiff_chunk_row_bytes(layout);
-    size_t place = 0;
+    const uint8_t *from = rows->bands + y * tiff_chunk_row_bytes(layout);
+    size_t place = band * chunks_in_band(layout);
     for (uint32_t plane = 0; plane < tiff_planes(layout); plane++) {
         for (size_t x = 0; x < layout->width; x += layout->chunk_width, place++) {
             size_t pixels = least(layout->chunk_width, layout->width - x);
             uint8_t *to = row + x * stride + plane * sample_size;
-            if (rows->is_absent[place])
+            if (rows->states[place] == CHUNK_ABSENT)
                 fill_absent(rows, pixels, to, stride);
             else
                 tiff_unpack(layout, from + place * rows->chunk_bytes, pixels, to, stride);
@@ -214,12 +297,32 @@ bool tiff_rows_read(struct tiff_rows *rows, uint8_t *row, size_t stride)
     return true;
 }
 
+bool tiff_rows_are_plain(const struct tiff_rows *rows)
+{
+    const struct tiff_directory *directory = rows->directory;
+    return directory->pixels_offset && !directory->needs_conversion &&
+           tiff_is_plain(&directory->layout);
+}
+
+bool tiff_rows_read_plain(struct tiff_rows *rows, uint8_t *samples, uint64_t count)
+{
+    const struct tiff_directory *directory = rows->directory;
+    uint64_t row_bytes = tiff_chunk_row_bytes(&directory->layout);
+    uint64_t offset = directory->pixels_offset + rows->next_row * row_bytes;
+    rows->next_row += (uint32_t)count;
+    return read_uncompressed(rows, saturating_sum(offset, directory->shift), samples,
+                             count * row_bytes);
+}
+
 void tiff_rows_close(struct tiff_rows *rows)
 {
     for (uint32_t i = 0; i < rows->handle_count; i++)
         tiff_handle_close(&rows->handles[i]);
+    for (uint32_t i = 0; rows->lanes && i < rows->lane_count; i++)
+        tiff_handle_close(&rows->lanes[i].handle);
     free(rows->handles);
-    free(rows->band);
-    free(rows->is_absent);
+    free(rows->lanes);
+    free(rows->bands);
+    free(rows->states);
     *rows = (struct tiff_rows){0};
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "buffer.h"
-#include "compress.h"
+#include "chunks.h"
 #include "meta/ome.h"
 #include "plan.h"
 #include "unpack.h"
@@ -19,7 +19,6 @@ struct finished {
 struct member {
     struct tiff_plan plan;
     size_t first_byte; /* of its samples in a pixel */
-    uint64_t reserved; /* where its pixels go, if they are not compressed */
     uint64_t *offsets; /* of its chunks, within its tags */
     uint64_t *sizes;
 };
@@ -28,13 +27,11 @@ struct tiff_writing {
     struct ifd_format format;
     uint64_t end;             /* of what is written or reserved */
     struct bytes directories; /* of struct finished */
-    struct bytes stored;      /* the latest chunk */
 
     /* Of the page being written. */
     struct member *members; /* the mask is the last */
     size_t member_count;
-    struct strip band; /* its rows are those that have arrived */
-    uint8_t *chunk;
+    struct strip band; /* the rows of one that a strip has left unfinished */
 };
 
 static bool accepts(const struct writer *writer, const struct image *image)
@@ -55,9 +52,7 @@ static void end_page(struct tiff_writing *state)
     free(state->members);
     free(state->band.samples);
     free(state->band.mask);
-    free(state->chunk);
-    *state = (struct tiff_writing){state->format, state->end, state->directories,
-                                   .stored = state->stored};
+    *state = (struct tiff_writing){state->format, state->end, .directories = state->directories};
 }
 
 static uint64_t *add_chunk_list(struct tags *tags, uint16_t code, uint64_t chunks)
@@ -66,9 +61,19 @@ static uint64_t *add_chunk_list(struct tags *tags, uint16_t code, uint64_t chunk
     return tag ? (uint64_t *)bytes_extend(&tag->values, chunks * sizeof(uint64_t)) : NULL;
 }
 
-static uint64_t plane_bytes(const struct tiff_layout *layout)
+/* Uncompressed strips lie in one piece, plane by plane. */
+static void reserve_strips(struct tiff_writing *state, const struct member *member)
 {
-    return tiff_chunk_row_bytes(layout) * layout->height;
+    const struct tiff_layout *layout = &member->plan.layout;
+    size_t strip = 0;
+    for (uint32_t plane = 0; plane < tiff_planes(layout); plane++) {
+        for (uint64_t y = 0; y < layout->height; y += layout->chunk_height, strip++) {
+            member->offsets[strip] = state->end;
+            member->sizes[strip] =
+                least(layout->chunk_height, layout->height - y) * tiff_chunk_row_bytes(layout);
+            state->end += member->sizes[strip];
+        }
+    }
 }
 
 static bool start_member(struct writer *writer, struct member *member)
@@ -89,12 +94,11 @@ static bool start_member(struct writer *writer, struct member *member)
     member->sizes =
         add_chunk_list(&directory->tags,
                        layout->is_tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS, chunks);
-    if (layout->compression == COMPRESSION_NONE && !layout->is_tiled) {
-        member->reserved = state->end;
-        state->end += tiff_planes(layout) * plane_bytes(layout);
-    }
-    return (member->offsets && member->sizes && !directory->tags.failed) ||
-           writer_fail_memory(writer);
+    if (!member->offsets || !member->sizes || directory->tags.failed)
+        return writer_fail_memory(writer);
+    if (layout->compression == COMPRESSION_NONE && !layout->is_tiled)
+        reserve_strips(state, member);
+    return true;
 }
 
 static bool start_file(struct writer *writer)
@@ -117,9 +121,7 @@ static bool allocate_band(struct writer *writer, const struct tiff_layout *layou
     state->band.samples = buffer_allocate(layout->chunk_height * image_row_bytes(image));
     state->band.mask =
         image->has_mask ? buffer_allocate(layout->chunk_height * image->width) : NULL;
-    state->chunk = buffer_allocate((size_t)layout->chunk_width * layout->chunk_height *
-                                   image_pixel_bytes(image));
-    return (state->band.samples && (state->band.mask || !image->has_mask) && state->chunk) ||
+    return (state->band.samples && (state->band.mask || !image->has_mask)) ||
            writer_fail_memory(writer);
 }
 
@@ -148,67 +150,23 @@ static bool start_page(struct writer *writer)
     return allocate_band(writer, &state->members->plan.layout);
 }
 
-/* Cuts a chunk out of the band. A tile is padded with zeros. */
-static void fill_chunk(const struct writer *writer, const struct member *member, struct strip band,
-                       uint32_t plane, size_t x)
+static bool queue_band(struct tiff_queue *queue, struct strip band, uint64_t first_row)
 {
-    const struct tiff_writing *state = writer->state;
-    const struct image *image = &writer->image;
-    const struct tiff_layout *layout = &member->plan.layout;
-    size_t row_bytes = tiff_chunk_row_bytes(layout);
-    size_t pixels = least(layout->chunk_width, layout->width - x);
-    size_t size = tiff_chunk_samples(layout) * sparsehist_type_size(image->type);
-    bool is_mask = layout->photometric == PHOTOMETRIC_MASK;
-    if (is_mask || pixels < layout->chunk_width || band.rows < layout->chunk_height)
-        memset(state->chunk, 0, row_bytes * layout->chunk_height);
-    for (size_t y = 0; y < band.rows; y++) {
-        struct strip from = strip_part(image, band, y, 1);
-        uint8_t *to = state->chunk + y * row_bytes;
-        for (size_t i = 0; is_mask && i < pixels; i++)
-            to[i / 8] |= (uint8_t)((from.mask[x + i] != 0) << (7 - i % 8));
-        if (!is_mask)
-            copy_strided(from.samples + x * image_pixel_bytes(image) + member->first_byte +
-                             plane * size,
-                         image_pixel_bytes(image), to, size, pixels, size);
-    }
-}
-
-static bool write_chunk(struct writer *writer, const struct member *member, uint32_t plane,
-                        uint64_t first_row, uint64_t column)
-{
-    struct tiff_writing *state = writer->state;
-    const struct tiff_layout *layout = &member->plan.layout;
-    uint32_t rows = layout->is_tiled
-                        ? layout->chunk_height
-                        : (uint32_t)least(layout->chunk_height, layout->height - first_row);
-    struct bytes stored = {state->chunk, .size = rows * tiff_chunk_row_bytes(layout)};
-    if (layout->compression != COMPRESSION_NONE) {
-        if (!tiff_compress(writer, layout, state->format.is_big_endian, state->chunk, rows,
-                           &state->stored))
-            return false;
-        stored = state->stored;
-    } else if (state->format.is_big_endian != IS_BIG_ENDIAN) {
-        swap_byte_order(stored.data, stored.size / (layout->bits / 8), layout->bits / 8);
-    }
-    uint64_t number = tiff_chunk_number(layout, plane, first_row / layout->chunk_height, column);
-    member->sizes[number] = stored.size;
-    member->offsets[number] = member->reserved ? member->reserved + plane * plane_bytes(layout) +
-                                                     first_row * tiff_chunk_row_bytes(layout)
-                                               : state->end;
-    state->end += member->reserved ? 0 : stored.size;
-    return output_write_at(writer->output, member->offsets[number], stored.data, stored.size);
-}
-
-static bool write_band(struct writer *writer, struct strip band, uint64_t first_row)
-{
-    const struct tiff_writing *state = writer->state;
+    const struct tiff_writing *state = queue->writer->state;
+    size_t sample_size = sparsehist_type_size(queue->writer->image.type);
     for (size_t i = 0; i < state->member_count; i++) {
         const struct member *member = &state->members[i];
         const struct tiff_layout *layout = &member->plan.layout;
         for (uint32_t plane = 0; plane < tiff_planes(layout); plane++) {
-            for (uint64_t column = 0; column < tiff_chunks_across(layout); column++) {
-                fill_chunk(writer, member, band, plane, column * layout->chunk_width);
-                if (!write_chunk(writer, member, plane, first_row, column))
+            uint64_t number = tiff_chunk_number(layout, plane, first_row / layout->chunk_height, 0);
+            for (size_t x = 0; x < layout->width; x += layout->chunk_width, number++) {
+                struct tiff_chunk chunk = {layout,
+                                           band,
+                                           member->first_byte + plane * sample_size,
+                                           x,
+                                           &member->offsets[number],
+                                           .size = &member->sizes[number]};
+                if (!tiff_queue_add(queue, chunk))
                     return false;
             }
         }
@@ -216,29 +174,56 @@ static bool write_band(struct writer *writer, struct strip band, uint64_t first_
     return true;
 }
 
-static bool write_tiff(struct writer *writer, struct strip strip)
+static void keep_waiting(struct strip *band, const struct image *image, struct strip part)
+{
+    memcpy(band->samples + band->rows * image_row_bytes(image), part.samples,
+           part.rows * image_row_bytes(image));
+    if (band->mask)
+        memcpy(band->mask + band->rows * image->width, part.mask, part.rows * image->width);
+    band->rows += part.rows;
+}
+
+static bool write_in_chunks(struct writer *writer, struct strip strip)
 {
     struct tiff_writing *state = writer->state;
     const struct image *image = &writer->image;
-    struct strip *band = &state->band;
-    uint32_t band_height = state->members->plan.layout.chunk_height;
-    move_sample(image, strip, image->channels - 1, tiff_plan_alpha_sample(writer));
+    struct strip *waiting = &state->band;
+    struct tiff_queue queue = {writer, state->format.is_big_endian, .end = &state->end};
     for (uint64_t done = 0; done < strip.rows;) {
-        struct strip part = strip_part(image, strip, done, band_height - band->rows);
-        memcpy(band->samples + band->rows * image_row_bytes(image), part.samples,
-               part.rows * image_row_bytes(image));
-        if (band->mask)
-            memcpy(band->mask + band->rows * image->width, part.mask, part.rows * image->width);
-        band->rows += part.rows;
-        done += part.rows;
-        uint64_t end_row = writer->rows_written + done;
-        if (band->rows < band_height && end_row < image->height)
-            continue;
-        if (!write_band(writer, *band, end_row - band->rows))
+        uint64_t first_row = writer->rows_written + done - waiting->rows;
+        uint64_t rows = least(state->members->plan.layout.chunk_height, image->height - first_row);
+        struct strip band = strip_part(image, strip, done, rows - waiting->rows);
+        done += band.rows;
+        if (band.rows < rows) {
+            /* The place for waiting rows may be in the queue. */
+            if (!tiff_queue_flush(&queue))
+                return false;
+            keep_waiting(waiting, image, band);
+            if (waiting->rows < rows)
+                continue;
+            band = *waiting;
+            waiting->rows = 0;
+        }
+        if (!queue_band(&queue, band, first_row))
             return false;
-        band->rows = 0;
     }
-    return true;
+    return tiff_queue_flush(&queue);
+}
+
+static bool write_tiff(struct writer *writer, struct strip strip)
+{
+    const struct tiff_writing *state = writer->state;
+    const struct image *image = &writer->image;
+    const struct tiff_layout *layout = &state->members->plan.layout;
+    move_sample(image, strip, image->channels - 1, tiff_plan_alpha_sample(writer));
+    if (state->member_count > 1 || !tiff_is_plain(layout))
+        return write_in_chunks(writer, strip);
+    size_t size = strip.rows * image_row_bytes(image);
+    if (state->format.is_big_endian != IS_BIG_ENDIAN)
+        swap_byte_order(strip.samples, size / (layout->bits / 8), layout->bits / 8);
+    return output_write_at(writer->output,
+                           *state->members->offsets + writer->rows_written * image_row_bytes(image),
+                           strip.samples, size);
 }
 
 static int by_order(const void *left, const void *right)
@@ -292,7 +277,6 @@ static void close_tiff(struct writer *writer)
         tags_free(&directories[i].tags);
     end_page(state);
     bytes_free(&state->directories);
-    bytes_free(&state->stored);
 }
 
 const struct encoder tiff_encoder = {

@@ -1,0 +1,5 @@
+executable('limits', 'limits.c')
+
+if have_cuda
+  subdir('gpu')
+endif
