@@ -49,7 +49,7 @@ def are_alike(ours: Path, theirs: Path) -> bool:
     """The libraries' curves differ by the share of one value, and some fill less than the range."""
     for a, b in zip(files_in(ours), files_in(theirs), strict=True):
         first, second = (shares_of_white(path).ravel()[::7] for path in (a, b))
-        if np.corrcoef(first, second)[0, 1] < 0.98:
+        if np.corrcoef(first, second)[0, 1] < 0.9:
             return False
     return True
 

@@ -60,7 +60,23 @@ sys.exit(not os.path.exists(s.get_path("include") + "/Python.h"))' ;;
     esac >/dev/null 2>&1
 }
 
+# Scripts that run side by side install one at a time.
+in_turn() {
+    (
+        flock 9
+        "$@"
+    ) 9<scripts/common.sh
+}
+
 require_packages() {
+    in_turn install_packages "$@"
+}
+
+require_python() {
+    in_turn install_requirements "$@"
+}
+
+install_packages() {
     local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
     for package; do
         is_provided "$package" || missing+=("$package")
@@ -87,10 +103,10 @@ require_gimp2_if_offered() {
     fi
 }
 
-require_python() {
+install_requirements() {
     local pip=("$VENV/bin/python" -m pip --disable-pip-version-check --quiet)
     if ! "${pip[@]}" --version >/dev/null 2>&1; then
-        require_packages python3-venv
+        install_packages python3-venv
         python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
             die "Python 3.11 or later is needed, and python3 is $(python3 --version)"
         python3 -m venv --clear "$VENV"

@@ -15,7 +15,8 @@ backend_suite = executable('backend-suite', 'main.c', link_with: backend_trials,
                            dependencies: backend_dependencies)
 
 test('cpu agrees with the oracle, quick', backend_suite, args: ['cpu', '--quick'], timeout: 600)
-test('cpu agrees with the oracle', backend_suite, args: 'cpu', timeout: 900, suite: 'long')
+test('cpu agrees with the oracle', backend_suite, args: 'cpu', timeout: 900, suite: 'long',
+     priority: 1)
 
 if is_variable('interpreted_module')
   foreach suite : ['cuda', 'paper']

@@ -91,7 +91,7 @@ static void filter_rows(const struct image *image, const struct band *band, uint
 static enum png_filter choose_filter(const struct image *image, const struct band *band,
                                      uint8_t *room, uint8_t *filtered)
 {
-    static const enum png_filter candidates[] = {FILTER_UP, FILTER_SUB, FILTER_AVERAGE,
+    static const enum png_filter candidates[] = {FILTER_UP, FILTER_SUB, FILTER_NONE, FILTER_AVERAGE,
                                                  FILTER_PAETH};
     const size_t size =
         least(image->width, TRIAL_BYTES / 2 / image_pixel_bytes(image)) * image_pixel_bytes(image);
