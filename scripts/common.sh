@@ -39,6 +39,8 @@ have() {
 is_provided() {
     case $1 in
     gcc) have cc ;;
+    gcc-aarch64-linux-gnu) have aarch64-linux-gnu-gcc ;;
+    qemu-user) have qemu-aarch64 ;;
     g++) have c++ ;;
     imagemagick) have convert ;;
     libc6-dev) cc -E -include stdio.h -x c /dev/null ;;
