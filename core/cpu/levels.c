@@ -1,11 +1,14 @@
 /* Each read of a long curve misses the cache. The search goes a stage at a time for a whole batch,
- * in loops so short that many misses overlap. Prefetching does less: processors drop such hints. */
+ * in loops so short that many misses overlap. The stage before asks for the lines, so that some
+ * arrive while it computes; that alone would not do, as processors drop such hints. */
 #include "levels.h"
 
 #include "raw.h"
 
 struct batch {
     struct search search;
+    const uint8_t *levels;
+    size_t level_bytes;
     size_t count;
     struct candidates candidates[LEVELS_BATCH];
     uint16_t unsettled[LEVELS_BATCH]; /* those with more than one candidate */
@@ -22,12 +25,14 @@ static void read_index(struct batch *restrict batch, uint64_t *restrict keys)
         const struct zone *zone = zone_of_key(&search, keys[i]);
         pairs[i][0] = (uint32_t)pair_of_key(zone, keys[i]);
         in_bitmap[i] = zone->is_bitmap;
+        __builtin_prefetch(search.index + pairs[i][0], 0, 2);
     }
     for (size_t i = 0; i < batch->count; i++)
         memcpy(pairs[i], search.index + pairs[i][0], sizeof pairs[i]);
     for (size_t i = 0; i < batch->count; i++) {
         struct candidates exact = {step_in_bitmap(&search, pairs[i], keys[i]), 1};
         batch->candidates[i] = in_bitmap[i] ? exact : candidates_in_bucket(pairs[i]);
+        __builtin_prefetch(batch->levels + batch->candidates[i].first * batch->level_bytes, 0, 2);
     }
     size_t unsettled = 0;
     for (size_t i = 0; i < batch->count; i++) {
@@ -65,6 +70,8 @@ void find_levels(sparsehist_type input, sparsehist_type output, const struct cha
 {
     struct batch batch;
     batch.search = curve->search;
+    batch.levels = curve->levels;
+    batch.level_bytes = type_bytes(output);
     batch.count = count;
     read_index(&batch, keys);
     if (type_bytes(input) == 4)
