@@ -1,6 +1,6 @@
 """Prints the value of NPY_DISABLE_CPU_FEATURES under which NumPy sorts fastest.
 
-On AMD's Zen 4 its AVX-512 sort takes five times as long as its AVX2 sort.
+On AMD's Zen 4 its AVX-512 sort takes several times as long as its AVX2 sort.
 """
 
 import os

@@ -1,5 +1,6 @@
 /* A PNG from its first IDAT chunk on, if it is not interlaced and has 8 or 16 bits. It is several
- * times as fast as libpng, and refuses the same damage. */
+ * times as fast as libpng, and refuses the same damage. ISA-L does let an incomplete Huffman code
+ * pass where zlib does not, if the pixels decode and their checksum holds. */
 #ifndef CLI_PNG_STREAM_H
 #define CLI_PNG_STREAM_H
 
