@@ -59,8 +59,9 @@ __global__ void fill_table(const SHARED_PARAMETER KeySource source, KeyRange ran
     uint32_t *own_copy = shared + (threadIdx.x & (window.copies - 1));
     uint32_t start = start_of_window<Reader>(source, range, window);
     bool saw_nan = for_each_run<Reader>(source, range, [&](uint32_t entry, uint32_t run) {
+        uint32_t place = (entry - start) * window.copies;
         if (entry - start < window.entries)
-            atomicAdd(&own_copy[size_t{(entry - start) * window.copies}], run);
+            atomicAdd(&own_copy[place], run);
         else
             atomicAdd(&table[entry], run);
     });

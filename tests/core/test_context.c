@@ -28,11 +28,12 @@ static void the_variable_caps_the_instruction_set_and_a_typo_is_an_error(void **
 {
     (void)state;
     const char *avx2 = "portable";
-    const char *best = avx2;
+    bool has_avx512 = false;
 #ifdef __x86_64__
     avx2 = __builtin_cpu_supports("avx2") ? "avx2" : avx2;
-    best = __builtin_cpu_supports("avx512vbmi") ? "avx512" : avx2;
+    has_avx512 |= __builtin_cpu_supports("avx512vbmi") != 0;
 #endif
+    const char *best = has_avx512 ? "avx512" : avx2;
     const char *caps[][2] = {
         {"portable", "portable"}, {"avx2", avx2}, {"avx512", best}, {"", best}};
     for (size_t i = 0; i < LENGTH(caps); i++) {
