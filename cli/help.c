@@ -47,10 +47,7 @@ static void print_command_help(FILE *stream, const struct command *command)
 static void print_overview(FILE *stream)
 {
     print_styled(stream, STYLE_BOLD, "Usage:");
-    fputs(" sparsehist COMMAND [OPTION]... [FILE]...\n\n"
-          "Exact histograms and contrast operations for PNG, JPEG, TIFF, PNM and NPY,\n"
-          "at any bit depth, on the CPU or with CUDA.\n",
-          stream);
+    fputs(" sparsehist COMMAND [OPTION]... [FILE]...\n\n" HELP_SUMMARY, stream);
     print_heading(stream, "Commands");
     for (const struct command *const *command = commands; *command; command++)
         fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
@@ -61,12 +58,9 @@ static void print_overview(FILE *stream)
           "  sparsehist stretch heights.tif -o map.png --depth u8\n",
           stream);
     print_heading(stream, "Exit status");
-    fputs("  0  done\n"
-          "  1  a file could not be read, processed or written\n"
-          "  2  wrong usage\n"
-          "  3  the device is not available\n\n"
-          "'sparsehist COMMAND --help' lists a command's options;\n"
-          "'sparsehist --version' shows the version.\n",
+    fputs(HELP_EXIT_STATUS "\n"
+                           "'sparsehist COMMAND --help' lists a command's options;\n"
+                           "'sparsehist --version' shows the version.\n",
           stream);
 }
 

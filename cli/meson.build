@@ -9,8 +9,11 @@ foreach each : [png_dep, jpeg_dep, tiff_dep, zlib_dep, isal_dep]
   endif
 endforeach
 
-cli_program = executable(
-  'sparsehist',
+cli_includes = [common_include, include_directories('.')]
+cli_libraries = [png_dep, jpeg_dep, tiff_dep, zlib_dep, isal_dep, cc.find_library('m', required: false)]
+
+cli_library = static_library(
+  'command',
   'alias.c',
   'arguments.c',
   'buffer.c',
@@ -37,13 +40,13 @@ cli_program = executable(
   'image_command.c',
   'input.c',
   'listing_command.c',
-  'main.c',
   'mask.c',
   'options.c',
   'output.c',
   'palette.c',
   'parse.c',
   'pipeline.c',
+  'program.c',
   'render.c',
   'report.c',
   'sample.c',
@@ -127,15 +130,16 @@ cli_program = executable(
   'text/summary.c',
   'text/swatch.c',
   'text/table.c',
-  include_directories: common_include,
-  dependencies: [
-    sparsehist_static_dep,
-    png_dep,
-    jpeg_dep,
-    tiff_dep,
-    zlib_dep,
-    isal_dep,
-    cc.find_library('m', required: false),
-  ],
-  install: true,
+  include_directories: [cli_includes, public_include],
+  dependencies: cli_libraries,
 )
+cli_dep = declare_dependency(
+  include_directories: cli_includes,
+  link_whole: cli_library,
+  dependencies: [sparsehist_static_dep, cli_libraries],
+)
+cli_program = executable('sparsehist', 'main.c', dependencies: cli_dep, install: true)
+
+if meson.can_run_host_binaries()
+  subdir('manual')
+endif

@@ -133,7 +133,7 @@ sparsehist_status dispatch_map(sparsehist_context *context, const struct mapping
                                sparsehist_error *error)
 {
     const struct mapping *mapping = mappings[0];
-    struct workload workload = {CHORE_TABLE};
+    struct workload workload = {.chore = CHORE_TABLE};
     /* In place, the CPU could not redo a block that the card had half written. */
     if (mapping->curves->form == CURVE_STEPS && block->source.data != block->destination.data) {
         double pixel_bytes =

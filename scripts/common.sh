@@ -41,6 +41,7 @@ is_provided() {
     gcc) have cc ;;
     gcc-aarch64-linux-gnu) have aarch64-linux-gnu-gcc ;;
     qemu-user) have qemu-aarch64 ;;
+    dpkg-dev) have dpkg-shlibdeps ;;
     g++) have c++ ;;
     imagemagick) have convert ;;
     libc6-dev) cc -E -include stdio.h -x c /dev/null ;;

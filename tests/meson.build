@@ -11,4 +11,5 @@ endif
 subdir('core')
 subdir('backend')
 subdir('cli')
+subdir('fuzz')
 subdir('plugin')

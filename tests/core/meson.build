@@ -14,3 +14,11 @@ foreach name : ['arguments', 'compare', 'context', 'counter', 'curve', 'kernels'
                        dependencies: [sparsehist_static_dep, cmocka])
   test(name, program, suite: 'core', timeout: 120)
 endforeach
+
+wrapped = []
+foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'free', 'pthread_create']
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+test('faults', executable('test-faults', 'test_faults.c', link_with: expect, link_args: wrapped,
+                          dependencies: [sparsehist_static_dep, cmocka]),
+     suite: 'core', timeout: 300)
