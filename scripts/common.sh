@@ -43,7 +43,7 @@ is_provided() {
     qemu-user) have qemu-aarch64 ;;
     dpkg-dev) have dpkg-shlibdeps ;;
     g++) have c++ ;;
-    imagemagick) have convert ;;
+    imagemagick) convert -version ;; # other programs have that name too
     libc6-dev) cc -E -include stdio.h -x c /dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libgegl-dev) pkg-config --exists gegl-0.4 ;;
