@@ -67,7 +67,8 @@ static bool run(const struct options *options, struct failure *failure)
         range.kind = SPARSEHIST_RANGE_VALUES;
     sparsehist_clahe_options clahe = {sizeof clahe,  options->bins, options->columns,
                                       options->rows, clip,          &range};
-    struct image_command command = {.name = "clahe", .draw_page = draw_page, .parameters = &clahe};
+    struct image_command command = {"clahe", SPARSEHIST_OPERATION_CLAHE, .draw_page = draw_page,
+                                    .parameters = &clahe};
     return run_image_command(&command, options, failure);
 }
 

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "buffer.h"
 #include "command.h"
 #include "device.h"
+#include "memory_limit.h"
 #include "text/style.h"
 
 static void print_unavailable(const sparsehist_error *error)

@@ -16,7 +16,8 @@ static sparsehist_type skimage_type(const struct image *image)
 
 static bool run(const struct options *options, struct failure *failure)
 {
-    struct image_command command = {.name = "equalize", .draw = draw, .skimage_type = skimage_type};
+    struct image_command command = {"equalize", SPARSEHIST_OPERATION_EQUALIZE, draw,
+                                    .skimage_type = skimage_type};
     return run_image_command(&command, options, failure);
 }
 

@@ -73,7 +73,7 @@ static bool run(const struct options *options, struct failure *failure)
     if (open_image_batch(&batch, "match", options, failure) &&
         count_reference(&reference, &batch)) {
         struct image_command command = {
-            "match",    SPARSEHIST_COLOR_CHANNELS,    draw,
+            "match",    SPARSEHIST_OPERATION_MATCH,   draw,
             &reference, .skimage_type = skimage_type, .objection_to = objection_to};
         if (!options->like && !sparsehist_histogram_is_guessed(reference.histogram))
             command.output_type = sparsehist_histogram_type(reference.histogram);
@@ -89,7 +89,7 @@ const struct command match_command = {
     .summary = "give an image the histogram of another",
     .usage = "[OPTION]... FILE... --to REFERENCE -o OUTPUT",
     .description = "Gives an image (- is standard input) the histogram of a reference, channel by\n"
-                   "channel. A gray reference serves every channel. The output has its type.\n",
+                   "channel. A grey reference serves every channel. The output has its type.\n",
     .examples = "  sparsehist match photo.jpg --to scan.png -o out.png\n"
                 "  sparsehist match photo.jpg --to a.json -o out.png\n"
                 "  sparsehist match stack.tif --to heights.tif -o out.tif --scope page\n",

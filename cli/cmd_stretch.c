@@ -19,7 +19,8 @@ static bool run(const struct options *options, struct failure *failure)
         parse_range(options->range ? options->range : options->percentiles, &range.low,
                     &range.high);
     }
-    struct image_command command = {"stretch", SPARSEHIST_COLOR_LINKED, draw, .parameters = &range};
+    struct image_command command = {"stretch", SPARSEHIST_OPERATION_STRETCH, draw,
+                                    .parameters = &range};
     return run_image_command(&command, options, failure);
 }
 

@@ -2,20 +2,18 @@
 
 #include <string.h>
 
-static sparsehist_curve_options curve_options(const struct image_command *command,
-                                              const struct pipeline *pipeline,
+#include "labels.h"
+
+static sparsehist_curve_options curve_options(const struct pipeline *pipeline,
                                               const struct image *image)
 {
     static const uint32_t lightness = 0;
     const struct options *options = pipeline->options;
     bool keeps_chroma =
         image->model == MODEL_LAB && !options->color && !options->channels && !options->like;
-    bool is_whole_rgb = image->model == MODEL_PLAIN && image_color_channels(image) == 3 &&
-                        (!options->channels || pipeline->channels.size == 3 * sizeof(uint32_t));
-    bool has_default = is_whole_rgb && !options->color && !options->like && !options->histogram;
     return (sparsehist_curve_options){
         .size = sizeof(sparsehist_curve_options),
-        .color = has_default ? command->rgb_color : options->color,
+        .color = options->color,
         .channels = keeps_chroma ? &lightness : (const uint32_t *)pipeline->channels.data,
         .channel_count = keeps_chroma ? 1 : pipeline->channels.size / sizeof(uint32_t),
         .output_type = options->depth,
@@ -26,11 +24,11 @@ static sparsehist_curve_options curve_options(const struct image_command *comman
 static bool create_counter(const struct image_command *command, struct pipeline *pipeline,
                            const struct image *image, sparsehist_counter **counter)
 {
-    sparsehist_curve_options wanted = curve_options(command, pipeline, image);
+    sparsehist_curve_options wanted = curve_options(pipeline, image);
     sparsehist_view format = source_format(&pipeline->source, image);
     sparsehist_error error;
-    switch (sparsehist_counter_new_for_curve(pipeline->worker->context, &format, &wanted, counter,
-                                             &error)) {
+    switch (sparsehist_counter_new_for_curve(pipeline->worker->context, &format, command->operation,
+                                             &wanted, counter, &error)) {
     case SPARSEHIST_OK:
         return true;
     case SPARSEHIST_ERROR_UNSUITED:
@@ -78,27 +76,41 @@ static bool has_nan(const sparsehist_histogram *histogram)
     return found;
 }
 
-static bool fail_to_draw(struct pipeline *pipeline, const sparsehist_error *error)
+/* The key to count by, if the histogram's is not the one that the colour mode needs. */
+static const char *better_key(const sparsehist_histogram *histogram, sparsehist_color color,
+                              const struct image *image)
 {
-    const char *key = strstr(error->message, "of the key ");
-    if (!pipeline->options->histogram || error->status != SPARSEHIST_ERROR_MISMATCH)
+    sparsehist_key key = sparsehist_histogram_key(histogram);
+    if (color == SPARSEHIST_COLOR_VALUE || color == SPARSEHIST_COLOR_LUMA)
+        return strcmp(key_name(key), color_name(color)) != 0 ? color_name(color) : NULL;
+    bool lacks_channels =
+        sparsehist_histogram_series_count(histogram) < image_color_channels(image);
+    bool is_open = !color && (key == SPARSEHIST_KEY_VALUE || key == SPARSEHIST_KEY_LUMA);
+    return key == SPARSEHIST_KEY_COLOR || (lacks_channels && !is_open) ? "channels" : NULL;
+}
+
+static bool fail_to_draw(struct pipeline *pipeline, const sparsehist_histogram *histogram,
+                         const struct image *image, const sparsehist_error *error)
+{
+    const struct options *options = pipeline->options;
+    if (!options->histogram || error->status != SPARSEHIST_ERROR_MISMATCH)
         return pipeline_fail(pipeline, error);
-    key = key ? key + strlen("of the key ") : "";
-    return fail(pipeline->failure, pipeline->source.input.name, "with --histogram %s: %s%s%.*s",
-                pipeline->options->histogram, error->message, *key ? "; count with --key " : "",
-                (int)strcspn(key, ", "), key);
+    const char *key = better_key(histogram, options->color, image);
+    return fail(pipeline->failure, pipeline->source.input.name, "with --histogram %s: %s%s%s",
+                options->histogram, error->message, key ? "; count with --key " : "",
+                key ? key : "");
 }
 
 static bool draw(const struct image_command *command, struct pipeline *pipeline,
                  const sparsehist_histogram *histogram, struct group *group)
 {
-    sparsehist_curve_options wanted = curve_options(command, pipeline, &group->image);
+    sparsehist_curve_options wanted = curve_options(pipeline, &group->image);
     sparsehist_view format = source_format(&pipeline->source, &group->image);
     format.flags |= has_nan(group->histogram) ? SPARSEHIST_VIEW_HAS_NAN : 0;
     sparsehist_error error;
     return command->draw((struct curve_request){histogram, &format, &wanted, command->parameters},
                          &group->curve, &error) == SPARSEHIST_OK ||
-           fail_to_draw(pipeline, &error);
+           fail_to_draw(pipeline, histogram, &group->image, &error);
 }
 
 static bool draw_shared(const struct image_command *command, struct pipeline *pipeline,
@@ -150,7 +162,7 @@ bool draw_page_curve(const struct image_command *command, struct strips strips,
     struct pipeline *pipeline = strips.pipeline;
     struct image image = source_image(&pipeline->source, page);
     struct group *group = pipeline_group_of(pipeline, &image);
-    sparsehist_curve_options wanted = curve_options(command, pipeline, &image);
+    sparsehist_curve_options wanted = curve_options(pipeline, &image);
     sparsehist_view format = source_format(&pipeline->source, &image);
     format.width = image.width;
     format.height = image.height;

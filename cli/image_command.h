@@ -15,7 +15,7 @@ struct curve_request {
 
 struct image_command {
     const char *name;
-    sparsehist_color rgb_color; /* the default for a whole RGB image; AUTO is the library's */
+    sparsehist_operation operation;
     sparsehist_status (*draw)(struct curve_request request, sparsehist_curve **curve,
                               sparsehist_error *error);
     const void *parameters;

@@ -58,15 +58,11 @@ static bool set_like_skimage(struct options *options, const char *value)
 
 static bool set_color(struct options *options, const char *value)
 {
-    static const char *const words[] = {
-        [SPARSEHIST_COLOR_VALUE] = "value",
-        [SPARSEHIST_COLOR_LUMA] = "luma",
-        [SPARSEHIST_COLOR_LINKED] = "linked",
-        [SPARSEHIST_COLOR_CHANNELS] = "channels",
-    };
-    int found = FIND_WORD(value, words);
-    options->color = found;
-    return found >= 0;
+    for (options->color = 0; options->color <= SPARSEHIST_COLOR_CHANNELS; options->color++) {
+        if (strcmp(value, color_name(options->color)) == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool set_algorithm(struct options *options, const char *value)
@@ -345,7 +341,7 @@ const struct option_spec option_specs[] = {
     {"Curve", FOR_CLAHE, 0, "bins", "N", set_bins, BINS, "bins in each tile (default 256)"},
     {"Curve", FOR_CLAHE, 0, "range", "RANGE", set_range_of_bins,
      "auto, full, or two numbers, the lower first",
-     "what the bins cover: auto (default), full or LO,HI"},
+     "what the bins cover: auto (default), full or\nLOW,HIGH"},
     {"Curve", FOR_EQUALIZE | FOR_CLAHE, 0, "color", "MODE", set_color,
      "value, luma, linked or channels",
      "how the curve meets colour:\n"
@@ -353,7 +349,7 @@ const struct option_spec option_specs[] = {
      "  luma      shift pixels by their brightness\n"
      "  linked    one curve for all channels\n"
      "  channels  a curve for each channel"},
-    {"Curve", FOR_STRETCH, 0, "percentiles", "L,H", set_two_percentiles,
+    {"Curve", FOR_STRETCH, 0, "percentiles", "LOW,HIGH", set_two_percentiles,
      "two numbers from 0 to 100, the lower first, such as 2,98",
      "stretch between these (default 0.5,99.5)"},
     {"Curve", FOR_STRETCH, 0, "range", "LOW,HIGH", set_range, RANGE,

@@ -9,7 +9,7 @@
 
 #include "batch/crew.h"
 #include "mask.h"
-#include "report.h"
+#include "stopwatch.h"
 
 struct group {
     struct image image; /* of its first page */

@@ -4,28 +4,9 @@
 #include <string.h>
 
 #include "bytes.h"
+#include "half.h"
 
-static double double_of_half(uint64_t half)
-{
-    int exponent = (int)(half >> 10 & 0x1f);
-    double fraction = (double)(half & 0x3ff);
-    double size = exponent == 0x1f ? (fraction > 0 ? NAN : INFINITY)
-                  : exponent == 0  ? ldexp(fraction, -24)
-                                   : ldexp(fraction + 0x400, exponent - 25);
-    return half & 0x8000 ? -size : size;
-}
-
-static uint64_t half_of_double(double value)
-{
-    uint64_t sign = signbit(value) ? 0x8000 : 0;
-    double size = fabs(value);
-    if (!(size < 65520))
-        return sign | (isnan(value) ? 0x7e00 : 0x7c00);
-    int exponent = size < 0x1p-14 ? -14 : ilogb(size);
-    /* The leading 1, and any carry from rounding, add to the exponent's field. */
-    return sign |
-           (((uint64_t)(exponent + 14) << 10) + (uint64_t)nearbyint(ldexp(size, 10 - exponent)));
-}
+#define HALF_NAN 0x7e00
 
 double sample_as_double(sparsehist_type type, const uint8_t *sample)
 {
@@ -55,7 +36,7 @@ void sample_store_float(sparsehist_type type, double value, uint8_t *sample)
 {
     float narrow = (float)value;
     if (type == SPARSEHIST_F16)
-        number_store(sample, half_of_double(value), 2, IS_BIG_ENDIAN);
+        number_store(sample, isnan(value) ? HALF_NAN : half_of_double(value), 2, IS_BIG_ENDIAN);
     else if (type == SPARSEHIST_F32)
         memcpy(sample, &narrow, sizeof narrow);
     else

@@ -2,6 +2,7 @@
 
 #include "buffer.h"
 #include "convert.h"
+#include "memory_limit.h"
 
 enum {
     /* Enough to repay starting threads or a transfer to the GPU. */

@@ -60,7 +60,7 @@ static const char *objection_to(const struct text_format *format, const struct l
     if (is_color && (options->bins || options->range || options->cumulative))
         return NO_ORDER;
     if (format->print == print_gpl && !has_swatches(listing->histogram))
-        return "a palette needs whole gray, RGB or CMYK colours";
+        return "a palette needs whole grey, RGB or CMYK colours";
     if (format->print == print_svg && options->top &&
         sparsehist_histogram_series_count(listing->histogram) > 1)
         return "a plot of the top values shows one histogram; use --channel or --key";

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-void batcher_start(struct batcher *batcher, sparsehist_sink sink, void *user_data)
+void batcher_start(struct batcher *batcher, sparsehist_write_callback sink, void *user_data)
 {
     batcher->sink = sink;
     batcher->user_data = user_data;

@@ -9,14 +9,14 @@ enum {
 };
 
 struct batcher {
-    sparsehist_sink sink;
+    sparsehist_write_callback sink;
     void *user_data;
     bool failed; /* the sink is then not called again */
     char *end;   /* write the next piece here, and move this past it */
     char text[(1 << 15) + LONGEST_PIECE];
 };
 
-void batcher_start(struct batcher *batcher, sparsehist_sink sink, void *user_data);
+void batcher_start(struct batcher *batcher, sparsehist_write_callback sink, void *user_data);
 void batcher_flush(struct batcher *batcher);
 
 /* Makes room for one piece and returns where it goes. */

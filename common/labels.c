@@ -40,6 +40,12 @@ struct channel_name column_name(const sparsehist_histogram *histogram, uint32_t 
                         sparsehist_histogram_series(histogram, 0)->channels[component]);
 }
 
+const char *color_name(sparsehist_color color)
+{
+    static const char *const names[] = {"auto", "value", "luma", "linked", "channels"};
+    return names[color];
+}
+
 const char *key_name(sparsehist_key key)
 {
     static const char *const names[] = {"channels", "luma", "value", "color"};

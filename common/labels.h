@@ -18,6 +18,9 @@ struct channel_name channel_name(const sparsehist_view *format, uint32_t channel
 /* The heading of one component of a value: its channel's name in a colour, otherwise "value". */
 struct channel_name column_name(const sparsehist_histogram *histogram, uint32_t component);
 
+/* As in --color. */
+const char *color_name(sparsehist_color color);
+
 /* As in --key and in JSON. */
 const char *key_name(sparsehist_key key);
 const char *histogram_key_name(const sparsehist_histogram *histogram);

@@ -53,6 +53,8 @@ static void work(void *shared, uint32_t worker)
     if (worker > 0 && context_new_helper(batch->operation->context, &operation.context))
         return;
     for (uint64_t page; (page = atomic_fetch_add(&batch->next_page, 1)) < batch->pages;) {
+        uint64_t pixels_before = batch->source->view.pixels / batch->pages * page;
+        operation.context->call.before = operation_work(&operation, pixels_before);
         sparsehist_view from = operand_page(batch->source, page);
         sparsehist_view to = operand_page(batch->destination, page);
         if (operation_on_image(&operation, &from, &to))
@@ -159,8 +161,9 @@ static void run_on_card(struct batch *batch)
     uint64_t first = 0;
     uint64_t failed = 0;
     sparsehist_counter *counter;
-    sparsehist_status status = sparsehist_counter_new_for_curve(
-        context, &batch->source->given, &operation->options, &counter, operation->error);
+    sparsehist_status status =
+        sparsehist_counter_new_for_curve(context, &batch->source->given, operation->kind,
+                                         &operation->options, &counter, operation->error);
     while (!status && most > 1 && first < batch->pages) {
         uint32_t count = (uint32_t)(batch->pages - first < most ? batch->pages - first : most);
         context->card_was_full = false;
@@ -170,8 +173,8 @@ static void run_on_card(struct batch *batch)
             most = count / 2;
         } else if (!status) {
             first += count;
-            status = context_tell_progress(context, first * page_pixels, batch->source->view.pixels,
-                                           operation->error);
+            uint64_t done = operation_work(operation, count * page_pixels);
+            status = context_tell_progress(context, done, done, operation->error);
         }
     }
     sparsehist_counter_free(counter);

@@ -12,7 +12,16 @@ struct coloring {
     sparsehist_like like;
 };
 
-/* `implied`, unless it is AUTO, is the mode for options that leave the choice open. */
+/* Checks all that needs no format. */
+sparsehist_status curve_options_read(const sparsehist_curve_options *given,
+                                     sparsehist_curve_options *options, sparsehist_error *error);
+
+/* Where the options leave the mode open, it is the operation's default. */
+sparsehist_status coloring_for(sparsehist_operation operation,
+                               const sparsehist_curve_options *options, const struct format *format,
+                               struct coloring *coloring, sparsehist_error *error);
+
+/* The same with the mode that a histogram implies, or if that is AUTO, equalize's default. */
 sparsehist_status coloring_read(const sparsehist_curve_options *options,
                                 const struct format *format, sparsehist_color implied,
                                 struct coloring *coloring, sparsehist_error *error);
@@ -20,7 +29,6 @@ sparsehist_status coloring_read(const sparsehist_curve_options *options,
 /* The key that a mode's curve is built from. */
 sparsehist_key color_key(sparsehist_color color);
 
-const char *color_name(sparsehist_color color);
 const char *like_name(sparsehist_like like);
 
 #endif

@@ -98,10 +98,10 @@ static sparsehist_status compare_alike(const sparsehist_histogram *a, const spar
                              sparsehist_type_name(b->format.type));
     if (index >= a->series_count)
         return FAIL_ARGUMENT(error, "there is no series %u", index);
-    sparsehist_distances found = {distances->size, 0, NAN, NAN, NAN, NAN};
+    sparsehist_distances found = {.ks = NAN, NAN, NAN, NAN};
     if (a->series[index].tally.total > 0 && b->series[index].tally.total > 0)
         measure(&a->series[index], &b->series[index], &found);
-    memcpy(distances, &found, found.size < sizeof found ? found.size : sizeof found);
+    sized_write(distances, &found, sizeof found);
     return SPARSEHIST_OK;
 }
 
@@ -111,11 +111,11 @@ sparsehist_status sparsehist_compare(const sparsehist_histogram *a, const sparse
 {
     if (!a || !b)
         return FAIL_ARGUMENT(error, "a comparison needs two histograms");
-    if (!distances || distances->size < SIZE_THROUGH(sparsehist_distances, js))
-        return FAIL_ARGUMENT(error, "set sparsehist_distances.size to the struct's sizeof");
     const sparsehist_histogram *pair[2] = {a, b};
-    sparsehist_histogram *own;
-    sparsehist_status status = conform_pair(pair, &own, error);
+    sparsehist_histogram *own = NULL;
+    sparsehist_status status = SIZED_CHECK(sparsehist_distances, js, distances, error);
+    if (!status)
+        status = conform_pair(pair, &own, error);
     if (!status)
         status = compare_alike(pair[0], pair[1], index, distances, error);
     sparsehist_histogram_free(own);

@@ -139,10 +139,18 @@ bool context_requires_cuda(const sparsehist_context *context, const struct view 
            is_on_card(other);
 }
 
-sparsehist_status context_tell_progress(const sparsehist_context *context, uint64_t done,
-                                        uint64_t total, sparsehist_error *error)
+sparsehist_status context_tell_progress(sparsehist_context *context, uint64_t done, uint64_t total,
+                                        sparsehist_error *error)
 {
     const sparsehist_context_options *options = &context->options;
+    struct call_progress *call = &context->call;
+    if (call->total) {
+        bool ends_pass = done == total;
+        done = call->before + (call->is_preparing ? 0 : done);
+        total = call->total;
+        if (ends_pass)
+            call->before = done;
+    }
     if (options->progress && options->progress(options->user_data, done, total))
         return FAIL(error, SPARSEHIST_ERROR_CANCELLED, "cancelled");
     return SPARSEHIST_OK;

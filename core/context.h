@@ -5,6 +5,13 @@
 #include "cpu/cpu.h"
 #include "walk.h"
 
+/* Of a call that makes several passes; all zero in any other. */
+struct call_progress {
+    uint64_t before; /* the work of the passes that are done */
+    uint64_t total;
+    bool is_preparing; /* the pass can be cancelled, but does not count */
+};
+
 struct sparsehist_context {
     sparsehist_context_options options;
     struct cpu cpu;
@@ -15,6 +22,7 @@ struct sparsehist_context {
     bool card_was_full;        /* which is why the latest block failed */
     sparsehist_error fallback; /* why DEVICE_AUTO gave up on CUDA */
     sparsehist_report report;
+    struct call_progress call;
 };
 
 /* If `*context` is NULL, makes a default one and puts it in both places. Free `*own` either way. */
@@ -33,8 +41,8 @@ void context_close_cuda(sparsehist_context *context);
 bool context_requires_cuda(const sparsehist_context *context, const struct view *view,
                            const struct view *other);
 
-/* Fails if the caller cancels. */
-sparsehist_status context_tell_progress(const sparsehist_context *context, uint64_t done,
-                                        uint64_t total, sparsehist_error *error);
+/* `done` and `total` are of one pass. Fails if the caller cancels. */
+sparsehist_status context_tell_progress(sparsehist_context *context, uint64_t done, uint64_t total,
+                                        sparsehist_error *error);
 
 #endif

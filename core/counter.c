@@ -86,17 +86,15 @@ sparsehist_status sparsehist_counter_new(sparsehist_context *context, const spar
     return status ? status : counter_new(context, &checked, &choice, counter, error);
 }
 
-sparsehist_status sparsehist_counter_new_for_curve(sparsehist_context *context,
-                                                   const sparsehist_view *format,
-                                                   const sparsehist_curve_options *options,
-                                                   sparsehist_counter **counter,
-                                                   sparsehist_error *error)
+sparsehist_status sparsehist_counter_new_for_curve(
+    sparsehist_context *context, const sparsehist_view *format, sparsehist_operation operation,
+    const sparsehist_curve_options *options, sparsehist_counter **counter, sparsehist_error *error)
 {
     struct format checked;
     struct key_choice choice;
     sparsehist_status status = start_new(format, &checked, counter, error);
     if (!status)
-        status = key_choice_for_curve(options, &checked, &choice, error);
+        status = key_choice_for_curve(operation, options, &checked, &choice, error);
     return status ? status : counter_new(context, &checked, &choice, counter, error);
 }
 

@@ -319,6 +319,11 @@ sparsehist_color sparsehist_curve_color(const sparsehist_curve *curve)
     return curve ? curve->color : SPARSEHIST_COLOR_AUTO;
 }
 
+sparsehist_type sparsehist_curve_type(const sparsehist_curve *curve)
+{
+    return curve ? curve->mapping.output : 0;
+}
+
 sparsehist_number sparsehist_curve_nodata(const sparsehist_curve *curve)
 {
     if (!curve || !curve->mapping.output_nodata.present)

@@ -66,7 +66,7 @@ sparsehist_status sparsehist_equalize(sparsehist_context *context, const sparseh
                                       const sparsehist_curve_options *options,
                                       sparsehist_error *error)
 {
-    struct operation operation = {draw, NULL, SPARSEHIST_COLOR_AUTO, .context = context,
+    struct operation operation = {draw, NULL, SPARSEHIST_OPERATION_EQUALIZE, .context = context,
                                   .error = error};
     return operation_run(operation, source, destination, options);
 }

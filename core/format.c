@@ -97,6 +97,8 @@ sparsehist_status format_expect(const struct format *expected, const struct form
         difference = "colour model";
     else if (found->white != expected->white)
         difference = "white";
+    else if (found->is_inverted != expected->is_inverted)
+        difference = "flag INVERTED";
     else if (found->nodata.present != expected->nodata.present ||
              found->nodata.key != expected->nodata.key)
         difference = "nodata";

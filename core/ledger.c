@@ -39,7 +39,8 @@ struct account *ledger_account(struct ledger *ledger, uint32_t channel)
     return &ledger->accounts[channel];
 }
 
-bool key_of_number(sparsehist_type type, sparsehist_number number, uint64_t *key)
+/* Floats round. False if the type has no such value. */
+static bool key_of_number(sparsehist_type type, sparsehist_number number, uint64_t *key)
 {
     bool is_float = number.kind == SPARSEHIST_NUMBER_FLOAT;
     /* From 2^53 on, a float may be what is left of an integer with more digits. */

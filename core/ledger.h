@@ -50,7 +50,4 @@ void ledger_free(struct ledger *ledger);
 /* The widest type of a kind of which `components` make a key. */
 sparsehist_type widest_type(sparsehist_number_kind kind, uint32_t components);
 
-/* Floats round. False if the type has no such value. */
-bool key_of_number(sparsehist_type type, sparsehist_number number, uint64_t *key);
-
 #endif

@@ -3,6 +3,7 @@
 #include "color.h"
 #include "curve.h"
 #include "error.h"
+#include "labels.h"
 #include "lookup.h"
 #include "number.h"
 #include "sized.h"

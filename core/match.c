@@ -140,7 +140,7 @@ sparsehist_status sparsehist_match(sparsehist_context *context, const sparsehist
                                    const sparsehist_histogram *reference,
                                    const sparsehist_curve_options *options, sparsehist_error *error)
 {
-    struct operation operation = {draw, reference, SPARSEHIST_COLOR_CHANNELS, .context = context,
+    struct operation operation = {draw, reference, SPARSEHIST_OPERATION_MATCH, .context = context,
                                   .error = error};
     return operation_run(operation, source, destination, options);
 }

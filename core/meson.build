@@ -54,6 +54,7 @@ core = static_library(
   'statistics.c',
   'stretch.c',
   'tally.c',
+  'tiler.c',
   'tiles.c',
   'type.c',
   'version.c',
@@ -117,6 +118,7 @@ sparsehist_library = shared_library(
   link_depends: 'sparsehist.map',
   dependencies: core_dependencies,
   version: meson.project_version(),
+  soversion: 1,
   install: true,
 )
 sparsehist_dep = declare_dependency(

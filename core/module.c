@@ -89,17 +89,15 @@ sparsehist_status sparsehist_cuda_count(uint32_t *count, sparsehist_error *error
 sparsehist_status sparsehist_cuda_describe(uint32_t index, sparsehist_cuda_info *info,
                                            sparsehist_error *error)
 {
-    if (!info || info->size < SIZE_THROUGH(sparsehist_cuda_info, name))
-        return FAIL_ARGUMENT(error, "set sparsehist_cuda_info.size to the struct's sizeof");
     const struct device_module *module;
     sparsehist_error ignored;
     sparsehist_cuda_info found = {.size = sizeof found};
-    sparsehist_status status = cuda_module_load(&module, error);
+    sparsehist_status status = SIZED_CHECK(sparsehist_cuda_info, name, info, error);
+    if (!status)
+        status = cuda_module_load(&module, error);
     if (!status)
         status = module->describe(index, &found, error ? error : &ignored);
-    if (status)
-        return status;
-    found.size = info->size;
-    memcpy(info, &found, info->size < sizeof found ? info->size : sizeof found);
-    return SPARSEHIST_OK;
+    if (!status)
+        sized_write(info, &found, sizeof found);
+    return status;
 }

@@ -1,5 +1,6 @@
 #include "operation.h"
 
+#include "color.h"
 #include "dispatch.h"
 #include "error.h"
 #include "sized.h"
@@ -19,25 +20,17 @@ static sparsehist_status read_operands(const sparsehist_view *source,
 
 static sparsehist_status settle_options(struct operation *operation,
                                         const sparsehist_curve_options *given,
-                                        const struct format *input, sparsehist_type output)
+                                        sparsehist_type output)
 {
     sparsehist_curve_options *options = &operation->options;
     sparsehist_error *error = operation->error;
-    sparsehist_status status =
-        SIZED_READ(sparsehist_curve_options, reserved, given, options, error);
+    sparsehist_status status = curve_options_read(given, options, error);
     if (status)
         return status;
-    if (options->scope > SPARSEHIST_SCOPE_PAGE || options->reserved)
-        return FAIL_ARGUMENT(error, "%u is not a scope, or a reserved field is set",
-                             options->scope);
     if (options->output_type && options->output_type != output)
         return FAIL_MISMATCH(error, "output_type is not the destination's type, %s",
                              sparsehist_type_name(output));
-    options->size = sizeof *options;
     options->output_type = output;
-    if (!options->color && !options->like && input->is_rgb &&
-        (options->channel_count == 0 || options->channel_count == 3))
-        options->color = operation->for_rgb;
     return SPARSEHIST_OK;
 }
 
@@ -53,7 +46,7 @@ static sparsehist_status count(const struct operation *operation, const sparsehi
     sparsehist_error *error = operation->error;
     sparsehist_counter *counter;
     sparsehist_status status = sparsehist_counter_new_for_curve(
-        operation->context, source, &operation->options, &counter, error);
+        operation->context, source, operation->kind, &operation->options, &counter, error);
     if (!status)
         status = sparsehist_counter_add(counter, source, error);
     if (!status)
@@ -110,6 +103,36 @@ sparsehist_status operation_on_image(const struct operation *operation,
     return status;
 }
 
+uint64_t operation_work(const struct operation *operation, uint64_t pixels)
+{
+    uint64_t passes = operation->draw_pages ? 3 : 2;
+    return pixels > UINT64_MAX / passes ? UINT64_MAX : pixels * passes;
+}
+
+static sparsehist_status run_passes(const struct operation *operation, struct operand *from,
+                                    const struct operand *to)
+{
+    sparsehist_context *context = operation->context;
+    sparsehist_status status = SPARSEHIST_OK;
+    context->call = (struct call_progress){.total = operation_work(operation, from->view.pixels)};
+    if (context_requires_cuda(context, &from->view, &to->view)) {
+        context->call.is_preparing = true;
+        status = dispatch_stage(context, &from->given, &from->view, operation->error);
+        context->call.is_preparing = false;
+    }
+    bool is_batch = operation->options.scope == SPARSEHIST_SCOPE_PAGE && from->view.pixels > 0 &&
+                    from->view.extents[2] > 1;
+    if (!status)
+        status = is_batch ? operation_on_batch(operation, from, to)
+                          : operation_on_image(operation, &from->given, &to->given);
+    /* Other threads may have done the last pages. */
+    uint64_t untold = context->call.total - context->call.before;
+    if (!status && untold > 0)
+        status = context_tell_progress(context, untold, untold, operation->error);
+    context->call = (struct call_progress){0};
+    return status;
+}
+
 sparsehist_status operation_run(struct operation operation, const sparsehist_view *source,
                                 const sparsehist_view *destination,
                                 const sparsehist_curve_options *options)
@@ -120,17 +143,11 @@ sparsehist_status operation_run(struct operation operation, const sparsehist_vie
     sparsehist_context *own_context = NULL;
     sparsehist_status status = read_operands(source, destination, &from, &to, operation.error);
     if (!status)
-        status = settle_options(&operation, options, &from.view.format, to.view.format.type);
+        status = settle_options(&operation, options, to.view.format.type);
     if (!status)
         status = context_or_default(&operation.context, &own_context, operation.error);
-    if (!status && context_requires_cuda(operation.context, &from.view, &to.view))
-        status = dispatch_stage(operation.context, &from.given, &from.view, operation.error);
-    if (!status) {
-        bool is_batch = operation.options.scope == SPARSEHIST_SCOPE_PAGE && from.view.pixels > 0 &&
-                        from.view.extents[2] > 1;
-        status = is_batch ? operation_on_batch(&operation, &from, &to)
-                          : operation_on_image(&operation, &from.given, destination);
-    }
+    if (!status)
+        status = run_passes(&operation, &from, &to);
     sparsehist_context_free(own_context);
     return status;
 }

@@ -20,7 +20,7 @@ struct operation {
                               const sparsehist_histogram *histogram, const sparsehist_view *image,
                               sparsehist_curve **curve);
     const void *parameters;
-    sparsehist_color for_rgb; /* the mode of a whole RGB image, if the options leave it open */
+    sparsehist_operation kind;
     /* Only where a curve depends on the place: then each page has its own, and drawing it reads
      * the pixels. This does that for several at once. */
     sparsehist_status (*draw_pages)(const struct operation *operation, struct pages *pages);
@@ -36,6 +36,9 @@ struct operation {
 sparsehist_status operation_run(struct operation operation, const sparsehist_view *source,
                                 const sparsehist_view *destination,
                                 const sparsehist_curve_options *options);
+
+/* Those pixels times its passes, which is what progress counts. */
+uint64_t operation_work(const struct operation *operation, uint64_t pixels);
 
 /* A view, as it was given and as it was read. */
 struct operand {

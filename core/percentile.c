@@ -8,7 +8,8 @@
 
 #include <math.h>
 
-uint64_t percentile_row(const struct tally *tally, double percent)
+/* The row of the smallest key with 100 C >= percent N, in a tally that has keys. */
+static uint64_t percentile_row(const struct tally *tally, double percent)
 {
     /* The shortest decimal is what the caller wrote: 0.1 percent of 1000 is one sample, though the
      * double 0.1 is a little more than a tenth. */
@@ -50,6 +51,10 @@ sparsehist_status range_read(const sparsehist_range *given, double low_percent, 
         return status;
     if (range->kind > SPARSEHIST_RANGE_FULL)
         return FAIL_ARGUMENT(error, "%u is not a kind of range", range->kind);
+    bool has_ends =
+        range->kind == SPARSEHIST_RANGE_PERCENTILES || range->kind == SPARSEHIST_RANGE_VALUES;
+    if (!has_ends && (range->low.kind || range->high.kind))
+        return FAIL_ARGUMENT(error, "a range with ends needs the kind PERCENTILES or VALUES");
     if (range->kind == SPARSEHIST_RANGE_FULL)
         return SPARSEHIST_OK;
     if (range->kind == SPARSEHIST_RANGE_DEFAULT) {

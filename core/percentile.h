@@ -5,9 +5,6 @@
 #include "rules/ramp.h"
 #include "tally.h"
 
-/* The row of the smallest key with 100 C >= percent N, in a tally that has keys. */
-uint64_t percentile_row(const struct tally *tally, double percent);
-
 /* Checks a range, and turns the default into these percentiles. */
 sparsehist_status range_read(const sparsehist_range *given, double low_percent, double high_percent,
                              sparsehist_range *range, sparsehist_error *error);

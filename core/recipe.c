@@ -40,13 +40,13 @@ sparsehist_status key_choice_read(const sparsehist_count_options *options,
     return status;
 }
 
-sparsehist_status key_choice_for_curve(const sparsehist_curve_options *options,
+sparsehist_status key_choice_for_curve(sparsehist_operation operation,
+                                       const sparsehist_curve_options *options,
                                        const struct format *format, struct key_choice *choice,
                                        sparsehist_error *error)
 {
     struct coloring coloring;
-    sparsehist_status status =
-        coloring_read(options, format, SPARSEHIST_COLOR_AUTO, &coloring, error);
+    sparsehist_status status = coloring_for(operation, options, format, &coloring, error);
     if (status)
         return status;
     *choice = (struct key_choice){color_key(coloring.color), coloring.channels, coloring.color};

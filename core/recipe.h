@@ -15,7 +15,8 @@ sparsehist_status key_choice_read(const sparsehist_count_options *options,
                                   const struct format *format, struct key_choice *choice,
                                   sparsehist_error *error);
 
-sparsehist_status key_choice_for_curve(const sparsehist_curve_options *options,
+sparsehist_status key_choice_for_curve(sparsehist_operation operation,
+                                       const sparsehist_curve_options *options,
                                        const struct format *format, struct key_choice *choice,
                                        sparsehist_error *error);
 

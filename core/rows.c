@@ -24,12 +24,12 @@ static sparsehist_status enter_rows(struct series *series, const sparsehist_rows
                                     sparsehist_error *error)
 {
     struct tally *tally = &series->tally;
-    if (rows->count > 0 && !(rows->values && rows->counts))
+    if (rows->row_count > 0 && !(rows->values && rows->counts))
         return FAIL_ARGUMENT(error, "there are rows, but their values or counts are NULL");
-    if (!tally_reserve(tally, rows->count))
+    if (!tally_reserve(tally, rows->row_count))
         return FAIL_MEMORY(error);
     uint64_t pixels = rows->skipped;
-    for (uint64_t row = 0; row < rows->count; row++) {
+    for (uint64_t row = 0; row < rows->row_count; row++) {
         uint64_t key;
         if (!key_in_row(series, rows->values, row, &key))
             return FAIL_ARGUMENT(error, "NaN cannot be a value of a histogram");

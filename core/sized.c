@@ -7,16 +7,29 @@
 /* No struct will grow this large, so such a size was never set. */
 #define LARGEST_SIZE 4096
 
+sparsehist_status sized_check(const void *given, size_t smallest, const char *name,
+                              sparsehist_error *error)
+{
+    if (!given)
+        return FAIL_ARGUMENT(error, "the place for the %s is NULL", name);
+    uint32_t size;
+    memcpy(&size, given, sizeof size);
+    if (size < smallest || size > LARGEST_SIZE)
+        return FAIL_ARGUMENT(error, "%s.size is %u; set it to sizeof(%s)", name, size, name);
+    return SPARSEHIST_OK;
+}
+
 sparsehist_status sized_read(const void *given, size_t smallest, void *copy, size_t size,
                              const char *name, sparsehist_error *error)
 {
     memset(copy, 0, size);
     if (!given)
         return SPARSEHIST_OK;
+    sparsehist_status status = sized_check(given, smallest, name, error);
+    if (status)
+        return status;
     uint32_t given_size;
     memcpy(&given_size, given, sizeof given_size);
-    if (given_size < smallest || given_size > LARGEST_SIZE)
-        return FAIL_ARGUMENT(error, "%s.size is %u; set it to sizeof(%s)", name, given_size, name);
     for (size_t i = size; i < given_size; i++) {
         if (((const uint8_t *)given)[i])
             return FAIL_ARGUMENT(error, "%s uses fields that sparsehist %s does not know", name,
@@ -24,4 +37,14 @@ sparsehist_status sized_read(const void *given, size_t smallest, void *copy, siz
     }
     memcpy(copy, given, given_size < size ? given_size : size);
     return SPARSEHIST_OK;
+}
+
+void sized_write(void *place, const void *found, size_t size)
+{
+    uint32_t room;
+    memcpy(&room, place, sizeof room);
+    uint32_t filled = room < size ? room : (uint32_t)size;
+    memset(place, 0, room);
+    memcpy(place, found, filled);
+    memcpy(place, &filled, sizeof filled);
 }

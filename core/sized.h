@@ -1,4 +1,4 @@
-/* Reading the structs that start with their size. */
+/* The structs that start with their size. */
 #ifndef SPARSEHIST_SIZED_H
 #define SPARSEHIST_SIZED_H
 
@@ -15,5 +15,15 @@ sparsehist_status sized_read(const void *given, size_t smallest, void *copy, siz
 
 #define SIZED_READ(type, last_required, given, copy, error) \
     sized_read(given, SIZE_THROUGH(type, last_required), copy, sizeof(type), #type, error)
+
+/* For a struct that the library is to fill. */
+sparsehist_status sized_check(const void *given, size_t smallest, const char *name,
+                              sparsehist_error *error);
+
+#define SIZED_CHECK(type, last_required, given, error) \
+    sized_check(given, SIZE_THROUGH(type, last_required), #type, error)
+
+/* Fills a checked struct as far as both sides know it, and zeroes the rest. */
+void sized_write(void *place, const void *found, size_t size);
 
 #endif

@@ -87,11 +87,12 @@ sparsehist_status sparsehist_series_statistics(const sparsehist_series *series,
 {
     if (!series)
         return FAIL_ARGUMENT(error, "the series is NULL");
-    if (!statistics || statistics->size < SIZE_THROUGH(sparsehist_statistics, entropy))
-        return FAIL_ARGUMENT(error, "set sparsehist_statistics.size to the struct's sizeof");
+    sparsehist_status status = SIZED_CHECK(sparsehist_statistics, entropy, statistics, error);
+    if (status)
+        return status;
     if (series->components != 1)
         return FAIL_UNSUITED(error, "whole colours have no statistics");
-    sparsehist_statistics found = {statistics->size, .mean = NAN, .stddev = NAN, .entropy = NAN};
+    sparsehist_statistics found = {.mean = NAN, .stddev = NAN, .entropy = NAN};
     if (series->distinct > 0) {
         found.min = sparsehist_series_value(series, 0, 0);
         found.max = sparsehist_series_value(series, series->distinct - 1, 0);
@@ -99,6 +100,6 @@ sparsehist_status sparsehist_series_statistics(const sparsehist_series *series,
         describe_spread((const struct series *)series, &found);
         describe_counts((const struct series *)series, &found);
     }
-    memcpy(statistics, &found, found.size < sizeof found ? found.size : sizeof found);
+    sized_write(statistics, &found, sizeof found);
     return SPARSEHIST_OK;
 }

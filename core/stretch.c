@@ -46,7 +46,7 @@ sparsehist_status sparsehist_stretch(sparsehist_context *context, const sparsehi
                                      const sparsehist_curve_options *options,
                                      sparsehist_error *error)
 {
-    struct operation operation = {draw, range, SPARSEHIST_COLOR_LINKED, .context = context,
+    struct operation operation = {draw, range, SPARSEHIST_OPERATION_STRETCH, .context = context,
                                   .error = error};
     return operation_run(operation, source, destination, options);
 }

@@ -6,6 +6,7 @@
 
 typedef struct count_job {
     strip_job base;
+    sparsehist_operation operation;
     const sparsehist_curve_options *options;
     sparsehist_histogram *total;
 } count_job;
@@ -16,8 +17,8 @@ static sparsehist_status count_strip(const strip_job *job, strip_worker *worker,
 {
     const count_job *self = (const count_job *)job;
     sparsehist_counter *counter = worker->state;
-    if (!counter && sparsehist_counter_new_for_curve(worker->context, strip, self->options,
-                                                     &counter, &worker->error))
+    if (!counter && sparsehist_counter_new_for_curve(worker->context, strip, self->operation,
+                                                     self->options, &counter, &worker->error))
         return worker->error.status;
     worker->state = counter;
     return sparsehist_counter_add(counter, strip, &worker->error);
@@ -41,10 +42,11 @@ static sparsehist_status add_to_histogram(strip_job *job, strip_worker *worker)
 }
 
 sparsehist_status bridge_count(sparsehist_context *cuda, const image_source *source,
+                               sparsehist_operation operation,
                                const sparsehist_curve_options *options,
                                sparsehist_histogram **histogram, sparsehist_error *error)
 {
-    count_job job = {{"counted", count_strip, add_to_histogram}, options, NULL};
+    count_job job = {{"counted", count_strip, add_to_histogram}, operation, options, NULL};
     if (strips_run(&job.base, source, cuda, error))
         g_clear_pointer(&job.total, sparsehist_histogram_free);
     *histogram = job.total;

@@ -6,6 +6,7 @@
 #include "strips.h"
 
 sparsehist_status bridge_count(sparsehist_context *cuda, const image_source *source,
+                               sparsehist_operation operation,
                                const sparsehist_curve_options *options,
                                sparsehist_histogram **histogram, sparsehist_error *error);
 

@@ -123,6 +123,7 @@ static void sparsehist_clahe_class_init(SparsehistClaheClass *class)
 {
     add_properties(class);
     G_OBJECT_CLASS(class)->finalize = finalize;
+    class->kind = SPARSEHIST_OPERATION_CLAHE;
     class->redraws = TRUE;
     class->depends_on_position = TRUE;
     class->second_pass = count_tiles;

@@ -23,8 +23,6 @@ static sparsehist_status draw(SparsehistOperation *self, const survey *input,
                               const GeglRectangle *page G_GNUC_UNUSED, sparsehist_curve **curve,
                               sparsehist_error *error)
 {
-    static const sparsehist_curve_options each_channel = {.size = sizeof each_channel,
-                                                          .color = SPARSEHIST_COLOR_CHANNELS};
     image_source reference = operation_source(self, "aux");
     if (gegl_rectangle_is_empty(&reference.box))
         return SPARSEHIST_OK;
@@ -32,7 +30,8 @@ static sparsehist_status draw(SparsehistOperation *self, const survey *input,
         gegl_operation_get_source_format(GEGL_OPERATION(self), "aux"), input->image.format);
 
     sparsehist_histogram *wanted;
-    sparsehist_status status = bridge_count(input->cuda, &reference, &each_channel, &wanted, error);
+    sparsehist_status status =
+        bridge_count(input->cuda, &reference, SPARSEHIST_OPERATION_MATCH, NULL, &wanted, error);
     if (!status)
         status = sparsehist_curve_match(input->histogram, &input->format, wanted, &input->options,
                                         curve, error);
@@ -51,7 +50,7 @@ static void sparsehist_match_class_init(SparsehistMatchClass *class)
     gegl_param_spec_enum_exclude_value(color, SPARSEHIST_COLOR_LUMA);
 
     GEGL_OPERATION_CLASS(class)->attach = attach;
-    class->color_for_rgb = SPARSEHIST_COLOR_CHANNELS;
+    class->kind = SPARSEHIST_OPERATION_MATCH;
     class->draw = draw;
     // clang-format off
     gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class),

@@ -97,17 +97,16 @@ static sparsehist_status choose_device(SparsehistOperation *self, sparsehist_err
 static sparsehist_status count(SparsehistOperation *self, sparsehist_error *error)
 {
     survey *input = &self->input;
-    const gboolean is_rgb = (babl_get_model_flags(input->image.format) & BABL_MODEL_FLAG_RGB) != 0;
-    const sparsehist_color color =
-        !self->color && is_rgb ? class_of(self)->color_for_rgb : (sparsehist_color)self->color;
     input->format = view_of_format(input->image.format);
-    input->options = (sparsehist_curve_options){
-        .size = sizeof input->options, .color = color, .output_type = input->format.type};
+    input->options = (sparsehist_curve_options){.size = sizeof input->options,
+                                                .color = (sparsehist_color)self->color,
+                                                .output_type = input->format.type};
 
     g_clear_pointer(&input->histogram, sparsehist_histogram_free);
     if (choose_device(self, error))
         return error->status;
-    return bridge_count(input->cuda, &input->image, &input->options, &input->histogram, error);
+    return bridge_count(input->cuda, &input->image, class_of(self)->kind, &input->options,
+                        &input->histogram, error);
 }
 
 /* The pixels of a mipmap level that `box` touches. */

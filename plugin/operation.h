@@ -46,9 +46,9 @@ typedef struct SparsehistOperation {
 typedef struct SparsehistOperationClass {
     GeglOperationFilterClass parent;
 
-    sparsehist_color color_for_rgb; /* what `auto` stands for */
-    gboolean redraws;               /* it has properties that stale less than the histogram */
-    gboolean depends_on_position;   /* so each mipmap level needs a curve of its own */
+    sparsehist_operation kind;
+    gboolean redraws;             /* it has properties that stale less than the histogram */
+    gboolean depends_on_position; /* so each mipmap level needs a curve of its own */
 
     /* Optional: counts what the curve needs besides the histogram. */
     sparsehist_status (*second_pass)(SparsehistOperation *self, const survey *input,

@@ -4,15 +4,16 @@
 
 static const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): inside GLib's macro
-static G_DEFINE_QUARK(sparsehist_property, about)
+static GQuark about_quark(void)
+{
+    return g_quark_from_static_string("sparsehist_property");
+}
 
-    /* ---- Storing values -----------------------------------------------------------------------
-     */
+/* ---- Storing values ----------------------------------------------------------------------- */
 
-    /* GIMP saves a double as a float. Taking that for the shortest decimal that gives it brings
-     * back 99.9, whose percentile may be another than that of 99.90000153. */
-    static double as_it_was_typed(double value)
+/* GIMP saves a double as a float. Taking that for the shortest decimal that gives it brings back
+ * 99.9, whose percentile may be another than that of 99.90000153. */
+static double as_it_was_typed(double value)
 {
     if (value != (float)value || value == floor(value))
         return value;
@@ -140,6 +141,8 @@ void property_add_range(SparsehistOperationClass *class, const GEnumValue *choic
 
 sparsehist_range range_between(gint kind, double low, double high)
 {
+    if (kind == SPARSEHIST_RANGE_DEFAULT || kind == SPARSEHIST_RANGE_FULL)
+        return (sparsehist_range){sizeof(sparsehist_range), .kind = (sparsehist_range_kind)kind};
     return (sparsehist_range){sizeof(sparsehist_range),
                               (sparsehist_range_kind)kind,
                               {SPARSEHIST_NUMBER_FLOAT, .as.f = low},

@@ -57,7 +57,7 @@ static void sparsehist_stretch_init(SparsehistStretch *self G_GNUC_UNUSED)
 static void sparsehist_stretch_class_init(SparsehistStretchClass *class)
 {
     add_properties(class);
-    class->color_for_rgb = SPARSEHIST_COLOR_LINKED;
+    class->kind = SPARSEHIST_OPERATION_STRETCH;
     class->redraws = TRUE;
     class->draw = draw;
     // clang-format off

@@ -102,7 +102,8 @@ bool batch_open(struct batch *batch, struct intake intake, const struct options 
     return true;
 }
 
-bool batch_spares_inputs(const struct batch *batch, const char *path)
+/* Fails if writing to `path` would replace a file that the run reads, unless that is forced. */
+static bool batch_spares_inputs(const struct batch *batch, const char *path)
 {
     const struct options *options = batch->options;
     const struct {

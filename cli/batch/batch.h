@@ -55,9 +55,6 @@ static inline bool batch_mirrors(const struct batch *batch)
 bool batch_open(struct batch *batch, struct intake intake, const struct options *options,
                 struct failure *failure);
 
-/* Fails if writing to `path` would replace a file that the run reads, unless that is forced. */
-bool batch_spares_inputs(const struct batch *batch, const char *path);
-
 /* Call this once, before the first task. */
 bool batch_start(struct batch *batch);
 

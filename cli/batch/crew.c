@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "buffer.h"
 #include "device.h"
-#include "report.h"
+#include "memory_limit.h"
+#include "stopwatch.h"
 
 bool crew_open(struct crew *crew, struct worker *first, const struct options *options,
                struct failure *failure)

@@ -6,6 +6,7 @@
 #include "input.h"
 #include "output.h"
 #include "report.h"
+#include "stopwatch.h"
 #include "text/listing.h"
 #include "text/style.h"
 

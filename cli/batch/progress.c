@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "number.h"
-#include "report.h"
+#include "stopwatch.h"
 #include "text/style.h"
 
 #define SECONDS_A_DRAWING 0.1

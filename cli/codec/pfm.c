@@ -40,8 +40,8 @@ static bool open_pfm(struct reader *reader)
     if (*end != '\0' || scale == 0 || !isfinite(scale))
         return reader_fail(reader, "corrupt PFM: '%s' is not a scale", word.text);
     pfm->is_swapped = (scale > 0) != IS_BIG_ENDIAN;
-    if (!input_expect(input, image_bytes(&image)) ||
-        !pnm_skip_line_feed(input, image_bytes(&image)))
+    if (!pnm_skip_line_feed(input, image_bytes(&image)) ||
+        !input_expect(input, image_bytes(&image)))
         return false;
     pfm->offset = input->position;
     return reader_add_page(reader, &image);

@@ -88,7 +88,7 @@ static bool add_page(struct reader *reader, struct raster *raster)
     image.type = raster->maxval > UINT8_MAX ? SPARSEHIST_U16 : SPARSEHIST_U8;
     image.white = raster->maxval == UINT8_MAX || raster->maxval == UINT16_MAX ? 0 : raster->maxval;
     uint64_t size = raster_bytes(raster, &image);
-    if (!input_expect(input, size) || !pnm_skip_line_feed(input, size))
+    if (!pnm_skip_line_feed(input, size) || !input_expect(input, size))
         return false;
     raster->offset = input->position;
     struct bytes *rasters = reader->state;

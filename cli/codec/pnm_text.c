@@ -55,7 +55,9 @@ bool pnm_read_number(struct reader *reader, const char *what, uint64_t most, uin
 bool pnm_skip_line_feed(struct input *input, uint64_t raster_size)
 {
     uint8_t around[2];
-    if (input->size - input->position != raster_size + 1)
+    uint64_t left = input->size - input->position;
+    bool is_from_windows = input->head.size >= 4 && memcmp(input->head.data + 2, "\r\n", 2) == 0;
+    if (left != raster_size + 1 && !(is_from_windows && left > 0))
         return true;
     return input_read_at(input, input->position - 1, around, 2) &&
            (memcmp(around, "\r\n", 2) != 0 || input_seek(input, input->position + 1));

@@ -18,7 +18,8 @@ bool pnm_read_word(struct reader *reader, struct pnm_word *word);
 /* A header's number, from 1 to `most`. `what` names it in an error. */
 bool pnm_read_number(struct reader *reader, const char *what, uint64_t most, uint64_t *number);
 
-/* Some programs for Windows end a header with CR LF, where one space is due. */
+/* Some programs for Windows end a header with CR LF, where one space is due. The first
+ * line tells, or else the size. */
 bool pnm_skip_line_feed(struct input *input, uint64_t raster_size);
 
 #endif

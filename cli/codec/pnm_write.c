@@ -27,7 +27,7 @@ static bool accepts(const struct writer *writer, const struct image *image)
     if (!is_gray_or_rgb(image) || is_called(writer, "PPM") != (image->channels == 3))
         return writer_refuse(writer, "this image (%s); write PNM", image_summarize(image, 1).text);
     return !is_called(writer, "PBM") || image->type == SPARSEHIST_U8 ||
-           writer_refuse(writer, "shades of gray; write PGM");
+           writer_refuse(writer, "shades of grey; write PGM");
 }
 
 static const char *tuple_type(const struct image *image)
@@ -63,7 +63,7 @@ static bool write_bits(struct writer *writer, uint8_t *row)
     size_t width = writer->image.width;
     for (size_t x = 0; x < width; x++) {
         if (row[x] != 0 && row[x] != UINT8_MAX)
-            return writer_refuse(writer, "shades of gray; write PGM");
+            return writer_refuse(writer, "shades of grey; write PGM");
         int is_black = row[x] == 0;
         row[x / 8] = (uint8_t)((x % 8 ? row[x / 8] : 0) | is_black << (7 - x % 8));
     }

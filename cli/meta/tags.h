@@ -13,7 +13,6 @@ enum {
     TAG_TIE_POINTS = 33922,
     TAG_TRANSFORMATION = 34264,
     TAG_GEO_KEYS = 34735,
-    TAG_GEO_DOUBLES = 34736,
     TAG_GEO_TEXT = 34737,
     TAG_WINDOWS_TITLE = 40091, /* then the comment, author and keywords */
     TAG_WINDOWS_SUBJECT = 40095,

@@ -2,6 +2,19 @@
 
 #include <strings.h>
 
+static int write_to_stream(void *stream, const char *bytes, size_t size)
+{
+    return fwrite(bytes, 1, size, stream) != size;
+}
+
+static bool print_saved(FILE *stream, const struct listing *listing)
+{
+    if (listing->options->bins || listing->options->distinct)
+        return print_summary(stream, listing);
+    return sparsehist_histogram_save(listing->histogram, &listing->subject, write_to_stream, stream,
+                                     NULL) != SPARSEHIST_ERROR_MEMORY;
+}
+
 const struct text_format histogram_formats[] = {
     {"table", print_table, SPARSEHIST_TEXT_JSON, false},
     {"csv", print_saved, SPARSEHIST_TEXT_CSV, false},
@@ -33,20 +46,7 @@ struct channel_name listing_series_name(const struct listing *listing,
     return name;
 }
 
-static int write_to_stream(void *stream, const char *bytes, size_t size)
-{
-    return fwrite(bytes, 1, size, stream) != size;
-}
-
 void batcher_start_on(struct batcher *batcher, FILE *stream)
 {
     batcher_start(batcher, write_to_stream, stream);
-}
-
-bool print_saved(FILE *stream, const struct listing *listing)
-{
-    if (listing->options->bins || listing->options->distinct)
-        return print_summary(stream, listing);
-    return sparsehist_histogram_save(listing->histogram, &listing->subject, write_to_stream, stream,
-                                     NULL) != SPARSEHIST_ERROR_MEMORY;
 }

@@ -35,7 +35,6 @@ extern const struct text_format histogram_formats[], statistics_formats[], compa
 const struct text_format *text_format_named(const struct text_format *formats, const char *name);
 
 bool print_table(FILE *stream, const struct listing *listing);
-bool print_saved(FILE *stream, const struct listing *listing);
 bool print_svg(FILE *stream, const struct listing *listing);
 bool print_gpl(FILE *stream, const struct listing *listing);
 

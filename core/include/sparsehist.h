@@ -16,11 +16,14 @@
  * Conventions:
  * - A struct that you fill starts with `size`: set it to the struct's sizeof. Any other field
  *   that is zero takes its default, and so does a NULL pointer to options.
- * - A struct that the library returns belongs to the library and may gain fields at its end.
+ * - A struct that the library fills for you starts with `size` too. Set it likewise. It comes back
+ *   as the bytes that this library knows, and any beyond them are zero.
+ * - A struct that the library returns belongs to it, and may gain fields at its end. Pass on the
+ *   pointer that you were given, never that of a copy.
  * - A call that can fail returns a status. On failure it fills `error`, which may be NULL, and
  *   sets the object it would have returned to NULL.
  * - Each object has one _free function, which accepts NULL. No object keeps a pointer to a view,
- *   to options, or to a histogram that it was made from.
+ *   to options, or to a histogram that it was made from, but for sparsehist_joint.
  * - The library never prints, aborts or exits, and no thread of its own outlives a CPU call.
  *
  * SPDX-License-Identifier: MIT
@@ -41,6 +44,9 @@ extern "C" {
 #define SPARSEHIST_API
 #endif
 
+#define SPARSEHIST_VERSION_MAJOR 1
+#define SPARSEHIST_VERSION_MINOR 0
+
 /* The version of the library that is running, as "MAJOR.MINOR.PATCH". */
 SPARSEHIST_API const char *sparsehist_version(void);
 
@@ -58,7 +64,7 @@ typedef enum sparsehist_status {
     SPARSEHIST_ERROR_DEVICE = 8,    /* the device failed while working */
     SPARSEHIST_ERROR_CANCELLED = 9, /* the progress callback asked to stop */
     SPARSEHIST_ERROR_FORMAT = 10,   /* a text is not a saved histogram, or is ambiguous */
-    SPARSEHIST_ERROR_IO = 11,       /* a source or a sink failed */
+    SPARSEHIST_ERROR_IO = 11,       /* a callback could not read or write */
 } sparsehist_status;
 
 typedef struct sparsehist_error {
@@ -149,7 +155,7 @@ typedef enum sparsehist_memory {
  * Alpha itself is valid unless it is NaN. Only valid samples are counted and changed.
  *
  * The fields from `type` to `nodata` are the view's format. A parameter named `format` is a view
- * of which only those are read. */
+ * of which only those matter. */
 typedef struct sparsehist_view {
     uint32_t size;
     sparsehist_type type;
@@ -198,9 +204,9 @@ typedef enum sparsehist_algorithm {
     SPARSEHIST_ALGORITHM_PAPER = 2,  /* the steps of Bikov et al. (2024); needs CUDA */
 } sparsehist_algorithm;
 
-/* Told, on the calling thread and after each block, how many of a view's pixels are done.
- * Returns nonzero to cancel. */
-typedef int (*sparsehist_progress)(void *user_data, uint64_t done, uint64_t total);
+/* Told, on the calling thread and after each block, how much of the call is done: in pixels, times
+ * the passes that the call makes over them. Returns nonzero to cancel. */
+typedef int (*sparsehist_progress_callback)(void *user_data, uint64_t done, uint64_t total);
 
 typedef struct sparsehist_context_options {
     uint32_t size;
@@ -211,7 +217,7 @@ typedef struct sparsehist_context_options {
     /* Views are worked through in blocks of at most this many pixels, which bounds the working
      * memory. 0, and the upper limit, is 2^26. */
     uint32_t block_pixels;
-    sparsehist_progress progress;
+    sparsehist_progress_callback progress;
     void *user_data;
 } sparsehist_context_options;
 
@@ -243,7 +249,7 @@ typedef struct sparsehist_report {
     const char *algorithm;   /* of the latest count: "table", "sort" or "paper"; "" before one */
     const char *cpu_kernels; /* "portable", "avx2" or "avx512" */
     const char *fallback;    /* why DEVICE_AUTO gave up on CUDA; "" if it did not */
-    uint32_t threads;        /* the most that the CPU may use */
+    uint32_t threads;        /* the most that it was made with */
 } sparsehist_report;
 
 /* Valid until the context is next used. */
@@ -308,7 +314,7 @@ SPARSEHIST_API sparsehist_status sparsehist_count(sparsehist_context *context,
 typedef struct sparsehist_rows {
     uint32_t size;
     uint32_t has_nan;
-    uint64_t count;
+    uint64_t row_count;
     const void *values; /* as sparsehist_series_values() writes them; no NaN */
     const uint64_t *counts;
     uint64_t skipped;
@@ -334,8 +340,7 @@ SPARSEHIST_API sparsehist_key sparsehist_histogram_key(const sparsehist_histogra
 SPARSEHIST_API uint32_t sparsehist_histogram_series_count(const sparsehist_histogram *histogram);
 
 /* The type, channels, model, alpha, white and sense of what was counted. Lives as long as the
- * histogram.
- */
+ * histogram. */
 SPARSEHIST_API const sparsehist_view *
 sparsehist_histogram_format(const sparsehist_histogram *histogram);
 
@@ -379,13 +384,13 @@ SPARSEHIST_API sparsehist_status sparsehist_series_statistics(const sparsehist_s
 /* ---- Saved histograms --------------------------------------------------------------------- */
 
 /* Takes the next bytes of a text. Returns nonzero if it failed. */
-typedef int (*sparsehist_sink)(void *user_data, const char *bytes, size_t size);
+typedef int (*sparsehist_write_callback)(void *user_data, const char *bytes, size_t size);
 
 /* Gives the next bytes of a text and returns how many: 0 at the end, or -1 if it failed. */
-typedef int64_t (*sparsehist_source)(void *user_data, void *bytes, size_t capacity);
+typedef int64_t (*sparsehist_read_callback)(void *user_data, void *bytes, size_t capacity);
 
 typedef enum sparsehist_text_format {
-    SPARSEHIST_TEXT_JSON = 0, /* one line, which holds all that the histogram does */
+    SPARSEHIST_TEXT_JSON = 0, /* one line, with the type, the key and the format */
     SPARSEHIST_TEXT_CSV = 1,  /* channels, values and counts alone */
     SPARSEHIST_TEXT_TSV = 2,
 } sparsehist_text_format;
@@ -409,7 +414,8 @@ typedef struct sparsehist_save_options {
 
 SPARSEHIST_API sparsehist_status sparsehist_histogram_save(const sparsehist_histogram *histogram,
                                                            const sparsehist_save_options *options,
-                                                           sparsehist_sink sink, void *user_data,
+                                                           sparsehist_write_callback sink,
+                                                           void *user_data,
                                                            sparsehist_error *error);
 
 typedef struct sparsehist_load_options {
@@ -424,7 +430,7 @@ typedef struct sparsehist_load_options {
  * holds the values. Wherever such a histogram meets an image or another histogram, it is read as of
  * that one's type, and if it has no channel column, of the key that is needed. */
 SPARSEHIST_API sparsehist_status sparsehist_histogram_load(const sparsehist_load_options *options,
-                                                           sparsehist_source source,
+                                                           sparsehist_read_callback source,
                                                            void *user_data,
                                                            sparsehist_histogram **histogram,
                                                            sparsehist_error *error);
@@ -436,8 +442,8 @@ SPARSEHIST_API int sparsehist_histogram_is_guessed(const sparsehist_histogram *h
 
 /* How a curve meets colour. On a grey image the modes are all the same. */
 typedef enum sparsehist_color {
-    /* VALUE for unsigned and float RGB, LINKED for signed RGB, otherwise CHANNELS. CHANNELS too
-     * where only some channels are chosen. */
+    /* On RGB: LINKED to stretch, CHANNELS to match, and otherwise VALUE, or LINKED if the samples
+     * are signed. CHANNELS on any other image, and where only some channels are chosen. */
     SPARSEHIST_COLOR_AUTO = 0,
     SPARSEHIST_COLOR_VALUE = 1,    /* a curve on max(R, G, B) scales the pixel: keeps its hue */
     SPARSEHIST_COLOR_LUMA = 2,     /* a curve on luma shifts the pixel */
@@ -455,10 +461,17 @@ typedef enum sparsehist_like {
     SPARSEHIST_LIKE_SKIMAGE = 3, /* equalize_hist (integers) and match_histograms */
 } sparsehist_like;
 
+typedef enum sparsehist_operation {
+    SPARSEHIST_OPERATION_EQUALIZE = 0,
+    SPARSEHIST_OPERATION_STRETCH = 1,
+    SPARSEHIST_OPERATION_MATCH = 2,
+    SPARSEHIST_OPERATION_CLAHE = 3,
+} sparsehist_operation;
+
 /* What shares a histogram, in the calls that count and apply in one go. */
 typedef enum sparsehist_scope {
     SPARSEHIST_SCOPE_VIEW = 0,
-    SPARSEHIST_SCOPE_PAGE = 1, /* a batch of images; progress may be told of each by itself */
+    SPARSEHIST_SCOPE_PAGE = 1, /* a batch of images */
 } sparsehist_scope;
 
 /* What every kind of curve needs to know. */
@@ -468,7 +481,7 @@ typedef struct sparsehist_curve_options {
     /* LINKED and CHANNELS: the colour channels to change, from 0, ascending. None means all. */
     const uint32_t *channels;
     uint64_t channel_count;
-    sparsehist_type output_type; /* 0 is the input's */
+    sparsehist_type output_type; /* 0 is the input's, or the reference's or library's */
     sparsehist_like like;
     sparsehist_scope scope;
     uint32_t reserved; /* zero */
@@ -476,13 +489,15 @@ typedef struct sparsehist_curve_options {
 
 /* Maps the pixels of one format to output levels, which span the whole range of an integer type
  * and [0, 1] in floats. Alpha and invalid samples keep their values, rescaled if the type changes,
- * and a valid sample never becomes nodata. Immutable, so threads may share it. */
+ * and a valid sample never becomes nodata. Immutable, so threads may share it.
+ *
+ * With SPARSEHIST_COLOR_AUTO, a curve takes the mode that sparsehist_counter_new_for_curve()
+ * counted its histogram for. From any other histogram, a loaded one too, it takes the mode that
+ * has the name of its key. */
 typedef struct sparsehist_curve sparsehist_curve;
 
 /* The curve t = (C(v) - C(min)) / (N - C(min)), where C(v) counts the keys up to v. It keeps the
- * samples where there are fewer than two distinct keys. With SPARSEHIST_COLOR_AUTO, a histogram
- * of VALUE or LUMA brings that mode, and one of CHANNELS brings CHANNELS unless it was counted by
- * sparsehist_counter_new_for_curve(). */
+ * samples where there are fewer than two distinct keys. */
 SPARSEHIST_API sparsehist_status sparsehist_curve_equalize(const sparsehist_histogram *histogram,
                                                            const sparsehist_view *format,
                                                            const sparsehist_curve_options *options,
@@ -490,7 +505,7 @@ SPARSEHIST_API sparsehist_status sparsehist_curve_equalize(const sparsehist_hist
                                                            sparsehist_error *error);
 
 typedef enum sparsehist_range_kind {
-    SPARSEHIST_RANGE_DEFAULT = 0,
+    SPARSEHIST_RANGE_DEFAULT = 0, /* this and FULL have no ends: leave them zero */
     /* Of the finite values; their minimum and maximum if the two percentiles are equal. */
     SPARSEHIST_RANGE_PERCENTILES = 1,
     SPARSEHIST_RANGE_VALUES = 2,
@@ -505,8 +520,7 @@ typedef struct sparsehist_range {
 } sparsehist_range;
 
 /* The curve t = clamp((v - low) / (high - low)), by default between the percentiles 0.5 and 99.5.
- * It keeps the samples where there are fewer than two distinct finite keys. A histogram brings its
- * colour mode as above. */
+ * It keeps the samples where there are fewer than two distinct finite keys. */
 SPARSEHIST_API sparsehist_status sparsehist_curve_stretch(const sparsehist_histogram *histogram,
                                                           const sparsehist_view *format,
                                                           const sparsehist_range *range,
@@ -530,13 +544,17 @@ SPARSEHIST_API void sparsehist_curve_free(sparsehist_curve *curve);
 /* The mode that the curve works in; never SPARSEHIST_COLOR_AUTO. */
 SPARSEHIST_API sparsehist_color sparsehist_curve_color(const sparsehist_curve *curve);
 
+/* The type of its output; 0 for NULL. */
+SPARSEHIST_API sparsehist_type sparsehist_curve_type(const sparsehist_curve *curve);
+
 /* The nodata value of the output: the input's if the output type holds it, otherwise that type's
  * lowest value, which also stands for NaN in an integer output. Of kind NONE if there is none. */
 SPARSEHIST_API sparsehist_number sparsehist_curve_nodata(const sparsehist_curve *curve);
 
 /* `source` has the curve's format. `destination` has the same size and channels, and the curve's
- * output type; the rest of its format and its mask are not read. The two are either the same
- * samples or do not overlap. After a failure the destination may be partly written. */
+ * output type; of the rest of its format only SPARSEHIST_VIEW_EXACT_STRIDES matters, and its mask
+ * does not. The two are either the same samples or do not overlap. After a failure the destination
+ * may be partly written. */
 SPARSEHIST_API sparsehist_status sparsehist_apply(sparsehist_context *context,
                                                   const sparsehist_curve *curve,
                                                   const sparsehist_view *source,
@@ -557,7 +575,6 @@ SPARSEHIST_API sparsehist_status sparsehist_equalize(sparsehist_context *context
                                                      const sparsehist_curve_options *options,
                                                      sparsehist_error *error);
 
-/* For RGB the default colour mode is LINKED. */
 SPARSEHIST_API sparsehist_status sparsehist_stretch(sparsehist_context *context,
                                                     const sparsehist_view *source,
                                                     const sparsehist_view *destination,
@@ -565,7 +582,6 @@ SPARSEHIST_API sparsehist_status sparsehist_stretch(sparsehist_context *context,
                                                     const sparsehist_curve_options *options,
                                                     sparsehist_error *error);
 
-/* The default colour mode is CHANNELS. */
 SPARSEHIST_API sparsehist_status sparsehist_match(sparsehist_context *context,
                                                   const sparsehist_view *source,
                                                   const sparsehist_view *destination,
@@ -585,11 +601,11 @@ SPARSEHIST_API sparsehist_status sparsehist_counter_new(sparsehist_context *cont
                                                         sparsehist_counter **counter,
                                                         sparsehist_error *error);
 
-/* Counts the key that a curve with these options needs. Under VALUE and LUMA, float channels are
- * clamped to [0, largest finite] first; a pixel with negative channels and no positive one counts
- * as -1, which the curve takes for 0. */
+/* Counts the key that the operation's curve needs, with these options. Under VALUE and LUMA, float
+ * channels are clamped to [0, largest finite] first; a pixel with negative channels and no positive
+ * one counts as -1, which the curve takes for 0. */
 SPARSEHIST_API sparsehist_status sparsehist_counter_new_for_curve(
-    sparsehist_context *context, const sparsehist_view *format,
+    sparsehist_context *context, const sparsehist_view *format, sparsehist_operation operation,
     const sparsehist_curve_options *options, sparsehist_counter **counter, sparsehist_error *error);
 
 /* A view that is refused leaves the counter as it was. After any other failure the counter has
@@ -656,8 +672,7 @@ SPARSEHIST_API void sparsehist_tiler_free(sparsehist_tiler *tiler);
 
 /* ---- Comparing ---------------------------------------------------------------------------- */
 
-/* A figure is NaN where it is undefined: for an empty series, and the first two for whole colours.
- */
+/* A figure is NaN where undefined: for an empty series, and the first two for whole colours. */
 typedef struct sparsehist_distances {
     uint32_t size;
     uint32_t reserved;

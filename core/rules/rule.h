@@ -11,10 +11,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* A back end whose compiler needs other qualifiers defines this first. */
-#ifndef RULE
-#define RULE static inline __attribute__((always_inline))
-#endif
+#include "half.h" /* and with it RULE */
 
 __extension__ typedef unsigned __int128 uint128;
 

@@ -1,6 +1,5 @@
 /* CSV and TSV, as we write them or as a spreadsheet has saved them since. */
 #include "csv_header.h"
-#include "error.h"
 #include "numeral.h"
 #include "text.h"
 

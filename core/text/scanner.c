@@ -54,7 +54,7 @@ static void decode(struct scanner *scanner, size_t size)
     scanner->end = out;
 }
 
-void scanner_start(struct scanner *scanner, sparsehist_source source, void *user_data)
+void scanner_start(struct scanner *scanner, sparsehist_read_callback source, void *user_data)
 {
     *scanner = (struct scanner){source, user_data, .line = 1};
     size_t size = read_raw(scanner);

@@ -10,7 +10,7 @@
 #define SCANNER_BYTES 16384
 
 struct scanner {
-    sparsehist_source source;
+    sparsehist_read_callback source;
     void *user_data;
     enum {
         ENCODING_BYTES,
@@ -26,7 +26,7 @@ struct scanner {
     uint8_t decoded[SCANNER_BYTES / 2 * 3];
 };
 
-void scanner_start(struct scanner *scanner, sparsehist_source source, void *user_data);
+void scanner_start(struct scanner *scanner, sparsehist_read_callback source, void *user_data);
 int scanner_refill(struct scanner *scanner);
 
 static inline int scanner_peek(struct scanner *scanner)

@@ -9,13 +9,13 @@
 
 const char *model_name(sparsehist_model model)
 {
-    static const char *const names[] = {"plain", "bgr", "bands", "cmyk", "index"};
+    static const char *const names[] = {"auto", "bgr", "bands", "cmyk", "index"};
     return model <= SPARSEHIST_MODEL_INDEX ? names[model] : NULL;
 }
 
 sparsehist_status sparsehist_histogram_save(const sparsehist_histogram *histogram,
                                             const sparsehist_save_options *options,
-                                            sparsehist_sink sink, void *user_data,
+                                            sparsehist_write_callback sink, void *user_data,
                                             sparsehist_error *error)
 {
     sparsehist_save_options given;
@@ -40,7 +40,7 @@ sparsehist_status sparsehist_histogram_save(const sparsehist_histogram *histogra
 }
 
 sparsehist_status sparsehist_histogram_load(const sparsehist_load_options *options,
-                                            sparsehist_source source, void *user_data,
+                                            sparsehist_read_callback source, void *user_data,
                                             sparsehist_histogram **histogram,
                                             sparsehist_error *error)
 {

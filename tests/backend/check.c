@@ -123,8 +123,8 @@ static sparsehist_status equalize_in_steps(sparsehist_context *context,
     sparsehist_counter *counter;
     sparsehist_histogram *histogram = NULL;
     sparsehist_curve *curve = NULL;
-    sparsehist_status status =
-        sparsehist_counter_new_for_curve(context, source, &options, &counter, error);
+    sparsehist_status status = sparsehist_counter_new_for_curve(
+        context, source, SPARSEHIST_OPERATION_EQUALIZE, &options, &counter, error);
     for (uint64_t page = 0; !status && page < source->pages; page++) {
         sparsehist_view one = *source;
         one.pages = 1;

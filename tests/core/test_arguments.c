@@ -1,6 +1,8 @@
 /* Wrong calls get an error that says what is wrong, and touch nothing. */
 #include "expect.h"
 
+#include <stdio.h>
+
 static uint8_t samples[12] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
 
 static sparsehist_status try_count(const sparsehist_view *view,
@@ -78,6 +80,63 @@ static void a_struct_from_a_later_release_works_until_it_uses_a_new_field(void *
     assert_fails(try_count(&later.known, NULL), ARGUMENT, "does not know");
 }
 
+static void a_later_release_can_tell_which_figures_were_filled(void **state)
+{
+    (void)state;
+    struct {
+        sparsehist_statistics known;
+        double added;
+    } later = {{.size = sizeof later}, 7};
+    sparsehist_histogram *histogram = must_count(ROW(U8, samples, 1), SPARSEHIST_KEY_CHANNELS);
+    const sparsehist_series *series = sparsehist_histogram_series(histogram, 0);
+    assert_ok(sparsehist_series_statistics(series, &later.known, &error));
+    assert_int_equal(later.known.size, sizeof later.known);
+    assert_true(later.known.mean == 6.5 && later.added == 0);
+
+    later.known.size = UINT32_MAX;
+    assert_fails(sparsehist_series_statistics(series, &later.known, &error), ARGUMENT, "sizeof");
+    assert_fails(sparsehist_compare(histogram, histogram, 0, &(sparsehist_distances){0}, &error),
+                 ARGUMENT, "sizeof");
+    assert_fails(sparsehist_cuda_describe(0, &(sparsehist_cuda_info){0}, &error), ARGUMENT,
+                 "sizeof");
+    sparsehist_histogram_free(histogram);
+}
+
+static void a_field_that_would_be_ignored_is_refused(void **state)
+{
+    (void)state;
+    sparsehist_view view = ROW(U8, samples, 1);
+    sparsehist_histogram *histogram = must_count(view, SPARSEHIST_KEY_CHANNELS);
+    sparsehist_curve *curve;
+    sparsehist_counter *counter;
+    assert_fails(
+        sparsehist_curve_equalize(histogram, &view, OPTIONS(curve, .reserved = 7), &curve, &error),
+        ARGUMENT, "reserved");
+    assert_fails(sparsehist_counter_new_for_curve(NULL, &view, SPARSEHIST_OPERATION_CLAHE,
+                                                  OPTIONS(curve, .scope = 9), &counter, &error),
+                 ARGUMENT, "not a scope");
+    assert_fails(sparsehist_counter_new_for_curve(NULL, &view, 9, NULL, &counter, &error), ARGUMENT,
+                 "not an operation");
+    sparsehist_range no_kind = {sizeof no_kind, .high = {SPARSEHIST_NUMBER_UNSIGNED, .as.u = 5}};
+    assert_fails(sparsehist_curve_stretch(histogram, &view, &no_kind, NULL, &curve, &error),
+                 ARGUMENT, "needs the kind");
+
+    assert_ok(sparsehist_counter_new(NULL, &view, NULL, &counter, &error));
+    view.flags = SPARSEHIST_VIEW_INVERTED;
+    assert_fails(sparsehist_counter_add(counter, &view, &error), MISMATCH, "INVERTED");
+    sparsehist_counter_free(counter);
+    sparsehist_histogram_free(histogram);
+}
+
+static void the_header_has_the_librarys_version(void **state)
+{
+    (void)state;
+    char start[32];
+    int length =
+        snprintf(start, sizeof start, "%d.%d.", SPARSEHIST_VERSION_MAJOR, SPARSEHIST_VERSION_MINOR);
+    assert_memory_equal(sparsehist_version(), start, length);
+}
+
 static void a_destination_that_cannot_take_the_result_is_left_alone(void **state)
 {
     (void)state;
@@ -120,7 +179,7 @@ static void null_is_an_error_or_nothing_but_never_a_crash(void **state)
     assert_fails(sparsehist_apply(NULL, NULL, &view, &view, &error), ARGUMENT, "NULL");
     assert_fails(sparsehist_equalize(NULL, &view, NULL, NULL, &error), ARGUMENT, "NULL");
     assert_fails(sparsehist_cuda_count(NULL, &error), ARGUMENT, "NULL");
-    assert_fails(sparsehist_cuda_describe(0, NULL, &error), ARGUMENT, "size");
+    assert_fails(sparsehist_cuda_describe(0, NULL, &error), ARGUMENT, "NULL");
     assert_int_equal(sparsehist_equalize(NULL, NULL, NULL, NULL, NULL), SPARSEHIST_ERROR_ARGUMENT);
 
     assert_null(sparsehist_histogram_series(NULL, 0));
@@ -157,6 +216,9 @@ int main(void)
         cmocka_unit_test(sizes_and_strides_that_would_overflow_are_refused),
         cmocka_unit_test(options_that_do_not_suit_the_image_are_told_from_wrong_calls),
         cmocka_unit_test(a_struct_from_a_later_release_works_until_it_uses_a_new_field),
+        cmocka_unit_test(a_later_release_can_tell_which_figures_were_filled),
+        cmocka_unit_test(a_field_that_would_be_ignored_is_refused),
+        cmocka_unit_test(the_header_has_the_librarys_version),
         cmocka_unit_test(a_destination_that_cannot_take_the_result_is_left_alone),
         cmocka_unit_test(null_is_an_error_or_nothing_but_never_a_crash),
         cmocka_unit_test(reading_stops_at_the_end_of_a_histogram),

@@ -91,28 +91,37 @@ struct watcher {
     uint64_t done[8];
     size_t calls;
     size_t cancel_at;
+    uint64_t total;
 };
 
 static int watch(void *user_data, uint64_t done, uint64_t total)
 {
     struct watcher *watcher = user_data;
-    assert_int_equal(total, 10);
+    assert_int_equal(total, watcher->total);
     assert_true(watcher->calls < LENGTH(watcher->done));
     watcher->done[watcher->calls++] = done;
     return watcher->calls == watcher->cancel_at;
 }
 
-static void progress_follows_the_blocks_of_both_passes(void **state)
+static void progress_rises_once_over_all_passes_and_pages(void **state)
 {
     (void)state;
     uint8_t samples[10] = {1};
-    struct watcher watcher = {0};
+    struct watcher watcher = {.total = 20};
     sparsehist_context *context =
         must_start(OPTIONS(context, .block_pixels = 4, .progress = watch, .user_data = &watcher));
     sparsehist_view view = ROW(U8, samples, 1);
     assert_ok(sparsehist_equalize(context, &view, &view, NULL, &error));
-    const uint64_t expected[8] = {4, 8, 10, 4, 8, 10};
+    const uint64_t expected[8] = {4, 8, 10, 14, 18, 20};
     assert_memory_equal(watcher.done, expected, sizeof expected);
+
+    watcher = (struct watcher){.total = 24};
+    view.width = 4;
+    view.pages = 2;
+    assert_ok(sparsehist_clahe(context, &view, &view, NULL,
+                               OPTIONS(curve, .scope = SPARSEHIST_SCOPE_PAGE), &error));
+    const uint64_t of_a_batch[8] = {4, 8, 12, 16, 20, 24};
+    assert_memory_equal(watcher.done, of_a_batch, sizeof of_a_batch);
     sparsehist_context_free(context);
 }
 
@@ -120,7 +129,7 @@ static void a_cancelled_counter_never_hands_over_a_partial_count(void **state)
 {
     (void)state;
     uint8_t samples[10] = {1};
-    struct watcher watcher = {.cancel_at = 2};
+    struct watcher watcher = {.cancel_at = 2, .total = 10};
     sparsehist_context *context =
         must_start(OPTIONS(context, .block_pixels = 4, .progress = watch, .user_data = &watcher));
     sparsehist_view view = ROW(U8, samples, 1);
@@ -220,7 +229,8 @@ static void rows_in_any_order_make_the_histogram_that_counting_would(void **stat
     float values[] = {2, -0.0F, 2, 0, 7};
     uint64_t counts[] = {1, 2, 3, 4, 0};
     const sparsehist_view format = ROW(F32, values, 1);
-    const sparsehist_rows *rows = &(sparsehist_rows){sizeof *rows, .count = 5, values, counts, 6};
+    const sparsehist_rows *rows =
+        &(sparsehist_rows){sizeof *rows, .row_count = 5, values, counts, 6};
     sparsehist_histogram *made;
     assert_ok(sparsehist_histogram_new(&format, NULL, &rows, 1, &made, &error));
     assert_int_equal(sparsehist_histogram_series(made, 0)->skipped, 6);
@@ -241,7 +251,7 @@ int main(void)
         cmocka_unit_test(blocks_add_up_and_a_finished_counter_starts_afresh),
         cmocka_unit_test(many_blocks_of_new_values_lose_none),
         cmocka_unit_test(a_view_of_another_format_is_refused_and_the_count_goes_on),
-        cmocka_unit_test(progress_follows_the_blocks_of_both_passes),
+        cmocka_unit_test(progress_rises_once_over_all_passes_and_pages),
         cmocka_unit_test(a_cancelled_counter_never_hands_over_a_partial_count),
         cmocka_unit_test(merging_adds_shared_values_and_what_was_skipped),
         cmocka_unit_test(counts_pass_32_bits_and_never_wrap_at_64),

@@ -60,11 +60,51 @@ static void a_histogram_brings_its_colour_mode(void **state)
 
     sparsehist_counter *counter;
     view.type = SPARSEHIST_I8;
-    assert_ok(sparsehist_counter_new_for_curve(NULL, &view, NULL, &counter, &error));
+    assert_ok(sparsehist_counter_new_for_curve(NULL, &view, SPARSEHIST_OPERATION_EQUALIZE, NULL,
+                                               &counter, &error));
     sparsehist_curve *curve = must_build(must_finish(counter), view, NULL);
     assert_int_equal(sparsehist_curve_color(curve), SPARSEHIST_COLOR_LINKED);
     sparsehist_curve_free(curve);
     sparsehist_counter_free(counter);
+}
+
+static sparsehist_histogram *count_for(sparsehist_operation operation, sparsehist_view view)
+{
+    sparsehist_counter *counter;
+    assert_ok(sparsehist_counter_new_for_curve(NULL, &view, operation, NULL, &counter, &error));
+    assert_ok(sparsehist_counter_add(counter, &view, &error));
+    sparsehist_histogram *histogram = must_finish(counter);
+    sparsehist_counter_free(counter);
+    return histogram;
+}
+
+static void the_steps_have_the_defaults_of_the_one_call(void **state)
+{
+    (void)state;
+    uint8_t rgb[] = {10, 50, 90, 20, 70, 80, 40, 60, 200, 30, 65, 85};
+    uint16_t grey[] = {100, 2000, 30000};
+    uint16_t direct[LENGTH(rgb)];
+    uint16_t staged[LENGTH(rgb)];
+    sparsehist_view view = ROW(U8, rgb, 3);
+    sparsehist_curve *curve;
+
+    sparsehist_histogram *histogram = count_for(SPARSEHIST_OPERATION_STRETCH, view);
+    assert_ok(sparsehist_curve_stretch(
+        histogram, &view, NULL, OPTIONS(curve, .output_type = SPARSEHIST_U16), &curve, &error));
+    apply_and_free(curve, view, ROW(U16, staged, 3));
+    assert_ok(sparsehist_stretch(NULL, &view, &ROW(U16, direct, 3), NULL, NULL, &error));
+    assert_memory_equal(staged, direct, sizeof direct);
+    sparsehist_histogram_free(histogram);
+
+    histogram = count_for(SPARSEHIST_OPERATION_MATCH, view);
+    sparsehist_histogram *reference = must_count(ROW(U16, grey, 1), SPARSEHIST_KEY_CHANNELS);
+    assert_ok(sparsehist_curve_match(histogram, &view, reference, NULL, &curve, &error));
+    assert_int_equal(sparsehist_curve_type(curve), SPARSEHIST_U16);
+    apply_and_free(curve, view, ROW(U16, staged, 3));
+    assert_ok(sparsehist_match(NULL, &view, &ROW(U16, direct, 3), reference, NULL, &error));
+    assert_memory_equal(staged, direct, sizeof direct);
+    sparsehist_histogram_free(reference);
+    sparsehist_histogram_free(histogram);
 }
 
 static void a_plain_value_histogram_gives_the_pixels_of_equalize(void **state)
@@ -286,6 +326,7 @@ int main(void)
         cmocka_unit_test(an_unseen_value_takes_the_level_of_the_one_below_in_a_table),
         cmocka_unit_test(an_unseen_value_takes_the_level_of_the_one_below_in_a_search),
         cmocka_unit_test(a_histogram_brings_its_colour_mode),
+        cmocka_unit_test(the_steps_have_the_defaults_of_the_one_call),
         cmocka_unit_test(a_plain_value_histogram_gives_the_pixels_of_equalize),
         cmocka_unit_test(a_float_channel_that_lands_on_a_half_rounds_up),
         cmocka_unit_test(a_histogram_that_does_not_suit_the_image_is_refused),

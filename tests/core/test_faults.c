@@ -27,7 +27,7 @@ static bool strikes(enum fault fault)
     return left == 0 || (left < 0 && keeps_failing);
 }
 
-static void *counted(void *block)
+static void *tracked(void *block)
 {
     live_blocks += block != NULL;
     return block;
@@ -40,26 +40,26 @@ static void *counted(void *block)
 
 WRAPPED(void *, malloc, size_t size)
 {
-    return strikes(FAULT_MEMORY) ? NULL : counted(real_malloc(size));
+    return strikes(FAULT_MEMORY) ? NULL : tracked(real_malloc(size));
 }
 
 WRAPPED(void *, calloc, size_t count, size_t size)
 {
-    return strikes(FAULT_MEMORY) ? NULL : counted(real_calloc(count, size));
+    return strikes(FAULT_MEMORY) ? NULL : tracked(real_calloc(count, size));
 }
 
 WRAPPED(void *, realloc, void *block, size_t size)
 {
     if (strikes(FAULT_MEMORY))
         return NULL;
-    return block ? real_realloc(block, size) : counted(real_malloc(size));
+    return block ? real_realloc(block, size) : tracked(real_malloc(size));
 }
 
 WRAPPED(void *, reallocarray, void *block, size_t count, size_t size)
 {
     if (strikes(FAULT_MEMORY))
         return NULL;
-    return block ? real_reallocarray(block, count, size) : counted(real_calloc(count, size));
+    return block ? real_reallocarray(block, count, size) : tracked(real_calloc(count, size));
 }
 
 WRAPPED(void, free, void *block)
@@ -129,19 +129,20 @@ static sparsehist_status count_input(sparsehist_context *context, const struct j
 /* Counts and saves; reads that back, adds the two, and saves the sum. */
 static sparsehist_status count(sparsehist_context *context, const struct job *job)
 {
-    sparsehist_histogram *made[3] = {0};
+    sparsehist_histogram *counted = NULL, *loaded = NULL, *sum = NULL;
     const sparsehist_save_options *how = OPTIONS(save, .format = job->text);
-    sparsehist_status status = count_input(context, job, &made[0]);
+    sparsehist_status status = count_input(context, job, &counted);
     if (!status)
-        status = sparsehist_histogram_save(made[0], how, put_text, NULL, &error);
+        status = sparsehist_histogram_save(counted, how, put_text, NULL, &error);
     if (!status)
-        status = sparsehist_histogram_load(NULL, get_text, NULL, &made[1], &error);
+        status = sparsehist_histogram_load(NULL, get_text, NULL, &loaded, &error);
     if (!status)
-        status = sparsehist_merge(made[0], made[1], &made[2], &error);
+        status = sparsehist_merge(counted, loaded, &sum, &error);
     if (!status)
-        status = sparsehist_histogram_save(made[2], how, put_text, NULL, &error);
-    for (size_t i = 0; i < LENGTH(made); i++)
-        sparsehist_histogram_free(made[i]);
+        status = sparsehist_histogram_save(sum, how, put_text, NULL, &error);
+    sparsehist_histogram_free(sum);
+    sparsehist_histogram_free(loaded);
+    sparsehist_histogram_free(counted);
     return status;
 }
 

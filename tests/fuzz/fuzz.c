@@ -1,86 +1,136 @@
-/* The entry for libFuzzer. SPARSEHIST_FUZZ says what the bytes are: options, a histogram, or
- * otherwise an image. A file goes through the whole command, so that metadata is carried too. */
+/* The entry for libFuzzer. SPARSEHIST_FUZZ names the target, which says what the bytes are. A file
+ * goes through the whole command, so that the writers meet what the readers let in. The size of a
+ * case chooses the command, so that a saved one needs nothing beside it. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "arguments.h"
-#include "bytes.h"
+#include "batch/list.h"
 #include "program.h"
+#include "wrap.h"
+
+#define CHOOSE(array, size) ((array)[(size) % (sizeof(array) / sizeof *(array))])
 
 enum {
     MOST_WORDS = 32
 };
 
-static void parse_lines(char *lines)
+/* The path of a file in memory that holds these bytes, until the next call. */
+static char *as_file(const void *bytes, size_t size)
 {
-    char *words[MOST_WORDS + 1] = {0};
-    for (size_t i = 0; i < MOST_WORDS && lines; i++)
-        words[i] = strsep(&lines, "\n");
-    const char *inputs[MOST_WORDS];
-    const struct command *command = NULL;
-    struct options options = {.inputs = inputs};
-    struct failure failure = {0};
-    if (parse_arguments(words, &command, &options, &failure) != (failure.status == STATUS_DONE))
-        abort();
-}
-
-/* A changed chunk would get no further than its checksum. */
-static void mend_png(uint8_t *bytes, size_t size)
-{
-    for (size_t start = 8; start + 12 <= size && memcmp(bytes, "\x89PNG", 4) == 0;) {
-        uint64_t length = number_load(bytes + start, 4, true);
-        if (length > size - start - 12)
-            return;
-        number_store(bytes + start + 8 + length, crc32_z(0, bytes + start + 4, 4 + length), 4,
-                     true);
-        start += 12 + length;
+    static char path[32];
+    static int file;
+    if (!*path) {
+        file = memfd_create("case", 0);
+        snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     }
+    if (ftruncate(file, 0) != 0 || pwrite(file, bytes, size, 0) != (ssize_t)size)
+        abort();
+    return path;
 }
 
-/* The size chooses the command, so that a saved case needs nothing beside it. */
-static void run_on_file(const uint8_t *bytes, size_t size, bool is_histogram)
+static void run_on(const struct bytes *file, char *const command[3])
 {
-    static char *const for_images[][3] = {
-        {"equalize", "-q", "-q"},
-        {"equalize", "--format=png", "--depth=u8"},
-        {"stretch", "--format=tiff", "--color=channels"},
-        {"clahe", "--format=jpeg", "--depth=u8"},
-        {"count", "--key=color", "--format=json"},
-    };
-    static char *const for_histograms[][3] = {
-        {"stats", "-q", "-q"},
-        {"count", "--format=svg", "-q"},
-        {"count", "--format=table", "-q"},
-        {"count", "--format=json", "--type=u16"},
-        {"count", "--format=csv", "--top=3"},
-    };
-    char *const *chosen = (is_histogram ? for_histograms : for_images)[size % 5];
-    int file = memfd_create("case", 0);
-    if (file < 0 || write(file, bytes, size) != (ssize_t)size)
-        abort();
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     char *words[] = {"sparsehist",
-                     chosen[0],
-                     chosen[1],
-                     chosen[2],
-                     path,
-                     "-o",
-                     "/dev/null",
+                     "-o/dev/null",
                      "--device=cpu",
                      "-j1",
                      "--max-pixels=20000",
                      "--max-memory=4M",
+                     command[0],
+                     command[1],
+                     command[2],
+                     as_file(file->data, file->size),
                      NULL};
     int status = run_program(sizeof words / sizeof *words - 1, words);
     if (status != STATUS_DONE && status != STATUS_FILE)
         abort();
-    close(file);
+}
+
+static char *const for_images[][3] = {
+    {"equalize", "-q", "-q"},
+    {"equalize", "--format=png", "--depth=u8"},
+    {"equalize", "--format=tiff", "--pages=2-3"},
+    {"equalize", "--max-memory=2K", "--scope=page"},
+    {"stretch", "--format=tiff", "--color=channels"},
+    {"clahe", "--format=jpeg", "--depth=u8"},
+    {"count", "--key=color", "--format=json"},
+};
+
+static void fuzz_image(struct bytes *file)
+{
+    mend_png(file);
+    run_on(file, CHOOSE(for_images, file->size));
+}
+
+static void fuzz_metadata(struct bytes *block)
+{
+    struct bytes file = wrap_metadata(block);
+    run_on(&file, CHOOSE(for_images, block->size));
+    bytes_free(&file);
+}
+
+static void fuzz_histogram(struct bytes *file)
+{
+    static char *const chosen[][3] = {
+        {"stats", "--percentiles=0,33.3", "-q"}, {"count", "--format=svg", "-q"},
+        {"count", "--format=table", "-q"},       {"count", "--format=json", "--type=u16"},
+        {"count", "--format=csv", "--top=3"},    {"count", "--format=json", "--bins=7"},
+        {"count", "--format=svg", "--log"},
+    };
+    run_on(file, CHOOSE(chosen, file->size));
+}
+
+/* The case must choose no file to read or write, and no card. */
+static void confine(struct options *options, const char *image)
+{
+    const char **files[] = {&options->mask, &options->to, &options->histogram};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        *files[i] = *files[i] ? image : NULL;
+    options->input_count = options->input_count > 1 ? 2 : 1;
+    options->inputs[0] = options->inputs[1] = image;
+    options->output = "/dev/null";
+    options->files_from = options->report = options->base = NULL;
+    options->device = SPARSEHIST_DEVICE_CPU;
+    options->threads = 1;
+}
+
+/* A word a line. What the parser accepts is then run on a small image. */
+static void fuzz_options(struct bytes *lines)
+{
+    static const char *const images[] = {
+        "P5 3 2 255 abcdef",
+        "P6 2 2 65535 abcdefghijklmnopqrstuvwx",
+        "Pf 2 2 -1 abcd\xff\xff\xff\xffijk\xff@@@@",
+    };
+    struct bytes names = {0};
+    struct failure failure = {0};
+    list_read(
+        &names,
+        &(struct options){.files_from = as_file(lines->data, lines->size), .null = lines->size % 2},
+        &failure);
+    bytes_free(&names);
+
+    char *words[MOST_WORDS + 1] = {0};
+    char *rest = (char *)lines->data;
+    for (size_t i = 0; i < MOST_WORDS && rest; i++)
+        words[i] = strsep(&rest, "\n");
+    const char *inputs[MOST_WORDS];
+    const struct command *command = NULL;
+    struct options options = {.inputs = inputs};
+    failure = (struct failure){0};
+    bool is_parsed = parse_arguments(words, &command, &options, &failure);
+    if (is_parsed != (failure.status == STATUS_DONE))
+        abort();
+    if (!is_parsed || !command || !(command->audience & FOR_FILES))
+        return;
+    const char *image = CHOOSE(images, lines->size);
+    confine(&options, as_file(image, strlen(image)));
+    command->run(&options, &failure);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -88,15 +138,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *target = getenv("SPARSEHIST_FUZZ");
-    uint8_t *bytes = calloc(size + 1, 1);
-    if (!bytes || !target)
+    struct bytes copy = {0};
+    bytes_add(&copy, data, size);
+    if (copy.failed || !target)
         abort();
-    memcpy(bytes, data, size);
-    mend_png(bytes, size);
     if (strcmp(target, "options") == 0)
-        parse_lines((char *)bytes);
+        fuzz_options(&copy);
+    else if (strcmp(target, "histogram") == 0)
+        fuzz_histogram(&copy);
+    else if (strcmp(target, "metadata") == 0)
+        fuzz_metadata(&copy);
     else
-        run_on_file(bytes, size, strcmp(target, "histogram") == 0);
-    free(bytes);
+        fuzz_image(&copy);
+    bytes_free(&copy);
     return 0;
 }

@@ -1,6 +1,6 @@
 # Compiled in every build, so that it keeps up with the command. scripts/fuzz links it.
 if is_variable('cli_dep')
-  fuzz = static_library('fuzz', 'fuzz.c',
+  fuzz = static_library('fuzz', 'fuzz.c', 'wrap.c',
                         dependencies: cli_dep.partial_dependency(includes: true, compile_args: true))
   if cc.get_id() == 'clang'
     executable('fuzz', link_whole: fuzz, dependencies: cli_dep, link_args: '-fsanitize=fuzzer',

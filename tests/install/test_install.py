@@ -35,7 +35,7 @@ def test_the_command_runs_and_nothing_points_into_the_build(prefix, build, sampl
     )
     assert (tmp_path / "a.tif").read_bytes().startswith(b"II*")
     library = next(prefix.rglob("libsparsehist.so"))
-    assert "soname: [libsparsehist.so.0]" in output("readelf", "-d", library)
+    assert "soname: [libsparsehist.so.1]" in output("readelf", "-d", library)
     for binary in (library, prefix / "bin/sparsehist"):
         assert str(build) not in output("readelf", "-d", binary)
 

@@ -143,3 +143,25 @@ def test_the_examples_in_docstrings(name):
     module = importlib.import_module(f"sparsehist{name}")
     failed, attempted = doctest.testmod(module, extraglobs={"np": np, "sparsehist": sparsehist})
     assert (failed, attempted > 0) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "name", ["dtype", "key", "distinct", "total", "skipped", "values", "counts"]
+)
+def test_a_histogram_cannot_be_changed(name):
+    with pytest.raises(AttributeError):
+        setattr(histogram([1, 2]), name, 5)
+
+
+def test_channels_compare_one_by_one_and_do_not_repeat_as_a_tuple_would():
+    a, b = (histogram(noise("u8", (side, 9, 3)), channel_axis=-1) for side in (5, 9))
+    assert a.compare(b) == tuple(map(Histogram.compare, a, b))
+    assert (a.dtype, a.key, a[0].stats().skipped) == (np.uint8, "channels", 0)
+    with pytest.raises(TypeError, match="multiplied"):
+        _ = 2 * a
+
+
+def test_one_channel_comes_back_from_its_own_file():
+    one = histogram(noise("u8", (9, 9, 1)), channel_axis=-1)
+    assert ChannelHistograms.load(io.StringIO(as_text(one))) == one
+    assert sparsehist.load(io.StringIO(as_text(one))) + one == (one + one)[0]

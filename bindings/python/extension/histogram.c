@@ -120,10 +120,10 @@ static bool read_rows(PyObject *tuple, size_t value_bytes, struct given_rows *gi
                                &rows->has_nan))
         return false;
     rows->size = sizeof *rows;
-    rows->count = (uint64_t)given->counts.len / sizeof *rows->counts;
+    rows->row_count = (uint64_t)given->counts.len / sizeof *rows->counts;
     rows->values = given->values.buf;
     rows->counts = given->counts.buf;
-    return holds(&given->values, rows->count, value_bytes);
+    return holds(&given->values, rows->row_count, value_bytes);
 }
 
 static PyObject *from_rows(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -207,12 +207,13 @@ static PyObject *statistics(PyObject *Py_UNUSED(module), PyObject *pair)
 static PyObject *compare(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const sparsehist_histogram *a, *b;
-    if (!PyArg_ParseTuple(arguments, "O&O&", read_histogram, &a, read_histogram, &b))
+    unsigned index;
+    if (!PyArg_ParseTuple(arguments, "O&O&I", read_histogram, &a, read_histogram, &b, &index))
         return NULL;
     sparsehist_distances found = {.size = sizeof found};
     sparsehist_error error;
     PyThreadState *thread = PyEval_SaveThread();
-    sparsehist_status status = sparsehist_compare(a, b, 0, &found, &error);
+    sparsehist_status status = sparsehist_compare(a, b, index, &found, &error);
     PyEval_RestoreThread(thread);
     return status ? raise_error(&error)
                   : Py_BuildValue("dddd", found.ks, found.emd, found.intersection, found.js);

@@ -5,16 +5,9 @@
 #include <Python.h>
 #include <sparsehist.h>
 
-enum operation {
-    EQUALIZE,
-    STRETCH,
-    MATCH,
-    CLAHE,
-};
-
 /* An operation with all its options. It points into the tuple that it was read from. */
 struct recipe {
-    enum operation operation;
+    sparsehist_operation operation;
     sparsehist_curve_options options;
     sparsehist_range range;
     sparsehist_clahe_options clahe;

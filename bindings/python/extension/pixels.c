@@ -29,8 +29,8 @@ static sparsehist_status count_parts(sparsehist_context *context, const struct j
     sparsehist_counter *counter;
     sparsehist_status status =
         job->counts_for_curve
-            ? sparsehist_counter_new_for_curve(context, &image->format, &job->recipe.options,
-                                               &counter, error)
+            ? sparsehist_counter_new_for_curve(context, &image->format, job->recipe.operation,
+                                               &job->recipe.options, &counter, error)
             : sparsehist_counter_new(context, &image->format, &job->count_options, &counter, error);
     for (uint64_t part = first; !status && part < first + image->parts; part++) {
         sparsehist_view view = image_part(image, SOURCE, part);
@@ -85,9 +85,9 @@ static sparsehist_status draw_curve(const struct recipe *recipe,
                                     sparsehist_error *error)
 {
     const sparsehist_curve_options *options = &recipe->options;
-    if (recipe->operation == STRETCH)
+    if (recipe->operation == SPARSEHIST_OPERATION_STRETCH)
         return sparsehist_curve_stretch(histogram, format, &recipe->range, options, curve, error);
-    if (recipe->operation == MATCH)
+    if (recipe->operation == SPARSEHIST_OPERATION_MATCH)
         return sparsehist_curve_match(histogram, format, recipe->reference, options, curve, error);
     return sparsehist_curve_equalize(histogram, format, options, curve, error);
 }
@@ -154,11 +154,11 @@ static sparsehist_status transform_view(sparsehist_context *context, const struc
 {
     const sparsehist_curve_options *options = &recipe->options;
     switch (recipe->operation) {
-    case STRETCH:
+    case SPARSEHIST_OPERATION_STRETCH:
         return sparsehist_stretch(context, &from, &to, &recipe->range, options, error);
-    case MATCH:
+    case SPARSEHIST_OPERATION_MATCH:
         return sparsehist_match(context, &from, &to, recipe->reference, options, error);
-    case CLAHE:
+    case SPARSEHIST_OPERATION_CLAHE:
         return sparsehist_clahe(context, &from, &to, &recipe->clahe, options, error);
     default:
         return sparsehist_equalize(context, &from, &to, options, error);
@@ -206,7 +206,7 @@ static sparsehist_status transform_parts(sparsehist_context *context, const stru
     sparsehist_histogram *histogram = NULL;
     sparsehist_curve *curve = NULL;
     sparsehist_status status = count_parts(context, job, first, &histogram, error);
-    if (!status && job->recipe.operation == CLAHE)
+    if (!status && job->recipe.operation == SPARSEHIST_OPERATION_CLAHE)
         status = clahe_on_parts(context, job, first, histogram, error);
     else if (!status)
         status = draw_curve(&job->recipe, histogram, &job->image.format, &curve, error);
@@ -222,7 +222,7 @@ static sparsehist_status transform_all(sparsehist_context *context, void *data,
 {
     struct job *job = data;
     const struct image *image = &job->image;
-    image_plan(&job->image, job->batch_axis, job->recipe.operation == CLAHE);
+    image_plan(&job->image, job->batch_axis, job->recipe.operation == SPARSEHIST_OPERATION_CLAHE);
     job->recipe.options.scope = image->scope;
     sparsehist_status status = SPARSEHIST_OK;
     for (uint64_t i = 0; !status && i < image->batch_size; i++) {

@@ -176,7 +176,7 @@ def series_of(counted: AnyHistogram) -> tuple[Histogram, ...]:
 
 
 def length(counted: AnyHistogram) -> int:
-    return sum(each._distinct for each in series_of(counted))
+    return sum(each.distinct for each in series_of(counted))
 
 
 def emptied(counted: AnyHistogram) -> Any:

@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +27,7 @@ class Statistics:
     """A value that is undefined is None, and such a mean, stddev or entropy NaN."""
 
     count: int
+    skipped: int
     distinct: int
     min: int | float | None
     max: int | float | None
@@ -54,13 +55,15 @@ class Saved:
     _whole: _core.Handle
 
     def save(self, file: _files.File, format: TextFormat | None = None) -> None:
-        """Writes what `sparsehist count` would. The format follows the name, or is JSON."""
+        """Writes what `sparsehist count` would. The format follows the name; a stream gets JSON."""
         _files.save(self._whole, file, format)
 
     @classmethod
     def load(cls, file: _files.File, *, type: object = None) -> Self:
         """As `sparsehist.load`, for a file that is known to hold this class."""
         loaded = load(file, type=type)
+        if cls is ChannelHistograms and loaded.key == "channels":
+            return cls._of(loaded._whole)  # one channel is saved as a grey image is
         if not isinstance(loaded, cls):
             found = loaded.__class__.__name__
             raise ValueError(f"{file}: it loads as {found}; use {found}.load or sparsehist.load")
@@ -68,7 +71,7 @@ class Saved:
 
     def __add__(self, other: Self) -> Self:
         """The histogram of all that the two counted."""
-        if not isinstance(other, type(self)):
+        if not isinstance(other, Saved) or has_channels(self._whole) != has_channels(other._whole):
             return NotImplemented
         return self._of(_core.merge(self._whole, other._whole))
 
@@ -125,15 +128,6 @@ class Histogram(Saved):
     Values in a list or a range have no type: they take that of the image that they meet.
     """
 
-    dtype: np.dtype[Any]
-    """The type of the values."""
-    key: Key
-    """What was counted."""
-    total: int
-    """The sum of the counts."""
-    skipped: int
-    """The pixels that were left out: NaN, nodata, transparent or masked."""
-
     _values: Array | None = None
 
     def __init__(self, values: ArrayLike, counts: ArrayLike) -> None:
@@ -154,10 +148,10 @@ class Histogram(Saved):
 
     def _adopt(self, handle: _core.Handle, index: int) -> None:
         self._series = handle, index
-        kind, key, self._channels, self._distinct, self.total, self.skipped, self._has_nan = (
-            _core.describe_series(self._series)
+        self._type, self._key, self._channels, self._distinct, *rest = _core.describe_series(
+            self._series
         )
-        self.dtype, self.key = DTYPES[kind - 1], KEYS[key]
+        self._total, self._skipped, self._has_nan = rest
 
     @classmethod
     def _of(cls, handle: _core.Handle, index: int = 0) -> Self:
@@ -177,6 +171,31 @@ class Histogram(Saved):
 
     def _rows(self) -> Rows:
         return self.values, self.counts.view(np.uint64), self.skipped, self._has_nan
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the values."""
+        return DTYPES[self._type - 1]
+
+    @property
+    def key(self) -> Key:
+        """What was counted."""
+        return KEYS[self._key]
+
+    @property
+    def distinct(self) -> int:
+        """The number of values."""
+        return self._distinct
+
+    @property
+    def total(self) -> int:
+        """The sum of the counts."""
+        return self._total
+
+    @property
+    def skipped(self) -> int:
+        """The pixels that were left out: NaN, nodata, transparent or masked."""
+        return self._skipped
 
     @property
     def values(self) -> Array:
@@ -217,6 +236,7 @@ class Histogram(Saved):
         low, high, mean, stddev, median, mode, entropy, otsu = _core.statistics(self._series)
         return Statistics(
             count=self.total,
+            skipped=self.skipped,
             distinct=self._distinct,
             min=low,
             max=high,
@@ -232,8 +252,7 @@ class Histogram(Saved):
         """The figures of `sparsehist compare`."""
         if not isinstance(other, Histogram):
             raise TypeError(f"other must be a Histogram, not {type(other).__name__}")
-        ks, emd, intersection, js = _core.compare(self._whole, other._whole)
-        return Distances(ks=ks, emd=emd, intersection=intersection, js=js)
+        return distances(self._whole, other._whole, 0)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Histogram):
@@ -270,6 +289,27 @@ class ChannelHistograms(Saved, tuple[Histogram, ...]):  # type: ignore[misc]
     def __new__(cls, *_: object) -> Self:
         raise TypeError("ChannelHistograms come from sparsehist.histogram and sparsehist.load")
 
+    def __mul__(self, _: object) -> NoReturn:
+        raise TypeError("histograms cannot be multiplied; + adds them up")
+
+    __rmul__ = __mul__
+
+    def compare(self, other: ChannelHistograms) -> tuple[Distances, ...]:
+        """Channel by channel."""
+        if not isinstance(other, ChannelHistograms):
+            raise TypeError(f"other must be ChannelHistograms, not {type(other).__name__}")
+        return tuple(distances(self._whole, other._whole, index) for index in range(len(self)))
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the values."""
+        return self[0].dtype
+
+    @property
+    def key(self) -> Key:
+        """What was counted."""
+        return self[0].key
+
     @property
     def channels(self) -> tuple[int, ...]:
         """The channel that each is of."""
@@ -277,6 +317,11 @@ class ChannelHistograms(Saved, tuple[Histogram, ...]):  # type: ignore[misc]
 
 
 AnyHistogram: TypeAlias = Histogram | ChannelHistograms
+
+
+def distances(a: _core.Handle, b: _core.Handle, index: int) -> Distances:
+    ks, emd, intersection, js = _core.compare(a, b, index)
+    return Distances(ks=ks, emd=emd, intersection=intersection, js=js)
 
 
 def grey(dtype: np.dtype[Any]) -> _core.Format:

@@ -12,7 +12,8 @@ from ._arrays import Array, Memory
 from ._card import CardArray
 from ._image import Image
 from ._options import KEEP_MASKED, UNSTATED, check_keywords
-from ._recipe import Curve, Operation, Options, Plan
+from ._plan import Curve, Plan
+from ._recipe import Operation, Options
 
 KEYWORDS = Options.__optional_keys__
 

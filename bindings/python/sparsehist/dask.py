@@ -33,7 +33,8 @@ from ._histogram import AnyHistogram
 from ._image import Image, check_mask_shape
 from ._operations import Pair
 from ._options import UNSTATED, ImageOptions, Key, Unstated, check_keywords, runner
-from ._recipe import Curve, Operation, Options, Plan
+from ._plan import Curve, Plan
+from ._recipe import Operation, Options
 
 __all__ = ["equalize", "histogram", "match", "stretch"]
 

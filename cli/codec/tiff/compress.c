@@ -65,7 +65,7 @@ static const char *what_it_takes(const struct tiff_layout *layout)
     case COMPRESSION_JPEG:
         return type == SPARSEHIST_U8 && (samples == 1 || samples == 3) && longest_side <= 65500
                    ? NULL
-                   : "u8 gray or RGB, up to 65500 pixels wide";
+                   : "u8 grey or RGB, up to 65500 pixels wide";
     case COMPRESSION_WEBP: /* which would change the colours under transparent pixels */
         return type == SPARSEHIST_U8 && samples == 3 && longest_side <= 16383
                    ? NULL

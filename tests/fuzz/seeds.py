@@ -1,0 +1,164 @@
+"""Small sound files of every kind, cut from samples/: for the fuzzers and the truncation test.
+
+Usage: python -m fuzz.seeds PROGRAM FOLDER    writes a subfolder for each target
+"""
+
+import re
+import struct
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from cli import test_jpeg, test_metadata, test_pnm, test_saved_spelling
+from cli.helpers import chunk, jpeg, npy, opened, opened_tiff, png, stack, tiff
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+LAKE = np.asarray(Image.open(SAMPLES / "hazy-lake.png"))[::40, ::40]
+CELLS = np.asarray(Image.open(SAMPLES / "dim-cells.png"))[::50, ::90].astype(np.uint16)
+ISLAND = np.load(SAMPLES / "island.npy")[::50, ::70]
+RGBA = np.dstack([LAKE, LAKE[..., 0] % 3 * 100])
+PLANES = np.stack([CELLS + n for n in range(6)]).reshape(3, 2, *CELLS.shape)
+INDICES = LAKE[..., 0] % 4
+
+EXIF = test_metadata.exif_with_thumbnail(b"a maker's note")
+XMP = test_metadata.XMP % b"<xmp:Thumbnails>old</xmp:Thumbnails>"
+PHOTOSHOP = b"8BIM\4\x0c\0\0\0\0\0\3old\0" + b"8BIM\4\4\0\0\0\0\0\4iptc"
+GDAL = (
+    '<GDALMetadata><Item name="SCALE" sample="0" role="scale">0.1</Item>'
+    '<Item name="NODATA_VALUES">1 1 1</Item></GDALMetadata>'
+)
+NOTES = {"axes": "ZCYX", "min": 0, "Labels": list("abcdef"), "Ranges": (0.0, 9.0, 0.0, 9.0)}
+IMAGEJ = stack(PLANES, imagej=True, metadata=NOTES)
+ONE_DIRECTORY = stack(PLANES, imagej=True, truncate=True)
+OME = stack(
+    PLANES.astype(np.uint8),
+    ome=True,
+    photometric="minisblack",
+    metadata={"axes": "ZCYX", "UUID": "urn:uuid:1"},
+)
+
+
+def pngs():
+    yield from (png(pixels) for pixels in (LAKE, CELLS, RGBA, RGBA[..., 2:].astype(np.uint16)))
+    yield png(LAKE, interlaced=True)
+    yield png(INDICES, 2, palette=LAKE[0, :4], chunks=chunk(b"tRNS", b"\0\7"))
+    yield png(INDICES % 2, 1, True, chunks=chunk(b"tRNS", b"\0\1"))
+    yield png(LAKE, compress=lambda raw: zlib.compress(raw, 0))
+    yield test_metadata.photograph("png", b"a profile" * 20)
+
+
+def jpegs():
+    yield from (jpeg(LAKE, mode, optimize=True) for mode in ("RGB", "L", "CMYK"))
+    yield jpeg(LAKE, progressive=True, subsampling=0)
+    yield jpeg(LAKE, restart_marker_blocks=1)
+    yield from test_jpeg.HARMLESS.values()
+    yield test_metadata.photograph("jpeg", b"a profile" * 20)
+    yield test_metadata.jpeg_with(
+        test_metadata.segment(0xE1, EXIF),
+        test_metadata.segment(0xED, b"Photoshop 3.0\0" + PHOTOSHOP),
+    )
+
+
+def tiffs():
+    for name in ("none", "lzw", "zlib", "packbits", "zstd", "lzma", "jpeg", "webp", "lerc"):
+        yield tiff(LAKE, compression=name, rowsperstrip=8)
+    yield tiff(CELLS, compression="zlib", predictor=True, byteorder=">", tile=(16, 16))
+    yield tiff(CELLS, bitspersample=12, photometric="miniswhite")
+    yield tiff(ISLAND, compression="lzw", predictor=True, bigtiff=True)
+    yield tiff(ISLAND, extratags=[*test_metadata.GEO, (42112, "s", 0, GDAL), (42113, "s", 0, "0")])
+    yield tiff(
+        np.moveaxis(RGBA, -1, 0),
+        photometric="rgb",
+        planarconfig="separate",
+        extrasamples=["assocalpha"],
+    )
+    yield tiff(INDICES, colormap=np.arange(768, dtype=np.uint16).reshape(3, 256))
+    yield tiff(LAKE, (INDICES > 0, {"subfiletype": 4, "photometric": "mask"}), CELLS)
+    yield tiff((CELLS, {"subifds": 1}), (CELLS[::2], {"subfiletype": 1}))
+    yield from (IMAGEJ, OME, ONE_DIRECTORY)
+    yield test_metadata.photograph("tiff", b"a profile" * 20)
+
+
+def npys():
+    yield from map(npy, (LAKE, LAKE.T[0], CELLS.astype(">i8"), ISLAND, INDICES > 0))
+    yield npy(PLANES[..., :3].astype(np.float16), version=(2, 0))
+
+
+def pnms():
+    yield from test_pnm.GREYS.values()
+    yield b"P6\n# a comment\n16 10\n255\n" + LAKE.tobytes()
+    yield (
+        b"P7\nWIDTH 16\nHEIGHT 10\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
+        + RGBA.tobytes()
+    )
+    yield from (b"Pf|7 6|-1|".replace(b"|", end) + ISLAND.tobytes() for end in (b"\n", b"\r\n"))
+    yield from (b"P1 3 1 010\n", b"P4 3 1 \x40", b"P3 1 1 1000 1 20 300\n")
+
+
+IMAGES = {"png": pngs, "jpeg": jpegs, "tiff": tiffs, "npy": npys, "pnm": pnms}
+
+
+def histograms(program, forms=("csv", "json")):
+    counted = [(ISLAND, "luma"), (LAKE[0], "value"), (LAKE[:1], "channels"), (RGBA[:1], "color")]
+    for pixels, key in counted:
+        for form in forms:
+            words = [program, "count", "-", "--key", key, "--format", form]
+            yield subprocess.check_output(words, input=npy(pixels))
+
+
+def spelled_histograms():
+    for text in test_saved_spelling.SPELLINGS.values():
+        yield text if isinstance(text, bytes) else text.encode()
+
+
+def metadata_blocks():
+    """In the form that wrap.h describes."""
+    tags = [(270, 2, opened_tiff(file).pages[0].description.encode()) for file in (IMAGEJ, OME)]
+    planes = b'<TiffData IFD="1" FirstC="1" FirstZ="0" FirstT="0"><UUID FileName="a">b</UUID>'
+    tags += [(270, 2, re.sub(rb"<TiffData[^>]*>", planes + b"</TiffData>", tags[1][2]))]
+    tags += [(270, 2, b'{"shape": [6, 2, 2], "truncated": true}'), (42113, 2, b"-3.4e+38")]
+    tags += [
+        (42112, 2, GDAL.encode()),
+        (700, 1, XMP),
+        (34377, 1, PHOTOSHOP),
+        (33723, 7, b"\x1c" * 8),
+    ]
+    for code, kind, value in tags:
+        yield struct.pack(">xBH", kind, code) + value
+    yield b"eXIf" + EXIF[6:]
+    yield b"eXIf" + opened(test_metadata.photograph("jpeg")).info["exif"][6:]
+    yield b"iTXtXML:com.adobe.xmp\0\0\0\0\0" + XMP
+    yield b"iCCPname\0\0" + zlib.compress(b"a profile" * 20)
+    yield b"tEXtRaw profile type exif\0" + f"\nexif\n{len(EXIF)}\n{EXIF.hex()}\n".encode()
+    yield b"pHYs" + struct.pack(">IIB", 300, 150, 1)
+
+
+def command_lines(program):
+    values = [b"1", b"0,2", b"2.5,1e9", b"12x8", b"none", b"u16", b"luma", b"page", b"svg"]
+    for command in (b"count", b"stats", b"equalize", b"clahe", b"stretch", b"match", b"compare"):
+        text = subprocess.check_output([program, command, "--help"])
+        options = sorted(set(re.findall(rb"--[a-z-]+", text)))
+        needs = {b"match": [b"--to=a"], b"compare": [b"a", b"b"]}.get(command, [])
+        for number, option in enumerate(options):
+            yield b"\n".join([command, *needs, option, values[number % len(values)]])
+
+
+def main():
+    program, folder = map(Path, sys.argv[1:])
+    seeds = {target: files() for target, files in IMAGES.items()} | {
+        "histogram": [*histograms(program), *spelled_histograms()],
+        "metadata": metadata_blocks(),
+        "options": command_lines(program),
+    }
+    for target, files in seeds.items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(files):
+            (folder / target / str(number)).write_bytes(content)
+
+
+if __name__ == "__main__":
+    main()
