@@ -42,6 +42,7 @@ is_provided() {
     gcc-aarch64-linux-gnu) have aarch64-linux-gnu-gcc ;;
     qemu-user) have qemu-aarch64 ;;
     dpkg-dev) have dpkg-shlibdeps ;;
+    abigail-tools) have abidiff ;;
     g++) have c++ ;;
     imagemagick) convert -version ;; # other programs have that name too
     libc6-dev) cc -E -include stdio.h -x c /dev/null ;;

@@ -2,13 +2,12 @@
 
 import os
 import re
-import subprocess
 
 import pytest
 
+from support.command_help import command_names, completions, options_in_help, output
 
-def output(*words, **settings):
-    return subprocess.check_output([*map(str, words)], text=True, **settings)
+COMPLETION = "share/bash-completion/completions/sparsehist"
 
 
 @pytest.fixture(scope="module")
@@ -19,14 +18,6 @@ def prefix(build, command, tmp_path_factory):
     stage = tmp_path_factory.mktemp("stage")
     output("meson", "install", "-C", build, "--no-rebuild", "--destdir", stage)
     return next(stage.rglob("bin/sparsehist")).parents[1]
-
-
-def options_in_help(command, name):
-    return set(re.findall(r"^  (?:-., |    )(--[a-z-]+)", output(command, name, "--help"), re.M))
-
-
-def command_names(command):
-    return re.findall(r"^  (\w+) ", output(command, "--help").split("Examples")[0], re.M)
 
 
 def test_the_command_runs_and_nothing_points_into_the_build(prefix, build, samples, tmp_path):
@@ -58,17 +49,12 @@ def test_the_man_page_has_every_command_and_option(prefix, command):
     assert set(re.findall(r"(--[a-z-]+)\\fR", page)) == in_help
 
 
-def completions(prefix, *words):
-    script = 'source "$1"; COMP_WORDS=("${@:2}"); COMP_CWORD=$(($# - 2)); _sparsehist'
-    file = prefix / "share/bash-completion/completions/sparsehist"
-    shown = script + '; echo "${COMPREPLY[@]}"'
-    return output("bash", "-c", shown, "bash", file, "sparsehist", *words).split()
-
-
 def test_bash_completes_each_commands_own_options(prefix, command):
     for name in command_names(command):
-        assert completions(prefix, name) == [name]
-        assert set(completions(prefix, name, "--")) == options_in_help(command, name)
+        assert completions(prefix / COMPLETION, name) == [name]
+        assert set(completions(prefix / COMPLETION, name, "--")) == set(
+            options_in_help(command, name)
+        )
 
 
 @pytest.mark.parametrize(
@@ -85,4 +71,4 @@ def test_bash_completes_each_commands_own_options(prefix, command):
     ],
 )
 def test_bash_completes_choices_and_leaves_files_to_itself(prefix, words, expected):
-    assert completions(prefix, *words) == expected.split()
+    assert completions(prefix / COMPLETION, *words) == expected.split()

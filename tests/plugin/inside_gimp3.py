@@ -44,11 +44,14 @@ def keep_in_xcf(name, result, *filters):
         layer.append_filter(new_filter(layer, *each))
     Gimp.file_save(UNATTENDED, image, Gio.File.new_for_path(f"{result}.xcf"))
     image.delete()
+    reopen(result)
 
-    image, layer = load(f"{result}.xcf")
-    dump(layer, f"{result}.beneath")
+
+def reopen(name):
+    _, layer = load(f"{name}.xcf")
+    dump(layer, f"{name}.beneath")
     layer.merge_filters()
-    dump(layer, f"{result}.reloaded")
+    dump(layer, f"{name}.reloaded")
 
 
 Gegl.init(None)
@@ -64,3 +67,4 @@ keep_in_xcf(
     ("gegl:invert-linear",),
     ("sparsehist:stretch",),
 )
+reopen("filters")

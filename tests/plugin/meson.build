@@ -1,4 +1,10 @@
-if not (gegl_dep.found() and cmocka.found())
+if not gegl_dep.found()
+  subdir_done()
+endif
+
+executable('list-properties', 'list_properties.c', dependencies: gegl_dep)
+
+if not cmocka.found()
   subdir_done()
 endif
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from plugin.gimp import CASES, Gimp
 from plugin.pictures import by_command, read_png
+from promises.lists import STORED
 
 pytestmark = pytest.mark.xdist_group("gimp3")
 
@@ -21,6 +22,7 @@ def gimp(gegl_module, tmp_path_factory):
         name: (f"sparsehist:{each.operation}", each.properties) for name, each in CASES.items()
     }
     (gimp.folder / "cases.json").write_text(json.dumps(cases))
+    shutil.copy(STORED / "filters.xcf", gimp.folder)
     script = Path(__file__).with_name("inside_gimp3.py").read_text()
     gimp.log = gimp.run("--batch-interpreter=python-fu-eval", "--quit", "-b", script)
     return gimp
@@ -41,6 +43,11 @@ def test_a_filter_survives_in_an_xcf_file_over_untouched_pixels(gimp, command, t
     expected = CASES[name].expected(command, tmp_path)
     assert_array_equal(dumped(gimp, f"{name}.beneath", expected), CASES[name].image)
     assert_array_equal(dumped(gimp, f"{name}.reloaded", expected), expected)
+
+
+def test_the_xcf_file_of_release_1_0_shows_what_it_showed(gimp):
+    expected = np.load(STORED / "filters-shown.npy")
+    assert_array_equal(dumped(gimp, "filters.reloaded", expected), expected)
 
 
 def test_a_filter_below_that_works_in_linear_light_does_not_turn_ours_pale(gimp, command, tmp_path):

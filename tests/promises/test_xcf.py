@@ -1,0 +1,51 @@
+"""filters.xcf is from GIMP 3.0.4 and release 1.0. Beside it are its layer and what GIMP showed.
+
+Here its settings go to gegl. plugin/test_gimp3.py opens it in GIMP, where that is installed.
+"""
+
+import re
+import struct
+
+import numpy as np
+
+from cli.helpers import assert_same
+from plugin.pictures import read_tiff, write_tiff
+from promises.lists import STORED
+
+END, FILTER_ARGUMENT = 0, 45
+BOOLEAN, FLOAT, CHOICE = 2, 3, 5
+
+
+def sized(content, start):
+    """The bytes that follow their length, and where they end."""
+    end = start + 4 + int.from_bytes(content[start : start + 4])
+    return content[start + 4 : end], end
+
+
+def settings_of(content, start):
+    _version, start = sized(content, start)
+    while (kind := int.from_bytes(content[start : start + 4])) != END:
+        body, start = sized(content, start + 4)
+        if kind == FILTER_ARGUMENT:
+            name, place = sized(body, 0)
+            form = int.from_bytes(body[place : place + 4])
+            (value,) = struct.unpack(">f" if form == FLOAT else ">i", body[place + 4 :])
+            yield name[:-1].decode(), form, value
+
+
+def test_the_stored_filters_show_what_they_showed(gegl, build, tmp_path):
+    listed = gegl(program=build / "tests/plugin/list-properties")
+    content = (STORED / "filters.xcf").read_bytes()
+    words = []
+    for found in reversed([*re.finditer(rb"(sparsehist:\w+)\0", content)]):
+        operation = found[1].decode()
+        words.append(operation)
+        for name, form, value in settings_of(content, found.end()):
+            if form == CHOICE:
+                value = re.search(rf"^{operation} {name} {value} is (.*)", listed, re.M)[1]
+            words.append(f"{name}={['false', 'true'][value] if form == BOOLEAN else value}")
+    assert len(words) == 27
+
+    layer = write_tiff(tmp_path / "layer.tif", np.load(STORED / "filters-layer.npy"))
+    assert gegl(layer, "-o", tmp_path / "shown.tif", "--", *words) == ""
+    assert_same(read_tiff(tmp_path / "shown.tif"), np.load(STORED / "filters-shown.npy"))
