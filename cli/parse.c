@@ -73,9 +73,16 @@ static bool next_number(const char **text, sparsehist_number *number, long doubl
 
 bool parse_range(const char *text, sparsehist_number *low, sparsehist_number *high)
 {
+    sparsehist_number ends[2];
     long double values[2];
-    return next_number(&text, low, &values[0]) && *text++ == ',' &&
-           next_number(&text, high, &values[1]) && *text == '\0' && values[0] < values[1];
+    bool is_range = next_number(&text, &ends[0], &values[0]) && *text++ == ',' &&
+                    next_number(&text, &ends[1], &values[1]) && *text == '\0' &&
+                    values[0] < values[1];
+    if (is_range) {
+        *low = ends[0];
+        *high = ends[1];
+    }
+    return is_range;
 }
 
 bool parse_next_percent(const char **text, double *percent)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-REPOSITORY = Path(__file__).resolve().parents[1]
+from support.manual import REPOSITORY
 
 # The same examples on every run, and no verdict that depends on how busy the machine is.
 settings.register_profile(

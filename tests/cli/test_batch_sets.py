@@ -4,15 +4,14 @@ import csv
 import io
 import json
 import os
-import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cli.helpers import assert_same, noise, npy, png, scene, tiff
+from support.manual import snippets
 
 PARTS = [scene()[:20] // 2, scene()[20:31], scene()[31:] + 60]
 
@@ -166,8 +165,7 @@ def test_the_manuals_recipe_for_a_cluster_gives_the_bytes_of_scope_all(cli, dtyp
     if not shutil.which("parallel"):
         pytest.skip("GNU parallel is not installed")
     cli.plant({f"raw/{n % 4}/{n}.png": png(scene().astype(dtype) + 9 * n) for n in range(9)})
-    manual = (Path(__file__).parents[2] / "docs/batch.md").read_text()
-    recipe = re.search(r"## Across machines.*?```sh\n(.*?)```", manual, re.DOTALL)[1]
+    recipe = snippets("docs/batch.md", "sh")[-1]
     path = f"{cli.path.parent}:{os.environ['PATH']}"
     environment = cli.environment | {"PATH": path, "HOME": str(cli.folder)}
     subprocess.run(["bash", "-ec", recipe], cwd=cli.folder, env=environment, check=True)

@@ -1,10 +1,10 @@
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cli.helpers import png, scene
+from support.manual import PAGES
 
 COMMANDS = [
     "count",
@@ -112,7 +112,7 @@ BAD_VALUES = {
     "count --max-pixels": ["0", "1e9"],
     "count --max-memory": ["0", "G", "1X", "1iB", f"{2**24}T"],
     "count --output": [""],
-    "equalize --color": ["auto", "hue"],
+    "equalize --color": ["", "hue"],
     "equalize --depth": ["8", "u12"],
     "equalize --quality": ["0", "101"],
 }
@@ -169,7 +169,7 @@ def test_help_fits_a_terminal_and_the_manual_has_each_option(cli, name):
     assert text == cli.text("help", name) == cli.text("-h", name)
     assert text.startswith(f"Usage: sparsehist {name} ")
     assert max(map(len, text.splitlines())) <= 80
-    manual = (Path(__file__).parents[2] / "docs/cli.md").read_text()
+    manual = PAGES["docs/cli.md"]
     assert {option for option in re.findall(r"--[a-z-]+", text) if option not in manual} == set()
 
 

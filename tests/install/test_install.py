@@ -2,21 +2,32 @@
 
 import os
 import re
+import shutil
 
 import pytest
 
 from support.command_help import command_names, completions, options_in_help, output
+from support.manual import REPOSITORY, snippets
 
+EXAMPLE_OUTPUT = "0: 2\n10923: 1\n"
 COMPLETION = "share/bash-completion/completions/sparsehist"
 
 
+pytestmark = pytest.mark.xdist_group("install")
+
+
 @pytest.fixture(scope="module")
-def prefix(build, command, tmp_path_factory):
-    """Not the prefix that it was built for."""
+def stage(build, command, tmp_path_factory):
     if "libasan" in output("ldd", command):
         pytest.skip("a program without AddressSanitizer cannot load a library that has it")
     stage = tmp_path_factory.mktemp("stage")
     output("meson", "install", "-C", build, "--no-rebuild", "--destdir", stage)
+    return stage
+
+
+@pytest.fixture(scope="module")
+def prefix(stage):
+    """Not the prefix that it was built for."""
     return next(stage.rglob("bin/sparsehist")).parents[1]
 
 
@@ -31,14 +42,45 @@ def test_the_command_runs_and_nothing_points_into_the_build(prefix, build, sampl
         assert str(build) not in output("readelf", "-d", binary)
 
 
-def test_the_example_builds_with_pkg_config(prefix, samples, tmp_path):
+def test_the_example_builds_as_the_manual_says(prefix, samples, tmp_path):
     description = next(prefix.rglob("sparsehist.pc"))
-    flags = output(
-        "pkg-config", f"--define-variable=prefix={prefix}", "--cflags", "--libs", description
+    moved = re.sub(r"(?m)^prefix=.*", f"prefix={prefix}", description.read_text())
+    (tmp_path / description.name).write_text(moved)
+    (tmp_path / "samples").symlink_to(samples)
+    folders = {"PKG_CONFIG_PATH": tmp_path, "LD_LIBRARY_PATH": description.parents[1]}
+    (script,) = snippets("docs/library.md", "sh")
+    printed = output("bash", "-ec", script + "./a.out", cwd=tmp_path, env=os.environ | folders)
+    assert printed.startswith(EXAMPLE_OUTPUT)
+
+
+@pytest.mark.usefixtures("stage")
+def test_the_example_builds_with_a_subproject_from_git(samples, tmp_path):
+    """It is built from the last commit."""
+    if not (shutil.which("git") and (REPOSITORY / ".git").exists()):
+        pytest.skip("this is not a git checkout")
+    (wrap,) = snippets("docs/library.md", "ini")
+    (tmp_path / "subprojects").mkdir()
+    (tmp_path / "subprojects/sparsehist.wrap").write_text(wrap.replace("URL", REPOSITORY.as_uri()))
+    (tmp_path / "meson.build").write_text(
+        "project('user', 'c')\n"
+        f"executable('user', '{samples}/equalize.c', dependencies: dependency('sparsehist'))"
     )
-    output("cc", samples / "equalize.c", "-o", tmp_path / "example", *flags.split())
-    environment = {**os.environ, "LD_LIBRARY_PATH": str(description.parents[1])}
-    assert output(tmp_path / "example", env=environment).startswith("0: 2\n10923: 1\n")
+    parts = [f"-Dsparsehist:{part}=disabled" for part in ("cuda", "cli", "gegl")]
+    output("meson", "setup", "build", "--force-fallback-for=sparsehist", *parts, cwd=tmp_path)
+    output("ninja", "-C", tmp_path / "build")
+    assert output(tmp_path / "build/user").startswith(EXAMPLE_OUTPUT)
+
+
+def test_the_command_finds_the_cuda_module_of_its_own_prefix(prefix, interpreted_module, tmp_path):
+    copy = shutil.copytree(prefix, tmp_path / "copy", symlinks=True)
+    shutil.copy(interpreted_module, next(copy.rglob("sparsehist-cuda.module")))
+    assert "cuda:0" in output(copy / "bin/sparsehist", "devices", env={})
+
+
+def test_gegl_loads_the_installed_operations(stage, gegl):
+    module = next(stage.rglob("sparsehist-gegl.so"))
+    listed = gegl("--list-all", GEGL_PATH=module.parent).split()
+    assert {f"sparsehist:{name}" for name in ("equalize", "clahe", "stretch", "match")} <= {*listed}
 
 
 def test_the_man_page_has_every_command_and_option(prefix, command):

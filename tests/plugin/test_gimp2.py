@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 from plugin.gimp import CASES, INSTALLER, Gimp
 from plugin.pictures import by_command, read_png, read_tiff
+from support.manual import snippets
 
 pytestmark = pytest.mark.xdist_group("gimp2")
 
@@ -40,6 +41,8 @@ def steps():
         yield name, name, call(case.operation, case.properties, reference)
     select = "(gimp-image-select-rectangle image CHANNEL-OP-REPLACE 7 5 40 30)"
     yield PLAIN, "selection", select + call("clahe")
+    names = f'(define reference-layer (layer (open "{PLAIN}"))) (define drawable (layer image))'
+    yield PLAIN, "manual", names + snippets("docs/gimp.md", "scheme")[1]
     for i, properties in enumerate(REFUSALS):
         yield PLAIN, f"refused-{i}", call("clahe", properties)
 
@@ -91,6 +94,13 @@ def test_nothing_else_is_complained_of(gimp):
     assert gimp.log.count("execution error") == len(REFUSALS)
     assert "CRITICAL" not in gimp.log
     assert "sparsehist-WARNING" not in gimp.log
+
+
+def test_the_manuals_calls(gimp, command, tmp_path):
+    image = CASES[PLAIN].image
+    local = by_command(command, tmp_path, "clahe", image, "--clip 3 --tiles 4x8")
+    expected = by_command(command, tmp_path, "match", local, "", image)
+    assert_array_equal(read_tiff(gimp.folder / "manual.out.tif"), expected)
 
 
 def test_the_sample_script(gimp, command, samples, tmp_path):

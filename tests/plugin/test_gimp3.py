@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from plugin.gimp import CASES, Gimp
 from plugin.pictures import by_command, read_png
 from promises.lists import STORED
+from support.manual import snippets
 
 pytestmark = pytest.mark.xdist_group("gimp3")
 
@@ -70,3 +71,15 @@ def test_the_sample_script(gimp, command, samples, tmp_path):
     gimp.run("--batch-interpreter=plug-in-script-fu-eval", "--quit", "-b", script)
     expected = by_command(command, tmp_path, "clahe", read_png(Path(lake)), "--clip 3")
     assert_array_equal(read_png(gimp.folder / "out/hazy-lake.png")[..., :3], expected)
+
+
+def test_the_manuals_call(gimp, command, samples, tmp_path):
+    lake = Path(shutil.copy(samples / "hazy-lake.png", gimp.folder))
+    script = f"""
+        (define image (car (gimp-file-load RUN-NONINTERACTIVE "{lake}")))
+        (define layer (car (gimp-image-flatten image)))
+        {snippets("docs/gimp.md", "scheme")[0]}
+        (gimp-file-save RUN-NONINTERACTIVE image "manual.png")"""
+    gimp.run("--batch-interpreter=plug-in-script-fu-eval", "--quit", "-b", script)
+    expected = by_command(command, tmp_path, "clahe", read_png(lake), "--clip 3")
+    assert_array_equal(read_png(gimp.folder / "manual.png")[..., :3], expected)

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,9 +12,9 @@ from PIL import Image, ImageOps
 from skimage import exposure
 
 from python.arrays import noise
+from support.manual import PAGES, REPOSITORY, snippets
 
-REPOSITORY = Path(__file__).resolve().parents[2]
-MANUAL = (REPOSITORY / "docs/python.md").read_text()
+MANUAL = PAGES["docs/python.md"]
 ROWS = re.findall(
     r"^\| (torchvision's )?`([^`]*)` \| `([^`]*)` \| (identical|within|alike)", MANUAL, re.M
 )
@@ -28,9 +27,7 @@ def output_of(*words):
 
 
 def test_the_manuals_snippets():
-    snippets = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
-    assert len(snippets) == 2
-    assert output_of("-c", "\n".join(snippets))
+    assert output_of("-c", "\n".join(snippets("docs/python.md", "python")))
 
 
 @pytest.mark.parametrize(("of_torchvision", "theirs", "ours", "result"), ROWS)

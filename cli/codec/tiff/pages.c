@@ -34,7 +34,8 @@ static bool add_planes_without_directory(struct tiff_contents *contents, struct 
     uint64_t end =
         saturating_sum(plane.pixels_offset, saturating_product(planes, plane.pixels_size));
     bool has_directory_within = plane.offset > plane.pixels_offset && plane.offset < end;
-    bool ends_after_one = reader->input->size <= plane.pixels_offset + plane.pixels_size + 1;
+    uint64_t first_end = plane.pixels_offset + plane.pixels_size;
+    bool ends_after_one = reader->input->size <= first_end + first_end % 2; /* padded to a word */
     if (!plane.pixels_offset || has_directory_within || ends_after_one)
         return true;
     if (end > reader->input->size)

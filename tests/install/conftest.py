@@ -1,0 +1,3 @@
+from plugin.conftest import gegl, gegl_module
+
+__all__ = ["gegl", "gegl_module"]
