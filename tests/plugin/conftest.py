@@ -51,7 +51,7 @@ def gegl(gegl_module, tmp_path_factory):
             env={name: value for name, value in (base | environment).items() if value is not None},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            errors="replace",  # gegl --info prints a pointer as if it were text
             timeout=300,
         )
         assert result.returncode == 0, result.stdout

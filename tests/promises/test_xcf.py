@@ -8,12 +8,12 @@ import struct
 
 import numpy as np
 
-from cli.helpers import assert_same
 from plugin.pictures import read_tiff, write_tiff
 from promises.lists import STORED
 
 END, FILTER_ARGUMENT = 0, 45
 BOOLEAN, FLOAT, CHOICE = 2, 3, 5
+AS_FLOAT = ["gegl:convert-format", "format=R'G'B' float"]
 
 
 def sized(content, start):
@@ -39,13 +39,16 @@ def test_the_stored_filters_show_what_they_showed(gegl, build, tmp_path):
     words = []
     for found in reversed([*re.finditer(rb"(sparsehist:\w+)\0", content)]):
         operation = found[1].decode()
-        words.append(operation)
+        # From one filter to the next, GIMP passes floats.
+        words += [*(AS_FLOAT if words else []), operation]
         for name, form, value in settings_of(content, found.end()):
             if form == CHOICE:
                 value = re.search(rf"^{operation} {name} {value} is (.*)", listed, re.M)[1]
             words.append(f"{name}={['false', 'true'][value] if form == BOOLEAN else value}")
-    assert len(words) == 27
+    assert len(words) == 31
 
     layer = write_tiff(tmp_path / "layer.tif", np.load(STORED / "filters-layer.npy"))
     assert gegl(layer, "-o", tmp_path / "shown.tif", "--", *words) == ""
-    assert_same(read_tiff(tmp_path / "shown.tif"), np.load(STORED / "filters-shown.npy"))
+    levels = read_tiff(tmp_path / "shown.tif").astype(float) * 65535
+    # GIMP rounds to 16 bits by way of linear light, which can tip a value that is almost halfway.
+    assert np.abs(levels - np.load(STORED / "filters-shown.npy")).max() < 0.55
