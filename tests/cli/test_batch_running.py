@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from cli.helpers import jpeg, noise, npy, png, scene, tiff
+from support.sanitizers import is_sanitized
 
 PICTURE = png(scene())
 WORDS = ["equalize", "-r", "raw", "-o", "out"]
@@ -103,8 +104,8 @@ def test_files_run_side_by_side_and_are_reported_as_they_finish(cli):
 
 
 def peak_mebibytes(cli, *words):
-    if b"__asan_init" in cli.path.read_bytes():
-        pytest.skip("AddressSanitizer's own memory hides the program's")
+    if is_sanitized(cli.path):
+        pytest.skip("a sanitizer's own memory hides the program's")
     command = ["/usr/bin/time", "-f%M", cli.path, *words]
     return (
         int(subprocess.run(command, cwd=cli.folder, capture_output=True, check=True).stderr) / 1024

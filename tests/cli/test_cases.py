@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from cli.helpers import assert_same, png
+from support.sanitizers import is_sanitized
 
 
 def greys(*levels):
@@ -59,8 +60,8 @@ def test_counts_are_the_known_answer(each_device, case):
 
 
 def test_a_wide_range_needs_no_table_as_wide(cli):
-    if b"__asan_init" in cli.path.read_bytes():
-        pytest.skip("AddressSanitizer cannot start in a small address space")
+    if is_sanitized(cli.path):
+        pytest.skip("a sanitizer cannot start in a small address space")
 
     def limit_memory():
         resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))

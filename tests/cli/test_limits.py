@@ -18,6 +18,7 @@ from cli.helpers import (
     png_header,
     tiff,
 )
+from support.sanitizers import is_sanitized
 
 MEBIBYTE = 1 << 20
 MOST_CHANNELS = 65535
@@ -34,8 +35,8 @@ class Capped(Program):
 
 @pytest.fixture
 def capped(cli):
-    if b"__asan_init" in cli.path.read_bytes():
-        pytest.skip("AddressSanitizer reserves more address space than any cap allows")
+    if is_sanitized(cli.path):
+        pytest.skip("a sanitizer reserves more address space than any cap allows")
     return Capped(cli.path, cli.folder, ["-j2"], cli.environment)
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cli.helpers import TYPES, assert_same, chunk, noise, png, scene, tiff
+from support.sanitizers import is_sanitized
 
 FORMS = ["json", "csv", "tsv"]
 
@@ -243,8 +244,8 @@ def test_no_histogram_is_overwritten_unasked(cli):
 
 @pytest.mark.parametrize("form", ["json", "csv"])
 def test_millions_of_values_read_in_little_more_than_their_own_size(cli, form):
-    if b"__asan_init" in cli.path.read_bytes():
-        pytest.skip("AddressSanitizer's own memory hides the program's")
+    if is_sanitized(cli.path):
+        pytest.skip("a sanitizer's own memory hides the program's")
     cli.output("count", cli.save(np.arange(3_000_000, dtype=np.uint32)), "-o", f"h.{form}")
     words = ["/usr/bin/time", "-f%M", cli.path, "count", f"h.{form}", "--distinct"]
     done = subprocess.run(words, cwd=cli.folder, capture_output=True, check=True)

@@ -11,6 +11,7 @@ import pytest
 import tifffile
 
 from cli.helpers import assert_same, chunk, jpeg, noise, npy, png, png_header, scene, tiff
+from support.sanitizers import is_sanitized
 
 SIDE = 1 << 15
 ROW = (100 + np.arange(SIDE) // (SIDE // 4)).astype(np.uint8)
@@ -55,8 +56,8 @@ def test_a_file_that_changes_between_the_passes_is_an_error(cli):
 @pytest.fixture
 def large(cli):
     """The command, where its memory can be measured and there is room for large files."""
-    if b"__asan_init" in cli.path.read_bytes():
-        pytest.skip("AddressSanitizer is too slow for this, and takes memory of its own")
+    if is_sanitized(cli.path):
+        pytest.skip("a sanitizer is too slow for this, and takes memory of its own")
     if shutil.disk_usage(cli.folder).free < 8 << 30:
         pytest.skip("this needs 8 GiB of free disk")
     yield cli

@@ -8,6 +8,7 @@ import pytest
 
 from support.command_help import command_names, completions, options_in_help, output
 from support.manual import REPOSITORY, snippets
+from support.sanitizers import is_sanitized
 
 EXAMPLE_OUTPUT = "0: 2\n10923: 1\n"
 COMPLETION = "share/bash-completion/completions/sparsehist"
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.xdist_group("install")
 
 @pytest.fixture(scope="module")
 def stage(build, command, tmp_path_factory):
-    if "libasan" in output("ldd", command):
+    if is_sanitized(command):
         pytest.skip("a program without AddressSanitizer cannot load a library that has it")
     stage = tmp_path_factory.mktemp("stage")
     output("meson", "install", "-C", build, "--no-rebuild", "--destdir", stage)

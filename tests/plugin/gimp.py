@@ -20,6 +20,7 @@ from plugin.pictures import (
     reference_noise,
     write_tiff,
 )
+from support.sanitizers import is_sanitized
 
 INSTALLER = Path(__file__).parents[2] / "scripts/install-gimp"
 
@@ -58,8 +59,8 @@ class Gimp:
     def __init__(self, program, module, folder):
         if not shutil.which(program):
             pytest.skip(f"{program} is not installed")
-        if b"__asan_init" in module.read_bytes():
-            pytest.skip("GIMP cannot load what was built with AddressSanitizer")
+        if is_sanitized(module):
+            pytest.skip("GIMP cannot load what was built with a sanitizer")
         self.program, self.folder = program, folder
         self.environment = {
             "PATH": os.environ["PATH"],
