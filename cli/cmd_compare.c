@@ -119,6 +119,22 @@ static bool check_types(struct side sides[2])
     return true;
 }
 
+static bool is_inverted(const struct side *side)
+{
+    return sparsehist_histogram_format(side->histogram)->flags & SPARSEHIST_VIEW_INVERTED;
+}
+
+static void warn_of_inversion(struct side sides[2])
+{
+    const struct input *inverted = &sides[is_inverted(&sides[1])].pipeline.source.input;
+    const struct side *plain = &sides[is_inverted(&sides[0])];
+    if (is_inverted(&sides[0]) != is_inverted(&sides[1]) &&
+        !sparsehist_histogram_is_guessed(plain->histogram))
+        add_warning(inverted->failure, inverted->name,
+                    "stores white as its lowest value and the other file does not; the distances "
+                    "are between stored values");
+}
+
 static bool fill_sheet(struct sheet *sheet, struct side sides[2], double *information)
 {
     const sparsehist_histogram *histogram = better_described(sides);
@@ -173,8 +189,10 @@ static bool compare(struct side sides[2], const struct printer *printer, struct 
     a->memory_limit = b->memory_limit = a->memory_limit / 2;
     sides[0].histogram = count_whole(a);
     sides[1].histogram = sides[0].histogram ? count_whole(b) : NULL;
-    return sides[1].histogram && check_types(sides) && print_comparison(sides, printer) &&
-           pipeline_finish(a);
+    if (!sides[1].histogram || !check_types(sides))
+        return false;
+    warn_of_inversion(sides);
+    return print_comparison(sides, printer) && pipeline_finish(a);
 }
 
 /* An image is counted by the key that a saved histogram has, unless the user names one. */

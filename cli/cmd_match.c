@@ -1,5 +1,8 @@
+#include <math.h>
+
 #include "command.h"
 #include "counting.h"
+#include "extremes.h"
 #include "image_command.h"
 
 struct reference {
@@ -23,6 +26,35 @@ static const char *objection_to(const struct image *image, const void *parameter
         (image->model == MODEL_LAB) != (reference->model == MODEL_LAB))
         return "only one of the image and the reference is Lab";
     return NULL;
+}
+
+/* Another type than the reference's takes its whole range, not the part that it uses. */
+static const char *caveat_of(struct curve_request request, const sparsehist_curve *curve)
+{
+    const sparsehist_histogram *reference =
+        ((const struct reference *)request.parameters)->histogram;
+    const sparsehist_view *format = sparsehist_histogram_format(reference);
+    bool is_guessed = sparsehist_histogram_is_guessed(reference);
+    sparsehist_type own = is_guessed ? request.format->type : format->type;
+    sparsehist_type output = sparsehist_curve_type(curve);
+    if (own == output || type_is_float(output))
+        return NULL;
+    struct extremes values = NO_EXTREMES;
+    for (uint32_t i = 0; i < sparsehist_histogram_series_count(reference); i++)
+        extremes_include(&values, sparsehist_histogram_series(reference, i));
+    if (type_is_float(own))
+        return values.low < 0 || values.high > 1
+                   ? "--depth takes floats to span 0 to 1, and clamps the reference's other "
+                     "values; leave it out, or stretch the reference first"
+                   : NULL;
+    long double whole =
+        format->white ? format->white : ldexpl(1, 8 * (int)sparsehist_type_size(own));
+    long double levels =
+        ldexpl(values.high - values.low, 8 * (int)sparsehist_type_size(output)) / whole;
+    return levels > 0 && levels < 1
+               ? "--depth rescales the reference's whole type, which leaves its values less than a "
+                 "level apart; leave it out, or stretch the reference first"
+               : NULL;
 }
 
 static sparsehist_type skimage_type(const struct image *image)
@@ -72,9 +104,13 @@ static bool run(const struct options *options, struct failure *failure)
     struct reference reference = {0};
     if (open_image_batch(&batch, "match", options, failure) &&
         count_reference(&reference, &batch)) {
-        struct image_command command = {
-            "match",    SPARSEHIST_OPERATION_MATCH,   draw,
-            &reference, .skimage_type = skimage_type, .objection_to = objection_to};
+        struct image_command command = {"match",
+                                        SPARSEHIST_OPERATION_MATCH,
+                                        draw,
+                                        &reference,
+                                        .skimage_type = skimage_type,
+                                        .objection_to = objection_to,
+                                        .caveat_of = caveat_of};
         if (!options->like && !sparsehist_histogram_is_guessed(reference.histogram))
             command.output_type = sparsehist_histogram_type(reference.histogram);
         run_image_batch(&command, &batch);

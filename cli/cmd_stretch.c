@@ -1,4 +1,5 @@
 #include "command.h"
+#include "extremes.h"
 #include "image_command.h"
 #include "parse.h"
 
@@ -7,6 +8,25 @@ static sparsehist_status draw(struct curve_request request, sparsehist_curve **c
 {
     return sparsehist_curve_stretch(request.histogram, request.format, request.parameters,
                                     request.options, curve, error);
+}
+
+static const char *caveat_of(struct curve_request request, const sparsehist_curve *curve)
+{
+    uint32_t colors = request.format->channels - (request.format->alpha != SPARSEHIST_ALPHA_NONE);
+    struct extremes all = NO_EXTREMES;
+    bool has_flat_channel = false;
+    for (uint32_t i = 0; i < sparsehist_histogram_series_count(request.histogram); i++) {
+        const sparsehist_series *series = sparsehist_histogram_series(request.histogram, i);
+        if (series->channel < colors) {
+            has_flat_channel |= series->distinct == 1;
+            extremes_include(&all, series);
+        }
+    }
+    bool is_linked = sparsehist_curve_color(curve) == SPARSEHIST_COLOR_LINKED;
+    return (is_linked ? all.low == all.high : has_flat_channel)
+               ? "--range is not applied where only one value is counted; use --histogram with a "
+                 "histogram of more"
+               : NULL;
 }
 
 static bool run(const struct options *options, struct failure *failure)
@@ -20,7 +40,8 @@ static bool run(const struct options *options, struct failure *failure)
                     &range.high);
     }
     struct image_command command = {"stretch", SPARSEHIST_OPERATION_STRETCH, draw,
-                                    .parameters = &range};
+                                    .parameters = &range,
+                                    .caveat_of = options->range ? caveat_of : NULL};
     return run_image_command(&command, options, failure);
 }
 

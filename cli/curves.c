@@ -96,9 +96,16 @@ static bool fail_to_draw(struct pipeline *pipeline, const sparsehist_histogram *
     if (!options->histogram || error->status != SPARSEHIST_ERROR_MISMATCH)
         return pipeline_fail(pipeline, error);
     const char *key = better_key(histogram, options->color, image);
-    return fail(pipeline->failure, pipeline->source.input.name, "with --histogram %s: %s%s%s",
-                options->histogram, error->message, key ? "; count with --key " : "",
-                key ? key : "");
+    const char *name = pipeline->source.input.name;
+    if (!key)
+        return fail(pipeline->failure, name, "with --histogram %s: %s", options->histogram,
+                    error->message);
+    bool is_of_some_channels = strcmp(key, "channels") == 0 &&
+                               !sparsehist_histogram_is_guessed(histogram) &&
+                               sparsehist_histogram_key(histogram) == SPARSEHIST_KEY_CHANNELS;
+    return fail_usage(pipeline->failure, name, "with --histogram %s: %s; count with --key %s%s",
+                      options->histogram, error->message, key,
+                      is_of_some_channels ? " and no --channel, or give the same one here" : "");
 }
 
 static bool draw(const struct image_command *command, struct pipeline *pipeline,
@@ -108,9 +115,13 @@ static bool draw(const struct image_command *command, struct pipeline *pipeline,
     sparsehist_view format = source_format(&pipeline->source, &group->image);
     format.flags |= has_nan(group->histogram) ? SPARSEHIST_VIEW_HAS_NAN : 0;
     sparsehist_error error;
-    return command->draw((struct curve_request){histogram, &format, &wanted, command->parameters},
-                         &group->curve, &error) == SPARSEHIST_OK ||
-           fail_to_draw(pipeline, histogram, &group->image, &error);
+    struct curve_request request = {histogram, &format, &wanted, command->parameters};
+    if (command->draw(request, &group->curve, &error) != SPARSEHIST_OK)
+        return fail_to_draw(pipeline, histogram, &group->image, &error);
+    const char *caveat = command->caveat_of ? command->caveat_of(request, group->curve) : NULL;
+    if (caveat)
+        add_warning(pipeline->failure, pipeline->source.input.name, "%s", caveat);
+    return true;
 }
 
 static bool draw_shared(const struct image_command *command, struct pipeline *pipeline,

@@ -51,6 +51,8 @@ bool fail_library(struct failure *failure, const char *file, const sparsehist_er
         fail(failure, NULL, "the device is not available: %s", error->message);
         failure->status = STATUS_NO_DEVICE;
         return false;
+    case SPARSEHIST_ERROR_UNSUITED:
+        return fail_usage(failure, file, "%s", error->message);
     case SPARSEHIST_ERROR_NEGATIVE:
         return fail(failure, file, "%s; use --color linked", error->message);
     default:

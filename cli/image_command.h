@@ -27,6 +27,8 @@ struct image_command {
     sparsehist_type (*skimage_type)(const struct image *image);
     /* If not NULL, it may refuse a kind of page. */
     const char *(*objection_to)(const struct image *image, const void *parameters);
+    /* If not NULL, it may warn of a curve that is right by the rules and will surprise. */
+    const char *(*caveat_of)(struct curve_request request, const sparsehist_curve *curve);
 };
 
 /* Under --like every pixel counts. */

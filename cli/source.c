@@ -55,19 +55,21 @@ sparsehist_view source_format(const struct source *source, const struct image *i
 static bool check_page(const struct source *source, const struct image *image)
 {
     const struct options *options = source->options;
-    const struct reader *reader = &source->reader;
+    struct failure *failure = source->input.failure;
+    const char *name = source->input.name;
     if (options->counts_indices && image->model != MODEL_INDEX)
-        return reader_fail(reader,
-                           "--key index needs a palette, and the image (%s) has none; its values "
-                           "count under --key channels",
-                           image_summarize(image, 1).text);
+        return fail_usage(failure, name,
+                          "--key index needs a palette, and the image (%s) has none; its values "
+                          "count under --key channels",
+                          image_summarize(image, 1).text);
     if (alpha_choice(source) == ALPHA_LAST &&
         image->channels <= (image->model == MODEL_CMYK ? 4 : 1))
-        return reader_fail(reader, "--alpha last finds no spare channel in the image (%s)",
-                           image_summarize(image, 1).text);
+        return fail_usage(failure, name, "--alpha last finds no spare channel in the image (%s)",
+                          image_summarize(image, 1).text);
     return !options->channels || list_highest(options->channels) < image->channels ||
-           reader_fail(reader, "there is no channel %" PRIu64 ": the image has %u, numbered from 0",
-                       list_highest(options->channels), image->channels);
+           fail_usage(failure, name,
+                      "there is no channel %" PRIu64 ": the image has %u, numbered from 0",
+                      list_highest(options->channels), image->channels);
 }
 
 static bool check_pages(struct source *source)
@@ -75,9 +77,9 @@ static bool check_pages(struct source *source)
     const struct options *options = source->options;
     const struct reader *reader = &source->reader;
     if (options->pages && list_highest(options->pages) > reader->page_count)
-        return reader_fail(
-            reader, "there is no page %" PRIu64 ": the file has %" PRIu64 ", numbered from 1",
-            list_highest(options->pages), reader->page_count);
+        return fail_usage(source->input.failure, source->input.name,
+                          "there is no page %" PRIu64 ": the file has %" PRIu64 ", numbered from 1",
+                          list_highest(options->pages), reader->page_count);
     bool is_empty = reader->page_count == 0 || image_pixels(reader_page(reader, 0)) == 0;
     source->end = is_empty ? 1 : reader->page_count;
     uint64_t limit = options->max_pixels ? options->max_pixels : DEFAULT_MAX_PIXELS;

@@ -123,7 +123,10 @@ sparsehist_status expect_same_series(const sparsehist_histogram *a, const sparse
     if (has_order &&
         (a->format.model == SPARSEHIST_MODEL_BGR) != (b->format.model == SPARSEHIST_MODEL_BGR))
         return FAIL_MISMATCH(error, "cannot %s histograms of which only one is of BGR", verb);
-    bool same = a->series_count == b->series_count;
+    if (a->series_count != b->series_count)
+        return FAIL_MISMATCH(error, "cannot %s histograms of different channels, %u and %u of them",
+                             verb, a->series_count, b->series_count);
+    bool same = true;
     for (uint32_t i = 0; same && i < a->series_count; i++) {
         const struct series *left = &a->series[i];
         const struct series *right = &b->series[i];

@@ -100,9 +100,10 @@ static sparsehist_status settle_reference(const sparsehist_histogram **reference
         return FAIL_MISMATCH(error, "only one of the image and the reference " INVERTED);
     uint32_t colors = histogram_color_channels(*reference);
     if (!status && !is_grey(*reference) && colors != format.color_channels)
-        return FAIL_MISMATCH(
-            error, "the reference has %u colour channels, and must have 1 or the image's %u",
-            colors, format.color_channels);
+        return FAIL_MISMATCH(error,
+                             "the reference has %u colour channels and the image %u; it must have "
+                             "as many, or be grey",
+                             colors, format.color_channels);
     return status;
 }
 

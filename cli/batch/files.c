@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "codec/codec.h"
 #include "entries.h"
 #include "folder.h"
 #include "input.h"
@@ -128,6 +129,10 @@ static bool start_mirroring(struct naming *naming)
     if (gathering->has_output_folder && !S_ISDIR(gathering->output_folder.st_mode))
         return fail_usage(naming->failure, options->output,
                           "several inputs need a folder, and this is a file");
+    const char *extension = path_extension(options->output);
+    if (!gathering->has_output_folder && extension && codec_named(extension))
+        return fail_usage(naming->failure, options->output,
+                          "several inputs need a folder; end the name with / if this is to be one");
     naming->current_folder = getcwd(NULL, 0);
     if (!naming->current_folder)
         return fail_errno(naming->failure, ".", "open", errno);

@@ -38,8 +38,9 @@ static bool choose_layout(struct reader *reader, const struct npy_header *header
     }
     npy_parse_layout(letters, layout);
     return layout->axes == header->axes ||
-           reader_fail(reader, "--layout %s names %u axes, and the array has %u", letters,
-                       layout->axes, header->axes);
+           fail_usage(reader->input->failure, reader->input->name,
+                      "--layout %s names %u axes, and the array has %u", letters, layout->axes,
+                      header->axes);
 }
 
 static void measure(struct npy_reading *state, const struct npy_layout *layout)

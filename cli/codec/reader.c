@@ -53,7 +53,8 @@ bool reader_open(struct reader *reader, struct input *input, struct read_options
     if (!reader->codec)
         return reader_fail(reader, NOT_AN_IMAGE);
     if (options.layout && reader->codec->decoder != &npy_decoder)
-        return reader_fail(reader, "--layout is for NPY, and this is %s", reader->codec->title);
+        return fail_usage(reader->input->failure, reader->input->name,
+                          "--layout is for NPY, and this is %s", reader->codec->title);
     return open_decoder(reader);
 }
 

@@ -141,7 +141,7 @@ def test_negative_light_is_refused_with_the_way_out(cli):
         (np.zeros((1, 1), np.uint8), ["--alpha", "last"], "--alpha last"),
     ],
 )
-def test_a_count_that_the_image_cannot_give_is_its_error(cli, pixels, options, cause):
-    message = cli.error("count", cli.save(pixels), *options)
+def test_a_count_that_the_image_cannot_give_is_wrong_usage(cli, pixels, options, cause):
+    message = cli.error("count", cli.save(pixels), *options, status=2)
     assert message.startswith("in: ")
     assert cause in message

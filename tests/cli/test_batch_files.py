@@ -169,3 +169,11 @@ def test_an_empty_folder_is_said_to_be(cli):
     done = cli.run("equalize", "-r", "raw", "-o", "out")
     assert (done.returncode, done.stderr) == (0, "sparsehist: found nothing to work on\n")
     assert cli.error("stats", "-r", "raw", "--scope=all") == "found nothing to count"
+
+
+def test_a_new_folder_named_like_an_image_needs_a_slash(cli):
+    cli.plant({"a.png": png(scene()), "b.png": png(scene())})
+    words = ["equalize", "a.png", "b.png", "-o"]
+    assert "end the name with /" in cli.error(*words, "two.png", status=2)
+    cli.output(*words, "two.png/")
+    assert (cli.folder / "two.png/b.png").exists()

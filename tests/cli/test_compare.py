@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
@@ -141,3 +142,13 @@ def test_what_does_not_compare_is_refused_with_both_names(cli):
     cli.output("count", "c", "-o", "c.json")
     assert cli.error("compare", "b", "c.json") == "c.json: is of u16 samples, but b of u8"
     assert "this is the input" in cli.error("compare", "c", "c.json", "-o", "c.json")
+
+
+def test_min_is_white_beside_min_is_black_is_warned_of(cli):
+    plain = cli.save(tiff(noise((4, 4))), "plain")
+    inverted = cli.save(tiff(noise((4, 4)), photometric="miniswhite"), "inverted")
+    for pair in [(plain, inverted), (inverted, plain)]:
+        done = cli.run("compare", *pair)
+        assert done.returncode == 0
+        assert re.search("inverted: .*stores white as its lowest value", done.stderr)
+    assert cli.output("compare", inverted, inverted)

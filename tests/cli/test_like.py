@@ -120,10 +120,16 @@ def test_nodata_and_transparent_pixels_count(cli):
         ("match --like=skimage", np.uint8([1]), np.float32([1]), "float reference"),
         ("match --like=skimage", np.uint8([1]), np.int8([-1]), "negative"),
         ("match --like=skimage", np.float32([np.nan]), np.float32([1]), "image has NaN"),
-        ("match --like=skimage", scene(), np.uint8([1]), "3 channels"),
         ("match --like=skimage", scene(), scene() * np.uint16(9), "cannot hold"),
     ],
 )
 def test_what_the_peer_refuses_or_garbles_is_refused(cli, words, pixels, wanted, cause):
     reference = [] if wanted is None else ["--to", cli.save(wanted, "r")]
-    assert cause in cli.error(*words.split(), cli.save(pixels), *reference, "-o", "out.npy")
+    assert cause in cli.error(
+        *words.split(), cli.save(pixels), *reference, "-o", "out.npy", status=2
+    )
+
+
+def test_skimage_takes_no_grey_reference_for_colour(cli):
+    words = [cli.save(scene()), "--to", cli.save(np.uint8([1]), "r"), "-o", "out.npy"]
+    assert "3 channels" in cli.error("match", "--like=skimage", *words)

@@ -112,5 +112,5 @@ def test_planes_larger_than_a_slab_come_back_in_order(cli):
 
 
 def test_a_layout_must_fit_the_file(cli):
-    assert "has 2" in cli.error("count", cli.save(noise((4, 5))), "--layout", "chw")
-    assert "for NPY" in cli.error("count", cli.save(png(noise((4, 5)))), "--layout", "hw")
+    assert "has 2" in cli.error("count", cli.save(noise((4, 5))), "--layout", "chw", status=2)
+    assert "for NPY" in cli.error("count", cli.save(png(noise((4, 5)))), "--layout", "hw", status=2)

@@ -63,9 +63,16 @@ def test_a_histogram_brings_its_colour_mode(cli, form, key, chosen, plain):
 def test_a_conflicting_mode_names_the_key_to_count_with(cli, form, key, color):
     cli.output("count", cli.save(scene()), "--key", key, "-o", f"h.{form}")
     message = cli.error(
-        "equalize", "in", "-o", "o.npy", "--histogram", f"h.{form}", "--color", color
+        "equalize", "in", "-o", "o.npy", "--histogram", f"h.{form}", "--color", color, status=2
     )
     assert message.endswith(f"count with --key {color}")
+
+
+def test_a_histogram_of_some_channels_names_the_option_that_chose_them(cli):
+    cli.output("count", cli.save(scene()), "--channel=1", "-o", "h.json")
+    words = ["equalize", "in", "-o", "o.npy", "--histogram", "h.json"]
+    assert "--channel" in cli.error(*words, status=2)
+    cli.output(*words, "--channel=1")
 
 
 def test_a_curve_from_elsewhere_covers_unseen_values(each_device):

@@ -65,7 +65,7 @@ def test_only_chosen_pages_are_counted_and_written(cli):
         [[255, 128, 191]],
     ]
     assert_same(cli.equalize(file, "--pages=3"), np.uint8([[255, 0, 128]]))
-    assert "no page 4" in cli.error("count", "in", "--pages=2-4")
+    assert "no page 4" in cli.error("count", "in", "--pages=2-4", status=2)
 
 
 def test_pages_are_skipped_in_a_pipe(cli):

@@ -71,7 +71,7 @@ def test_stretch_links_rgb_by_default_between_half_a_percent_from_each_end(cli):
     ],
 )
 def test_a_range_of_values(each_device, pixels, ends, depth, expected):
-    got = each_device.result("stretch", pixels, "--range", ends, "--depth", depth)
+    got = each_device.result("stretch", pixels, "--range", ends, "--depth", depth, "-q")
     assert_same(got, TYPES[depth](expected))
 
 
@@ -131,3 +131,37 @@ def test_a_reference_that_does_not_suit_is_refused(cli, wanted, cause):
 def test_the_reference_is_not_replaced(cli):
     wanted = cli.save(png(scene()), "r.png")
     assert "--force" in cli.error("match", cli.save(scene()), "--to", wanted, "-o", wanted)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "options", "warns"),
+    [
+        ([[50, 50]], [], True),
+        ([[50, 51]], [], False),
+        ([[[10, 20, 50], [10, 20, 50]]], [], False),
+        ([[[10, 20, 50], [11, 21, 50]]], ["--color=channels"], True),
+        ([[[10, 20, 50], [11, 21, 50]]], ["--color=channels", "--channel=0,1"], False),
+        ([[[50, 255], [51, 255]]], [], False),
+    ],
+)
+def test_a_range_that_is_not_applied_is_warned_of(cli, pixels, options, warns):
+    done = cli.run("stretch", cli.save(png(np.uint8(pixels))), "--range=0,100", "-o-", *options)
+    assert (done.returncode, "--range is not applied" in done.stderr) == (0, warns)
+
+
+@pytest.mark.parametrize(
+    ("values", "warning"),
+    [
+        (np.float32([[0, 255]]), "clamps"),
+        (np.float32([[-0.5, 1]]), "clamps"),
+        (np.float32([[0, 1]]), ""),
+        (np.int64([[0, 255]]), "less than a level apart"),
+        (np.uint16([[0, 256]]), ""),
+        (np.uint16([[7, 7]]), ""),
+    ],
+)
+def test_a_depth_that_loses_the_reference_is_warned_of(cli, values, warning):
+    words = [cli.save(noise((4, 4))), "--to", cli.save(values, "to"), "--depth=u8", "-o-"]
+    done = cli.run("match", *words)
+    assert (done.returncode, bool(done.stderr)) == (0, bool(warning))
+    assert warning in done.stderr

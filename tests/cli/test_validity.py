@@ -159,7 +159,7 @@ def test_indices_stay_apart_where_their_colours_are_equal(cli):
     see_through = png(indices, palette=palette, chunks=chunk(b"tRNS", b"\0"))
     assert cli.count(see_through, "--key=index") == [{1: 1, 2: 2}]
     assert cli.count(see_through, "--key=index", "--transparent=count")[0][0] == 1
-    assert "palette" in cli.error("count", cli.save(indices), "--key=index")
+    assert "palette" in cli.error("count", cli.save(indices), "--key=index", status=2)
 
 
 def premultiplied(pixels):

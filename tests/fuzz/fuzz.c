@@ -47,7 +47,7 @@ static void run_on(const struct bytes *file, char *const command[3])
                      as_file(file->data, file->size),
                      NULL};
     int status = run_program(sizeof words / sizeof *words - 1, words);
-    if (status != STATUS_DONE && status != STATUS_FILE)
+    if (status != STATUS_DONE && status != STATUS_FILE && status != STATUS_USAGE)
         abort();
 }
 

@@ -18,12 +18,14 @@ def noise(dtype, shape, seed=0):
     return np.asarray(values / 128 if dtype.kind == "f" else values).astype(dtype)
 
 
+# Wide enough to keep its values apart at 8 bits.
+REFERENCE = noise("u16", (63,), 5) * 500
+
+
 def operate(name, image, reference=None, *, module=sparsehist, **options):
     if name != "match":
         return getattr(module, name)(image, **options)
-    return module.match(
-        image, noise("u16", (63,), 5) if reference is None else reference, **options
-    )
+    return module.match(image, REFERENCE if reference is None else reference, **options)
 
 
 def assert_same(actual, expected):

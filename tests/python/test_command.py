@@ -10,12 +10,12 @@ import sparsehist
 from PIL import Image
 
 from cli.helpers import TYPES
-from python.arrays import OPERATIONS, assert_same, noise, operate
+from python.arrays import OPERATIONS, REFERENCE, assert_same, noise, operate
 
 
 def by_command(cli, name, image, *options, reference=None):
     if name == "match":
-        reference = noise("u16", (63,), 5) if reference is None else reference
+        reference = REFERENCE if reference is None else reference
         options = (*options, "--to", cli.save(reference, "reference"))
     return np.load(io.BytesIO(cli.output(name, cli.save(image), "-q", "-o", "-", *options)))
 

@@ -111,3 +111,15 @@ def test_odd_arguments_raise_nothing_else_and_leave_the_image(function, image, s
     with suppress(TypeError, ValueError):
         function(given, *positional, **keywords)
     assert given.tolist() == image.tolist()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_depth_that_loses_the_reference_is_warned_of():
+    image = np.uint8([1, 2, 3])
+    with pytest.warns(UserWarning, match="clamps") as caught:
+        match(image, np.linspace(0, 255, 256), depth="u8")
+    assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="less than a level apart"):
+        match(image, Histogram(np.arange(256), np.ones(256, int)), depth="u8")
+    assert match(image, np.float32([0, 0.2, 1]), depth="u8").tolist() == [0, 51, 255]
+    assert match(image, np.uint16([0, 257, 514]), depth="u8").tolist() == [0, 1, 2]

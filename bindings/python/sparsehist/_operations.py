@@ -63,7 +63,8 @@ def equalize(
     alpha, transparent
         Whether the last channel is alpha, and whether to "skip" or "count" pixels where it is 0.
     nodata
-        A value that, like NaN, is neither counted nor changed.
+        A value that, like NaN, is neither counted nor changed. If `depth` cannot hold it, or NaN,
+        its lowest value stands for them, and no other sample takes that.
     mask
         Count only where this is true. The curve still applies everywhere.
     depth
@@ -159,7 +160,8 @@ def stretch(
     """Makes the low end black and the high end white, in a straight line.
 
     The ends are two `percentiles`, by default 0.5 and 99.5, or the two values of `range`. RGB is
-    "linked" by default. See `equalize` for the other keywords.
+    "linked" by default. Where only one value is counted the samples are kept, even with `range`,
+    so give tiles the whole's `histogram`. See `equalize` for the other keywords.
 
     >>> stretch(np.array([2.0, 3.0, 6.0, 9999.0]), percentiles=(0, 75))
     array([0.  , 0.25, 1.  , 1.  ])

@@ -33,6 +33,7 @@ from ._recipe import (
     follow_library,
     output_type,
     reference_axis,
+    warn_of_lost_reference,
 )
 
 
@@ -71,11 +72,10 @@ class Plan:
             reference = count_reference(reference, axis, image, operation.like, options)
         self.reference: AnyHistogram | None = reference
         depth = options.get("depth")
-        self.dtype = (
-            output_type(operation, image, self.reference)
-            if depth is None
-            else sample_type("depth", depth)
-        )
+        own = output_type(operation, image, self.reference)
+        self.dtype = own if depth is None else sample_type("depth", depth)
+        if self.reference is not None and not like and self.reference.key != "color":
+            warn_of_lost_reference(self.reference, own, self.dtype)
         self.runner = image.runner(options)
         kind = OPERATIONS.index(operation.name)
         self.head = kind, color, chosen, TYPES[self.dtype], like, operation.range, operation.clahe

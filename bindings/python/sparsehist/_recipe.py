@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from . import _core
 from ._arrays import AnyImage, is_pillow
 from ._counting import count
-from ._histogram import AnyHistogram
+from ._histogram import AnyHistogram, ChannelHistograms
 from ._image import Image, axis_in
 from ._options import (
     COUNT_TRANSPARENT,
@@ -156,3 +157,23 @@ def output_type(
     if reference is None or _core.describe(reference._whole)[3]:
         return own
     return reference.dtype
+
+
+def warn_of_lost_reference(
+    reference: AnyHistogram, own: np.dtype[Any], depth: np.dtype[Any]
+) -> None:
+    """Another type than the reference's takes its whole range, not the part that it uses."""
+    if own == depth or depth.kind == "f":
+        return
+    parts = [each for each in ChannelHistograms._of(reference._whole) if each.distinct]
+    low = min((each.percentile(0) for each in parts), default=0)
+    high = max((each.percentile(100) for each in parts), default=0)
+    if own.kind == "f" and (low < 0 or high > 1):
+        fault = "takes floats to span 0 to 1, and clamps the reference's other values"
+    elif own.kind != "f" and 0 < high - low < 256 ** (own.itemsize - depth.itemsize):
+        fault = (
+            f"rescales all of {own}, which leaves the reference's values less than a level apart"
+        )
+    else:
+        return
+    warnings.warn(f"depth= {fault}; give the reference as {depth} instead", stacklevel=5)
