@@ -111,10 +111,11 @@ def test_a_grid_finer_than_the_pixels_is_a_tile_for_each(capped):
     assert_same(capped.result("clahe", pixels, "--tiles=4000000000"), finest)
 
 
-@pytest.mark.parametrize(("tiles", "cause"), [(30, "out of memory"), (31, "1 GiB")])
-def test_a_grid_too_large_for_memory_or_for_the_limit(capped, tiles, cause):
+@pytest.mark.parametrize(("tiles", "cause", "status"), [(30, "out of memory", 1), (31, "1 GiB", 2)])
+def test_a_grid_too_large_for_memory_or_for_the_limit(capped, tiles, cause, status):
     name = capped.save(noise((1000, 1000), np.uint16))
-    assert cause in capped.error("clahe", name, "-o-", f"--tiles={tiles}", "--bins=65536")
+    grid = (f"--tiles={tiles}", "--bins=65536")
+    assert cause in capped.error("clahe", name, "-o-", *grid, status=status)
 
 
 def test_the_widest_jpeg(capped):
@@ -127,7 +128,7 @@ def test_a_colour_has_up_to_64_bits(capped):
     white = np.full((1, 1, 4), 65535, np.uint16)
     assert capped.count(white, "--key=color") == [{(65535,) * 4: 1}]
     name = capped.save(np.zeros((1, 1, 9), np.uint8))
-    assert "64" in capped.error("count", name, "--key=color")
+    assert "64" in capped.error("count", name, "--key=color", status=2)
 
 
 @pytest.mark.parametrize("option", ["--top", "--bins", "--threads", "--max-pixels", "--max-memory"])
