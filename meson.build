@@ -28,7 +28,6 @@ if have_cuda
   endif
 endif
 
-subdir('common')
 subdir('core')
 subdir('cli')
 subdir('plugin')

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 
 enum {
     HUGE_PAGE = 2 << 20
@@ -26,7 +26,7 @@ void *buffer_allocate(size_t size)
 void limit_idle_memory(uint64_t bytes)
 {
 #ifdef M_MMAP_THRESHOLD
-    int kept = (int)least(greatest(bytes, 1 << 18), 16 << 20);
+    int kept = (int)min_u64(max_u64(bytes, 1 << 18), 16 << 20);
     mallopt(M_MMAP_THRESHOLD, kept / 2);
     mallopt(M_TRIM_THRESHOLD, kept);
 #endif

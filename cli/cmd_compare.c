@@ -58,7 +58,7 @@ static bool count_pairs(struct side sides[2], sparsehist_joint *joint)
     FOR_PAGES (page, &first->source, 0, first->source.end) {
         if (!strips_start_counting(&a, page) || !strips_start_counting(&b, other))
             return false;
-        a.step = b.step = least(a.step, b.step);
+        a.step = b.step = min_u64(a.step, b.step);
         sparsehist_view views[2];
         while (strips_next_to_count(&a, &views[0]) && strips_next_to_count(&b, &views[1])) {
             sparsehist_error error;

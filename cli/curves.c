@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "labels.h"
+#include "base/labels.h"
 
 static sparsehist_curve_options curve_options(const struct pipeline *pipeline,
                                               const struct image *image)

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "number.h"
+#include "base/number.h"
 
 struct extremes {
     long double low;

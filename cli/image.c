@@ -42,7 +42,7 @@ struct strip strip_part(const struct image *image, struct strip strip, uint64_t 
 {
     return (struct strip){strip.samples + first * image_row_bytes(image),
                           strip.mask ? strip.mask + first * image->width : NULL,
-                          least(rows, strip.rows - first)};
+                          min_u64(rows, strip.rows - first)};
 }
 
 sparsehist_view image_format(const struct image *image)

@@ -2,8 +2,8 @@
 #ifndef CLI_IMAGE_H
 #define CLI_IMAGE_H
 
-#include "arithmetic.h"
-#include "labels.h"
+#include "base/arithmetic.h"
+#include "base/labels.h"
 
 enum {
     MOST_CHANNELS = 65535

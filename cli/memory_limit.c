@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 #include "parse.h"
 
 /* The lowest limit of a control group and those above it. In a container the path may name more
@@ -23,7 +23,7 @@ static uint64_t limit_of_group(const char *root, char *group, const char *file)
         const char *digits = stream ? fgets(line, sizeof line, stream) : NULL;
         uint64_t bytes;
         if (digits && parse_digits(&digits, &bytes))
-            limit = least(limit, bytes);
+            limit = min_u64(limit, bytes);
         if (stream)
             fclose(stream);
     }
@@ -37,10 +37,10 @@ static uint64_t limit_of_groups(void)
     for (char line[PATH_MAX]; groups && fgets(line, sizeof line, groups);) {
         char *version_1 = strstr(line, ":memory:");
         if (strncmp(line, "0::", 3) == 0)
-            limit = least(limit, limit_of_group("/sys/fs/cgroup", line + 3, "memory.max"));
+            limit = min_u64(limit, limit_of_group("/sys/fs/cgroup", line + 3, "memory.max"));
         else if (version_1)
-            limit = least(limit, limit_of_group("/sys/fs/cgroup/memory", version_1 + 8,
-                                                "memory.limit_in_bytes"));
+            limit = min_u64(limit, limit_of_group("/sys/fs/cgroup/memory", version_1 + 8,
+                                                  "memory.limit_in_bytes"));
     }
     if (groups)
         fclose(groups);
@@ -53,8 +53,8 @@ uint64_t memory_available(void)
     uint64_t limit = pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : UINT64_MAX;
     struct rlimit address_space;
     if (getrlimit(RLIMIT_AS, &address_space) == 0)
-        limit = least(limit, address_space.rlim_cur);
-    return least(limit, limit_of_groups());
+        limit = min_u64(limit, address_space.rlim_cur);
+    return min_u64(limit, limit_of_groups());
 }
 
 struct size_text size_as_text(uint64_t bytes)

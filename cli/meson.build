@@ -9,7 +9,7 @@ foreach each : [png_dep, jpeg_dep, tiff_dep, zlib_dep, isal_dep]
   endif
 endforeach
 
-cli_includes = [common_include, include_directories('.')]
+cli_includes = [core_include, include_directories('.')]
 cli_libraries = [png_dep, jpeg_dep, tiff_dep, zlib_dep, isal_dep, cc.find_library('m', required: false)]
 
 cli_library = static_library(

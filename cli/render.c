@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/number.h"
 #include "buffer.h"
 #include "convert.h"
-#include "number.h"
 #include "sample.h"
 #include "sidecars.h"
 
@@ -196,7 +196,7 @@ bool render_page(struct strips *strips, struct writer *writer, uint64_t page)
                            .result = writer_adapt(writer, &strips->image)};
     job.result.nodata = nodata_of_result(pipeline->options, group, job.result.type);
     job.inverts = job.result.is_inverted != strips->image.is_inverted;
-    job.step = least(strips_step(pipeline, &job.result), strips->rows);
+    job.step = min_u64(strips_step(pipeline, &job.result), strips->rows);
     struct image declared = job.result;
     settle_nodata(pipeline, writer, &declared, job.inverts);
     job.room = buffer_allocate(job.step * image_row_bytes(&job.result) << pipeline->overlaps);

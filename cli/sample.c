@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/half.h"
 #include "bytes.h"
-#include "half.h"
 
 #define HALF_NAN 0x7e00
 

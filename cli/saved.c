@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/labels.h"
 #include "codec/codec.h"
-#include "labels.h"
 
 bool input_may_be_saved(const struct input *input)
 {

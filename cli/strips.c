@@ -19,8 +19,8 @@ static uint64_t row_bytes(const struct image *image)
 
 uint64_t strips_step(const struct pipeline *pipeline, const struct image *image)
 {
-    uint64_t bytes = least(STRIP_BYTES, pipeline->memory_limit / 8);
-    return least(greatest(bytes / greatest(row_bytes(image), 1), 1), image->height);
+    uint64_t bytes = min_u64(STRIP_BYTES, pipeline->memory_limit / 8);
+    return min_u64(max_u64(bytes / max_u64(row_bytes(image), 1), 1), image->height);
 }
 
 struct needs {
@@ -38,14 +38,14 @@ static struct needs measure(const struct pipeline *pipeline, sparsehist_type out
         struct image image = source_image(source, page);
         image.height = source_rows(source, page);
         uint64_t bytes = saturating_product(row_bytes(&image), image.height);
-        needs.round = pipeline->options->scope == SCOPE_PAGE ? greatest(needs.round, bytes)
+        needs.round = pipeline->options->scope == SCOPE_PAGE ? max_u64(needs.round, bytes)
                                                              : saturating_sum(needs.round, bytes);
-        needs.strip = greatest(
-            needs.strip, saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
+        needs.strip = max_u64(needs.strip,
+                              saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
         needs.has_several |= strips_step(pipeline, &image) < image.height;
         image.type = output_type ? output_type : image.type;
         if (pipeline->divides_alpha || pipeline->is_read_twice)
-            needs.output = greatest(
+            needs.output = max_u64(
                 needs.output, saturating_product(row_bytes(&image), strips_step(pipeline, &image)));
     }
     return needs;
@@ -62,7 +62,7 @@ bool strips_plan(struct pipeline *pipeline, sparsehist_type output_type)
         return reader_fail(&source->reader,
                            "the image needs %s of memory, and the limit is %s; raise --max-memory",
                            size_as_text(needed).text, size_as_text(limit).text);
-    uint64_t allowance = pipeline->options->max_memory ? limit / 2 : least(MOST_KEPT, limit / 2);
+    uint64_t allowance = pipeline->options->max_memory ? limit / 2 : min_u64(MOST_KEPT, limit / 2);
     pipeline->keeps_pixels =
         pipeline->is_read_twice && saturating_sum(needs.round, beside) <= allowance;
     if (pipeline->is_read_twice && !pipeline->keeps_pixels && !input_make_seekable(&source->input))
@@ -97,7 +97,7 @@ bool strips_start_page(struct strips *strips, uint64_t page)
         strips->step = sample_size > 2 ? strips->rows : strips->step * image->channels;
     uint64_t rows = pipeline->keeps_pixels
                         ? strips->rows
-                        : least(strips->step << pipeline->overlaps, strips->rows);
+                        : min_u64(strips->step << pipeline->overlaps, strips->rows);
     uint8_t *room = pipeline->pixels + strips->kept_bytes;
     strips->room =
         (struct strip){room, image->has_mask ? room + rows * image_row_bytes(image) : NULL, rows};
@@ -120,7 +120,7 @@ bool strips_next(struct strips *strips, struct strip *strip)
     struct pipeline *pipeline = strips->pipeline;
     if (strips->next_row == strips->rows)
         return false;
-    uint64_t rows = least(strips->step, strips->rows - strips->next_row);
+    uint64_t rows = min_u64(strips->step, strips->rows - strips->next_row);
     if (strips->room_used + rows > strips->room.rows)
         strips->room_used = 0;
     *strip = strip_part(&strips->image, strips->room, strips->room_used, rows);

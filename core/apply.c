@@ -1,6 +1,6 @@
+#include "base/error.h"
 #include "curve.h"
 #include "dispatch.h"
-#include "error.h"
 
 struct use {
     const struct mapping *mapping;

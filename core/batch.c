@@ -1,10 +1,10 @@
 /* An operation on each page by itself. A small page can fill neither several threads nor a card, so
  * small pages run side by side. */
+#include "base/error.h"
 #include "counter.h"
 #include "cpu/parallel.h"
 #include "curve.h"
 #include "dispatch.h"
-#include "error.h"
 #include "operation.h"
 
 #include <inttypes.h>

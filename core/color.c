@@ -1,8 +1,8 @@
 #include "color.h"
 
-#include "error.h"
-#include "labels.h"
-#include "sized.h"
+#include "base/error.h"
+#include "base/labels.h"
+#include "base/sized.h"
 
 sparsehist_key color_key(sparsehist_color color)
 {

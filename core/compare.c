@@ -1,8 +1,8 @@
 /* Shares are kept as whole numbers over N_a N_b, so equal shares differ by exactly 0. */
+#include "base/error.h"
+#include "base/sized.h"
 #include "compensated.h"
 #include "conform.h"
-#include "error.h"
-#include "sized.h"
 #include "type.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "conform.h"
 
-#include "error.h"
-#include "labels.h"
+#include "base/error.h"
+#include "base/labels.h"
 #include "ledger.h"
 #include "type.h"
 

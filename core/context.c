@@ -1,8 +1,8 @@
 #include "context.h"
 
-#include "error.h"
+#include "base/error.h"
+#include "base/sized.h"
 #include "module.h"
-#include "sized.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "counter.h"
 
+#include "base/error.h"
 #include "dispatch.h"
-#include "error.h"
 #include "histogram.h"
 #include "pile.h"
 #include "recipe.h"

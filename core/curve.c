@@ -1,9 +1,9 @@
 #include "curve.h"
 
+#include "base/error.h"
+#include "base/labels.h"
 #include "color.h"
 #include "conform.h"
-#include "error.h"
-#include "labels.h"
 #include "lookup.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "dispatch.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "tally.h"
 
 /* Under DEVICE_AUTO, a card with no room for this many pixels is left alone. */

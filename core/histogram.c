@@ -1,7 +1,7 @@
 #include "histogram.h"
 
+#include "base/raw.h"
 #include "cpu/each_type.h"
-#include "raw.h"
 #include "type.h"
 
 #include <stdlib.h>

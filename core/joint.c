@@ -1,11 +1,11 @@
 /* Two codes side by side are a pixel of two channels, and so are counted as any colour is. */
-#include "array.h"
+#include "base/array.h"
+#include "base/error.h"
+#include "base/sized.h"
 #include "conform.h"
 #include "dispatch.h"
-#include "error.h"
 #include "percentile.h"
 #include "recipe.h"
-#include "sized.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "ledger.h"
 
-#include "error.h"
-#include "number.h"
-#include "shortest.h"
+#include "base/error.h"
+#include "base/number.h"
+#include "base/shortest.h"
 #include "text/numeral.h"
 #include "type.h"
 

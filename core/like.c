@@ -1,12 +1,12 @@
 #include "like.h"
 
+#include "base/error.h"
+#include "base/labels.h"
+#include "base/number.h"
+#include "base/sized.h"
 #include "color.h"
 #include "curve.h"
-#include "error.h"
-#include "labels.h"
 #include "lookup.h"
-#include "number.h"
-#include "sized.h"
 
 #include <math.h>
 

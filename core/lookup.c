@@ -1,7 +1,7 @@
 #include "lookup.h"
 
-#include "array.h"
-#include "error.h"
+#include "base/array.h"
+#include "base/error.h"
 #include "search.h"
 #include "tiles.h"
 

@@ -1,6 +1,6 @@
+#include "base/error.h"
 #include "conform.h"
 #include "curve.h"
-#include "error.h"
 #include "like.h"
 #include "lookup.h"
 #include "operation.h"

@@ -1,6 +1,6 @@
+#include "base/error.h"
+#include "base/labels.h"
 #include "conform.h"
-#include "error.h"
-#include "labels.h"
 
 static sparsehist_status merge_series(const struct series *a, const struct series *b,
                                       struct series *sum, sparsehist_error *error)

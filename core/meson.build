@@ -1,5 +1,5 @@
 public_include = include_directories('include')
-core_include = include_directories('.', 'include', '../common')
+core_include = include_directories('.', 'include')
 module_dir = get_option('libdir') / 'sparsehist'
 
 core_dependencies = [dependency('threads'), dependency('dl'), cc.find_library('m', required: false)]
@@ -20,9 +20,19 @@ endif
 
 core = static_library(
   'sparsehist-core',
-  common_sources,
+  'base/array.c',
+  'base/buffered_writer.c',
+  'base/error.c',
+  'base/escape.c',
+  'base/labels.c',
+  'base/number.c',
+  'base/ranking.c',
+  'base/shortest.c',
+  'base/sized.c',
+  'base/sum.c',
+  'base/thread.c',
+  'base/version.c',
   'apply.c',
-  'array.c',
   'batch.c',
   'clahe.c',
   'color.c',
@@ -33,7 +43,6 @@ core = static_library(
   'curve.c',
   'dispatch.c',
   'equalize.c',
-  'error.c',
   'format.c',
   'histogram.c',
   'joint.c',
@@ -50,14 +59,12 @@ core = static_library(
   'recipe.c',
   'rows.c',
   'search.c',
-  'sized.c',
   'statistics.c',
   'stretch.c',
   'tally.c',
   'tiler.c',
   'tiles.c',
   'type.c',
-  'version.c',
   'view.c',
   'walk.c',
   'cpu/attempt.c',

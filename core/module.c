@@ -1,7 +1,7 @@
 #include "module.h"
 
-#include "error.h"
-#include "sized.h"
+#include "base/error.h"
+#include "base/sized.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -1,9 +1,9 @@
 #include "operation.h"
 
+#include "base/error.h"
+#include "base/sized.h"
 #include "color.h"
 #include "dispatch.h"
-#include "error.h"
-#include "sized.h"
 
 static sparsehist_status read_operands(const sparsehist_view *source,
                                        const sparsehist_view *destination, struct operand *from,

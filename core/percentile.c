@@ -1,9 +1,9 @@
 #include "percentile.h"
 
-#include "error.h"
+#include "base/error.h"
+#include "base/shortest.h"
+#include "base/sized.h"
 #include "histogram.h"
-#include "shortest.h"
-#include "sized.h"
 #include "type.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 #include "recipe.h"
 
+#include "base/error.h"
+#include "base/labels.h"
+#include "base/sized.h"
 #include "color.h"
-#include "error.h"
-#include "labels.h"
-#include "sized.h"
 
 #include <inttypes.h>
 

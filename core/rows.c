@@ -1,9 +1,9 @@
 /* A histogram from values and counts that the caller has. */
-#include "error.h"
+#include "base/error.h"
+#include "base/raw.h"
+#include "base/sized.h"
 #include "histogram.h"
-#include "raw.h"
 #include "recipe.h"
-#include "sized.h"
 
 /* False for NaN. */
 static bool key_in_row(const struct series *series, const void *values, uint64_t row, uint64_t *key)

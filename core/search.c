@@ -1,6 +1,6 @@
 #include "search.h"
 
-#include "array.h"
+#include "base/array.h"
 
 #define STEPS_A_ZONE 64
 #define MOST_ZONE_BITS 12

@@ -1,7 +1,7 @@
+#include "base/error.h"
+#include "base/sized.h"
 #include "compensated.h"
-#include "error.h"
 #include "histogram.h"
-#include "sized.h"
 #include "type.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef SPARSEHIST_STEPS_H
 #define SPARSEHIST_STEPS_H
 
-#include "raw.h"
+#include "base/raw.h"
 
 /* The arrays are as narrow as the samples, since a float curve can have a step for each pixel. */
 struct steps {

@@ -1,8 +1,8 @@
 #include "tally.h"
 
-#include "array.h"
+#include "base/array.h"
+#include "base/error.h"
 #include "compensated.h"
-#include "error.h"
 
 #include <math.h>
 

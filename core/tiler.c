@@ -1,13 +1,13 @@
 #include "tiler.h"
 
+#include "base/error.h"
+#include "base/sized.h"
 #include "color.h"
 #include "curve.h"
 #include "dispatch.h"
-#include "error.h"
 #include "like.h"
 #include "percentile.h"
 #include "recipe.h"
-#include "sized.h"
 #include "tiles.h"
 #include "view.h"
 

@@ -2,7 +2,7 @@
 #ifndef SPARSEHIST_TYPE_H
 #define SPARSEHIST_TYPE_H
 
-#include "number.h"
+#include "base/number.h"
 #include "rules/real.h"
 
 static inline bool type_exists(sparsehist_type type)

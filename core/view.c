@@ -1,7 +1,7 @@
 #include "view.h"
 
-#include "error.h"
-#include "sized.h"
+#include "base/error.h"
+#include "base/sized.h"
 
 #include <inttypes.h>
 

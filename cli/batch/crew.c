@@ -14,7 +14,7 @@ bool crew_open(struct crew *crew, struct worker *first, const struct options *op
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_changed = PTHREAD_COND_INITIALIZER,
         .memory_limit =
-            least(options->max_memory ? options->max_memory : memory_available(), PTRDIFF_MAX),
+            min_u64(options->max_memory ? options->max_memory : memory_available(), PTRDIFF_MAX),
         .is_on_card = options->device == SPARSEHIST_DEVICE_CUDA ||
                       options->algorithm == SPARSEHIST_ALGORITHM_PAPER,
         .card_lock = PTHREAD_MUTEX_INITIALIZER,

@@ -20,24 +20,24 @@ bool journal_open(struct journal *journal, const struct options *options, struct
     return journal->report || fail_errno(failure, options->report, "write", errno);
 }
 
-static void add_string(struct batcher *line, const char *before, const char *text)
+static void add_string(struct buffered_writer *line, const char *before, const char *text)
 {
-    batcher_print(line, "%s\"", before);
-    batcher_add_escaped(line, ESCAPE_JSON, text);
-    batcher_print(line, "\"");
+    buffered_print(line, "%s\"", before);
+    buffered_add_escaped(line, ESCAPE_JSON, text);
+    buffered_print(line, "\"");
 }
 
 /* A message about another file, such as the mask or the output, names it. */
-static void add_message(struct batcher *line, const char *before, const struct entry *entry,
+static void add_message(struct buffered_writer *line, const char *before, const struct entry *entry,
                         const char *file, const char *message)
 {
-    batcher_print(line, "%s\"", before);
+    buffered_print(line, "%s\"", before);
     if (file && strcmp(file, input_name(entry->input)) != 0) {
-        batcher_add_escaped(line, ESCAPE_JSON, file);
-        batcher_print(line, ": ");
+        buffered_add_escaped(line, ESCAPE_JSON, file);
+        buffered_print(line, ": ");
     }
-    batcher_add_escaped(line, ESCAPE_JSON, message);
-    batcher_print(line, "\"");
+    buffered_add_escaped(line, ESCAPE_JSON, message);
+    buffered_print(line, "\"");
 }
 
 static void write_report(struct journal *journal, const struct entry *entry)
@@ -47,8 +47,8 @@ static void write_report(struct journal *journal, const struct entry *entry)
                                                 [VERDICT_IGNORED] = "ignored",
                                                 [VERDICT_FAILED] = "failed"};
     const struct failure *failure = entry->failure;
-    struct batcher line;
-    batcher_start_on(&line, journal->report);
+    struct buffered_writer line;
+    buffered_start_on(&line, journal->report);
     add_string(&line, "{\"file\": ", entry->input);
     add_string(&line, ", \"status\": ", words[entry->verdict]);
     if (entry->output)
@@ -63,8 +63,8 @@ static void write_report(struct journal *journal, const struct entry *entry)
                         warning->message);
         has_warnings |= !warning->is_note;
     }
-    batcher_print(&line, has_warnings ? "]}\n" : "}\n");
-    batcher_flush(&line);
+    buffered_print(&line, has_warnings ? "]}\n" : "}\n");
+    buffered_flush(&line);
     if ((fflush(journal->report) != 0 || line.failed) && !journal->report_error)
         journal->report_error = errno;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "number.h"
+#include "base/number.h"
 #include "stopwatch.h"
 #include "text/style.h"
 

@@ -202,7 +202,7 @@ bool batch_run(struct batch *batch, const struct task *task)
         total.work += needs_work(file, task) ? work_of(file) : 0;
     }
     progress_start(&batch->crew.progress, task->label, total);
-    size_t workers = task->is_serial ? 1 : greatest(least(batch->crew.threads, total.files), 1);
+    size_t workers = task->is_serial ? 1 : max_u64(min_u64(batch->crew.threads, total.files), 1);
     if (total.files > 1)
         limit_idle_memory(batch->crew.memory_limit / 4 / workers);
     struct schedule schedule = {batch, task, .window = workers > 1 ? JOBS_A_THREAD * workers : 1};

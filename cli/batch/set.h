@@ -2,8 +2,8 @@
 #ifndef CLI_SET_H
 #define CLI_SET_H
 
+#include "base/sum.h"
 #include "batch.h"
-#include "sum.h"
 
 /* Zero is empty. */
 struct set {

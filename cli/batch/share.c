@@ -2,9 +2,9 @@
 
 #include <stdatomic.h>
 
+#include "base/thread.h"
 #include "crew.h"
 #include "image.h"
-#include "thread.h"
 
 enum {
     MOST_HELPERS = 63
@@ -52,7 +52,7 @@ static void hire_helpers(struct tasks *tasks)
     if (!tasks->crew || taken >= tasks->count)
         return;
     uint32_t idle = crew_borrow_threads(
-        tasks->crew, (uint32_t)least(tasks->count - taken, MOST_HELPERS - tasks->helper_count));
+        tasks->crew, (uint32_t)min_u64(tasks->count - taken, MOST_HELPERS - tasks->helper_count));
     for (; idle > 0 && thread_start(&tasks->helpers[tasks->helper_count], help, tasks); idle--)
         tasks->helper_count++;
     if (idle > 0)

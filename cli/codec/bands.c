@@ -86,8 +86,8 @@ bool bands_write(struct bands *bands, struct writer *writer, struct strip strip)
     for (uint64_t done = 0; done < strip.rows;) {
         const uint8_t *samples = strip.samples + done * row_bytes;
         uint64_t first_row = writer->rows_written + done - bands->waiting_rows;
-        uint64_t rows = least(bands->rows, writer->image.height - first_row);
-        uint64_t taken = least(rows - bands->waiting_rows, strip.rows - done);
+        uint64_t rows = min_u64(bands->rows, writer->image.height - first_row);
+        uint64_t taken = min_u64(rows - bands->waiting_rows, strip.rows - done);
         done += taken;
         /* The place for waiting rows may be in use by this round. */
         if ((round.count == BANDS_AT_ONCE || taken < rows) && !finish_round(&round))

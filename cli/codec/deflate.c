@@ -178,7 +178,7 @@ struct deflate_method deflate_try(const uint8_t *bytes, size_t size)
         return (struct deflate_method){true, 1};
     uint8_t trial[TRIAL_BYTES];
     uint8_t packed[2 * TRIAL_BYTES]; /* no less than its room */
-    size_t part_size = least(size, TRIAL_BYTES) / TRIAL_PARTS;
+    size_t part_size = min_u64(size, TRIAL_BYTES) / TRIAL_PARTS;
     /* Steps of the golden ratio do not fall in line with the rows. */
     for (size_t part = 0; part < TRIAL_PARTS; part++) {
         size_t slack = size / TRIAL_PARTS - part_size;

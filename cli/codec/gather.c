@@ -60,8 +60,8 @@ void gather_box(struct file_map *file, struct box box, uint8_t *packed)
                                 c * axes[2].from_stride;
                 uint64_t to = a * axes[0].to_stride + b * axes[1].to_stride + c * axes[2].to_stride;
                 copy_line(box.sample_size, line, file->bytes + from, packed + to);
-                file_map_touch(file, least(from - previous, FAULT_REACH) +
-                                         line.extent * least(line.from_stride, FAULT_REACH));
+                file_map_touch(file, min_u64(from - previous, FAULT_REACH) +
+                                         line.extent * min_u64(line.from_stride, FAULT_REACH));
                 previous = from;
             }
         }

@@ -97,7 +97,7 @@ void jpeg_choose_density(j_compress_ptr jpeg, const struct metadata *metadata)
 static void put_block(j_compress_ptr jpeg, struct kind kind, struct bytes block)
 {
     for (size_t done = 0; done < block.size;) {
-        size_t end = least(block.size, done + LONGEST_SEGMENT - kind.size);
+        size_t end = min_u64(block.size, done + LONGEST_SEGMENT - kind.size);
         jpeg_write_m_header(jpeg, kind.marker, (unsigned)(kind.size + end - done));
         for (size_t i = 0; i < kind.size; i++)
             jpeg_write_m_byte(jpeg, kind.signature[i]);

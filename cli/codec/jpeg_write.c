@@ -33,7 +33,7 @@ static void on_error(j_common_ptr jpeg)
 static void offer_room(j_compress_ptr jpeg)
 {
     struct band *band = ((struct compressor *)jpeg->client_data)->band;
-    if (!band_reserve(band, greatest(band->size, 1 << 16)))
+    if (!band_reserve(band, max_u64(band->size, 1 << 16)))
         ERREXIT(jpeg, JERR_OUT_OF_MEMORY);
     jpeg->dest->next_output_byte = band->bytes + band->size;
     jpeg->dest->free_in_buffer = band->capacity - band->size;
@@ -176,15 +176,15 @@ static uint64_t plan_bands(struct jpeg_compress_struct *jpeg, const struct image
     for (int c = 0; c < jpeg->num_components; c++) {
         /* A lone component has blocks of one unit, whatever it says. */
         if (jpeg->num_components > 1) {
-            block_width = greatest(block_width,
-                                   (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].h_samp_factor);
-            block_height = greatest(block_height,
-                                    (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].v_samp_factor);
+            block_width = max_u64(block_width,
+                                  (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].h_samp_factor);
+            block_height = max_u64(block_height,
+                                   (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].v_samp_factor);
         }
     }
     uint64_t across = divide_up(image->width, block_width);
-    uint64_t down = least(divide_up(BAND_BYTES, block_height * image_row_bytes(image)),
-                          LONGEST_INTERVAL / across);
+    uint64_t down = min_u64(divide_up(BAND_BYTES, block_height * image_row_bytes(image)),
+                            LONGEST_INTERVAL / across);
     jpeg->restart_interval = down * block_height < image->height ? (unsigned)(down * across) : 0;
     return down * block_height;
 }

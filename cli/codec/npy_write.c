@@ -96,7 +96,7 @@ static bool write_box(struct output *output, struct file_map *map, struct box bo
     for (unsigned inner = axis + 1; inner < BOX_AXES; inner++)
         layer_bytes *= box.extents[inner];
     for (uint64_t left = box.extents[axis]; left > 0; left -= box.extents[axis]) {
-        box.extents[axis] = least(left, greatest(1, SLAB_BYTES / layer_bytes));
+        box.extents[axis] = min_u64(left, max_u64(1, SLAB_BYTES / layer_bytes));
         bool fits = axis + 1 == BOX_AXES || layer_bytes <= SLAB_BYTES;
         if (fits)
             gather_box(map, box, slab);

@@ -28,7 +28,7 @@ bool reader_add_page(struct reader *reader, const struct image *image)
 const struct image *reader_page(const struct reader *reader, uint64_t page)
 {
     const struct image *pages = (const struct image *)reader->pages.data;
-    return &pages[least(page, reader->pages.size / sizeof *pages - 1)];
+    return &pages[min_u64(page, reader->pages.size / sizeof *pages - 1)];
 }
 
 static bool open_decoder(struct reader *reader)

@@ -19,7 +19,7 @@ bool writer_expect_size(const struct writer *writer, const struct image *image,
 {
     if (image_pixels(image) == 0 || writer->options.page_count == 0)
         return writer_refuse(writer, "an image without pixels; write NPY");
-    return greatest(image->width, image->height) <= longest_side ||
+    return max_u64(image->width, image->height) <= longest_side ||
            writer_refuse(writer, "more than %" PRIu64 " pixels a side", longest_side);
 }
 

@@ -58,10 +58,10 @@ static struct axes axes_of(const struct xml_element *pixels, uint32_t samples)
         memcpy(axes.letters, order.value + 2, AXES);
     struct xml_element channel;
     if (xml_find(pixels->content, pixels->content_end, "Channel", &channel))
-        samples = (uint32_t)greatest(1, xml_number(&channel, "SamplesPerPixel", samples) % 65536);
+        samples = (uint32_t)max_u64(1, xml_number(&channel, "SamplesPerPixel", samples) % 65536);
     for (unsigned axis = 0; axis < AXES; axis++) {
         uint64_t size = number_for_axis(pixels, "Size", axes.letters[axis], 1);
-        axes.sizes[axis] = greatest(1, axes.letters[axis] == 'C' ? size / samples : size);
+        axes.sizes[axis] = max_u64(1, axes.letters[axis] == 'C' ? size / samples : size);
         axes.planes = saturating_product(axes.planes, axes.sizes[axis]);
     }
     return axes;
@@ -97,7 +97,7 @@ static uint64_t place_run(const struct xml_element *data, const struct axes *axe
     directory = directory == UINT64_MAX ? 0 : directory;
     if (directory >= count || first >= axes->planes)
         return 0;
-    length = least(length, least(count - directory, axes->planes - first));
+    length = min_u64(length, min_u64(count - directory, axes->planes - first));
     for (uint64_t i = 0; i < length; i++)
         places[directory + i] = place_of(axes, series, first + i);
     return length;

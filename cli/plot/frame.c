@@ -141,9 +141,9 @@ static struct number_text value_as_text(long double value, long double step)
 void frame_draw_values(FILE *stream, const struct scale *scale)
 {
     long double step = tick_step(scale, VALUE_TICKS);
-    size_t length = greatest(strlen(value_as_text(scale->low, step).text),
-                             strlen(value_as_text(scale->high, step).text));
-    int ticks = (int)least(VALUE_TICKS, PLOT_WIDTH / CHARACTER_WIDTH / (length + 2));
+    size_t length = max_u64(strlen(value_as_text(scale->low, step).text),
+                            strlen(value_as_text(scale->high, step).text));
+    int ticks = (int)min_u64(VALUE_TICKS, PLOT_WIDTH / CHARACTER_WIDTH / (length + 2));
     step = tick_step(scale, ticks);
     for (int tick = 0; tick <= ticks; tick++) {
         long double value = (ceill(scale->low / step) + tick) * step;

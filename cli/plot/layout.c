@@ -44,7 +44,7 @@ static struct extent natural_extent(const struct layout *layout, bool may_trim)
         struct row_range rows = finite_rows(series);
         if (rows.first == rows.end)
             continue;
-        distinct = greatest(distinct, series->distinct);
+        distinct = max_u64(distinct, series->distinct);
         all.low = fminl(all.low, series_real(series, rows.first));
         all.high = fmaxl(all.high, series_real(series, rows.end - 1));
         most.low = fminl(most.low, number_as_real(sparsehist_series_percentile(series, 0.1)));
@@ -68,7 +68,7 @@ static uint64_t most_values_within(const struct layout *layout, struct extent ex
         for (uint64_t row = 0; row < series->distinct && within <= MOST_COLUMNS; row++)
             within +=
                 series_real(series, row) >= extent.low && series_real(series, row) <= extent.high;
-        most = greatest(most, within);
+        most = max_u64(most, within);
     }
     return most;
 }
@@ -87,7 +87,7 @@ static long double natural_width(const struct layout *layout, struct extent exte
 static bool trace_columns(struct trace *trace, struct layout *layout, struct extent extent)
 {
     const sparsehist_series *series = trace->series;
-    trace->columns = calloc(least(series->distinct, MOST_COLUMNS) + 1, sizeof *trace->columns);
+    trace->columns = calloc(min_u64(series->distinct, MOST_COLUMNS) + 1, sizeof *trace->columns);
     long double width = layout->column_width;
     long double start = extent.low - (layout->values.is_whole ? 0.5 : 0);
     long double last = width > 0 ? ceill((extent.high - start) / width - 1e-9L) - 1 : 0;

@@ -1,5 +1,5 @@
 /* The most common values or colours, a bar each. */
-#include "ranking.h"
+#include "base/ranking.h"
 
 #include <math.h>
 
@@ -72,7 +72,7 @@ bool plot_ranking(FILE *stream, const struct listing *listing)
     const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, 0);
     struct ranking rows;
     if (!ranking_select(&rows, series,
-                        options->top ? least(options->top, PLOT_WIDTH) : DEFAULT_BARS))
+                        options->top ? min_u64(options->top, PLOT_WIDTH) : DEFAULT_BARS))
         return false;
     struct scale heights =
         scale_of_heights(rows.count ? series->counts[ranking_at(&rows, rows.count - 1)] : 1,
@@ -90,7 +90,7 @@ bool plot_ranking(FILE *stream, const struct listing *listing)
     char note[160];
     snprintf(note, sizeof note, "The %s most common of %s: %.3g%% of the pixels.",
              count_as_text(rows.count).text, count_as_text(series->distinct).text,
-             100 * (double)shown / (double)greatest(series->total, 1));
+             100 * (double)shown / (double)max_u64(series->total, 1));
     frame_close(stream, "", note);
     ranking_free(&rows);
     return true;

@@ -30,8 +30,8 @@ static uint64_t third_tallest(const struct trace *trace)
     for (size_t i = 0; i < trace->column_count; i++) {
         uint64_t count = trace->columns[i].count;
         for (unsigned place = 0; place < 3; place++) {
-            uint64_t lower = least(count, tallest[place]);
-            tallest[place] = greatest(count, tallest[place]);
+            uint64_t lower = min_u64(count, tallest[place]);
+            tallest[place] = max_u64(count, tallest[place]);
             count = lower;
         }
     }
@@ -45,7 +45,7 @@ static long double cut_spikes(struct plot *plot, long double highest)
     for (uint32_t i = 0; i < plot->layout.trace_count; i++) {
         if (plot->layout.traces[i].column_count <= FEW_VALUES)
             return highest;
-        body = greatest(body, third_tallest(&plot->layout.traces[i]));
+        body = max_u64(body, third_tallest(&plot->layout.traces[i]));
     }
     plot->cut_spike = highest / SPIKE > body ? (uint64_t)highest : 0;
     return plot->cut_spike ? 1.2L * body : highest;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "ranking.h"
+#include "base/ranking.h"
 
 bool bars_of_rows(struct bars *bars, const sparsehist_series *series, uint64_t top)
 {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "number.h"
+#include "base/number.h"
 
 /* One row of a series, or the values from `low` to `high`. Without these and a count, it stands for
  * a stretch where no value occurs. */

@@ -8,21 +8,21 @@ static const char *file_of(const struct listing *listing, unsigned side)
 
 static bool print_for_programs(FILE *stream, const struct listing *listing)
 {
-    struct batcher batcher;
-    batcher_start_on(&batcher, stream);
+    struct buffered_writer out;
+    buffered_start_on(&out, stream);
     if (listing->subject.format == SPARSEHIST_TEXT_JSON) {
         for (unsigned side = 0; side < 2; side++) {
-            batcher_print(&batcher, side == 0 ? "{\"files\": [\"" : "\", \"");
-            batcher_add_escaped(&batcher, ESCAPE_JSON, file_of(listing, side));
+            buffered_print(&out, side == 0 ? "{\"files\": [\"" : "\", \"");
+            buffered_add_escaped(&out, ESCAPE_JSON, file_of(listing, side));
         }
-        batcher_print(&batcher, "\"], \"key\": \"%s\", \"comparisons\": ",
-                      histogram_key_name(listing->histogram));
-        sheet_add_json(&batcher, listing->sheet);
-        batcher_print(&batcher, "}\n");
+        buffered_print(&out, "\"], \"key\": \"%s\", \"comparisons\": ",
+                       histogram_key_name(listing->histogram));
+        sheet_add_json(&out, listing->sheet);
+        buffered_print(&out, "}\n");
     } else {
-        sheet_add_separated(&batcher, listing->sheet, listing);
+        sheet_add_separated(&out, listing->sheet, listing);
     }
-    batcher_flush(&batcher);
+    buffered_flush(&out);
     return true;
 }
 

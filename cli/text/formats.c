@@ -46,7 +46,7 @@ struct channel_name listing_series_name(const struct listing *listing,
     return name;
 }
 
-void batcher_start_on(struct batcher *batcher, FILE *stream)
+void buffered_start_on(struct buffered_writer *out, FILE *stream)
 {
-    batcher_start(batcher, write_to_stream, stream);
+    buffered_start(out, write_to_stream, stream);
 }

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ranking.h"
 #include "listing.h"
-#include "ranking.h"
 #include "style.h"
 #include "swatch.h"
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "labels.h"
+#include "base/labels.h"
 #include "options.h"
 
 struct listing {
@@ -49,6 +49,6 @@ static inline bool listing_follows_another(const struct listing *listing)
 struct channel_name listing_series_name(const struct listing *listing,
                                         const sparsehist_series *series);
 void print_table_title(FILE *stream, const struct listing *listing);
-void batcher_start_on(struct batcher *batcher, FILE *stream);
+void buffered_start_on(struct buffered_writer *out, FILE *stream);
 
 #endif

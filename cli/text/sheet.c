@@ -52,31 +52,31 @@ static const struct figure *figure_at(const struct sheet *sheet, size_t row, siz
     return (const struct figure *)sheet->figures.data + row * columns_of(sheet) + column;
 }
 
-void sheet_add_separated(struct batcher *batcher, const struct sheet *sheet,
+void sheet_add_separated(struct buffered_writer *out, const struct sheet *sheet,
                          const struct listing *listing)
 {
     size_t columns = columns_of(sheet);
     char separator = csv_separator(&listing->subject);
     if (!listing_follows_another(listing))
-        add_csv_lead_heading(batcher, &listing->subject);
+        add_csv_lead_heading(out, &listing->subject);
     for (size_t column = 0; !listing_follows_another(listing) && column < columns; column++) {
         const struct figure *figure = figure_at(sheet, 0, column);
-        batcher_print(batcher, "%s%s%c", figure->is_percentile ? "p" : "", figure->name.text,
-                      column + 1 < columns ? separator : '\n');
+        buffered_print(out, "%s%s%c", figure->is_percentile ? "p" : "", figure->name.text,
+                       column + 1 < columns ? separator : '\n');
     }
     for (size_t row = 0; row < sheet->rows; row++) {
-        add_csv_lead(batcher, &listing->subject);
+        add_csv_lead(out, &listing->subject);
         for (size_t column = 0; column < columns; column++) {
             const struct figure *figure = figure_at(sheet, row, column);
-            batcher_print(batcher, "%s%c",
-                          figure->value.kind ? number_as_text(figure->value, figure->type).text
-                                             : "",
-                          column + 1 < columns ? separator : '\n');
+            buffered_print(out, "%s%c",
+                           figure->value.kind ? number_as_text(figure->value, figure->type).text
+                                              : "",
+                           column + 1 < columns ? separator : '\n');
         }
     }
 }
 
-static void add_members(struct batcher *batcher, const struct sheet *sheet, size_t row,
+static void add_members(struct buffered_writer *out, const struct sheet *sheet, size_t row,
                         bool percentiles)
 {
     const char *comma = "";
@@ -84,24 +84,24 @@ static void add_members(struct batcher *batcher, const struct sheet *sheet, size
         const struct figure *figure = figure_at(sheet, row, column);
         if (figure->is_percentile != percentiles)
             continue;
-        batcher_print(batcher, "%s\"%s\": ", comma, figure->name.text);
-        batcher->end = put_json_number(batcher_reserve(batcher), figure->value, figure->type);
+        buffered_print(out, "%s\"%s\": ", comma, figure->name.text);
+        out->end = put_json_number(buffered_reserve(out), figure->value, figure->type);
         comma = ", ";
     }
 }
 
-void sheet_add_json(struct batcher *batcher, const struct sheet *sheet)
+void sheet_add_json(struct buffered_writer *out, const struct sheet *sheet)
 {
     for (size_t row = 0; row < sheet->rows; row++) {
-        batcher_print(batcher, row > 0 ? ", {" : "[{");
-        add_members(batcher, sheet, row, false);
+        buffered_print(out, row > 0 ? ", {" : "[{");
+        add_members(out, sheet, row, false);
         if (sheet->has_percentiles) {
-            batcher_print(batcher, ", \"percentiles\": {");
-            add_members(batcher, sheet, row, true);
+            buffered_print(out, ", \"percentiles\": {");
+            add_members(out, sheet, row, true);
         }
-        batcher_print(batcher, sheet->has_percentiles ? "}}" : "}");
+        buffered_print(out, sheet->has_percentiles ? "}}" : "}");
     }
-    batcher_print(batcher, "]");
+    buffered_print(out, "]");
 }
 
 static struct number_text text_for_people(const struct figure *figure)
@@ -121,9 +121,9 @@ void sheet_print_table(FILE *stream, const struct sheet *sheet, const struct lis
 {
     int width = LEAST_NAME_WIDTH;
     for (size_t column = 1; column < columns_of(sheet); column++)
-        width = (int)greatest((uint64_t)width, strlen(figure_at(sheet, 0, column)->name.text) + 1);
+        width = (int)max_u64((uint64_t)width, strlen(figure_at(sheet, 0, column)->name.text) + 1);
     for (size_t first = 0; first < sheet->rows; first += SERIES_A_TABLE) {
-        size_t end = least(first + SERIES_A_TABLE, sheet->rows);
+        size_t end = min_u64(first + SERIES_A_TABLE, sheet->rows);
         fprintf(stream, "\n%*s", width, "");
         for (size_t row = first; row < end; row++) {
             const sparsehist_series *series =

@@ -29,9 +29,9 @@ void sheet_add_count(struct sheet *sheet, const char *name, uint64_t count);
 void sheet_add_real(struct sheet *sheet, const char *name, double value);
 
 /* Of a sheet that has rows, and whose `figures` have not failed. */
-void sheet_add_separated(struct batcher *batcher, const struct sheet *sheet,
+void sheet_add_separated(struct buffered_writer *out, const struct sheet *sheet,
                          const struct listing *listing);
-void sheet_add_json(struct batcher *batcher, const struct sheet *sheet);
+void sheet_add_json(struct buffered_writer *out, const struct sheet *sheet);
 void sheet_print_table(FILE *stream, const struct sheet *sheet, const struct listing *listing);
 
 #endif

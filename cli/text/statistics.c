@@ -50,19 +50,19 @@ static bool fill_sheet(struct sheet *sheet, const struct listing *listing)
 static bool print_for_programs(FILE *stream, const struct listing *listing)
 {
     struct sheet sheet;
-    struct batcher batcher;
-    batcher_start_on(&batcher, stream);
+    struct buffered_writer out;
+    buffered_start_on(&out, stream);
     bool is_filled = fill_sheet(&sheet, listing);
     if (is_filled && listing->subject.format == SPARSEHIST_TEXT_JSON) {
-        batcher_print(&batcher, "{");
-        add_json_subject(&batcher, listing->histogram, &listing->subject);
-        batcher_print(&batcher, "\"stats\": ");
-        sheet_add_json(&batcher, &sheet);
-        batcher_print(&batcher, "}\n");
+        buffered_print(&out, "{");
+        add_json_subject(&out, listing->histogram, &listing->subject);
+        buffered_print(&out, "\"stats\": ");
+        sheet_add_json(&out, &sheet);
+        buffered_print(&out, "}\n");
     } else if (is_filled) {
-        sheet_add_separated(&batcher, &sheet, listing);
+        sheet_add_separated(&out, &sheet, listing);
     }
-    batcher_flush(&batcher);
+    buffered_flush(&out);
     bytes_free(&sheet.figures);
     return is_filled;
 }

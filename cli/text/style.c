@@ -29,7 +29,7 @@ void print_styled(FILE *stream, enum style style, const char *format, ...)
 
 void print_escaped(FILE *stream, enum escape escape, const char *text)
 {
-    for (char piece[LONGEST_ESCAPE]; *text;)
+    for (char piece[MAX_ESCAPE_LENGTH]; *text;)
         fwrite(piece, 1, (size_t)(put_escaped(piece, escape, &text) - piece), stream);
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "escape.h"
+#include "base/escape.h"
 #include "failure.h"
 
 /* The values are ANSI's. */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/number.h"
 #include "image.h"
-#include "number.h"
 
 static uint32_t colors_in(const sparsehist_view *format)
 {

@@ -87,7 +87,7 @@ static void measure(struct chart *chart)
 /* Prints the headings, and returns the room that is left for bars. */
 static int print_headings(const struct chart *chart)
 {
-    char line[(MOST_COLUMNS + 2) * (LONGEST_NUMBER + 2)];
+    char line[(MOST_COLUMNS + 2) * (MAX_NUMBER_LENGTH + 2)];
     int length = snprintf(line, sizeof line, "%*s", chart->has_swatches ? SWATCH_WIDTH : 0, "");
     for (uint32_t column = 0; column < chart->columns; column++)
         length += snprintf(line + length, sizeof line - (size_t)length, "  %*s",

@@ -1,7 +1,7 @@
 /* Each kernel does whole vectors and leaves the rest to its portable twin. */
+#include "base/raw.h"
 #include "kernels.h"
 #include "loops.h"
-#include "raw.h"
 
 #include <immintrin.h>
 

@@ -1,6 +1,6 @@
 /* The kernels that gain from AVX-512 with VBMI. The others stay those of AVX2. */
+#include "base/raw.h"
 #include "kernels.h"
-#include "raw.h"
 
 #include <immintrin.h>
 

@@ -1,8 +1,8 @@
 #include "buckets.h"
 
-#include "array.h"
+#include "base/array.h"
+#include "base/raw.h"
 #include "radix.h"
-#include "raw.h"
 
 #define PAGE_BYTES ((size_t)4096)
 #define CACHE_LINE 64

@@ -1,7 +1,7 @@
 /* The 24-bit colours of a photograph fill a small part of the colour cube. Each thread counts into
  * bricks of 8 x 8 x 8 colours, made as they are met, so its counters stay in the cache. */
-#include "array.h"
 #include "attempt.h"
+#include "base/array.h"
 #include "extract.h"
 #include "tally.h"
 

@@ -1,7 +1,7 @@
 #include "cpu.h"
 
 #include "attempt.h"
-#include "error.h"
+#include "base/error.h"
 #include "parallel.h"
 #include "radix.h"
 #include "span.h"

@@ -1,7 +1,7 @@
 /* The codes of two images' keys, side by side. */
+#include "base/error.h"
 #include "cpu.h"
 #include "each_type.h"
-#include "error.h"
 #include "span.h"
 
 /* Clears `valid` where a pixel has no key. False if a key is not in the histogram. */

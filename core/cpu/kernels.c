@@ -1,6 +1,6 @@
 #include "kernels.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <pthread.h>
 #include <stdlib.h>

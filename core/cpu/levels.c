@@ -3,7 +3,7 @@
  * arrive while it computes; that alone would not do, as processors drop such hints. */
 #include "levels.h"
 
-#include "raw.h"
+#include "base/raw.h"
 
 struct batch {
     struct search search;

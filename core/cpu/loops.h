@@ -2,8 +2,8 @@
 #ifndef SPARSEHIST_CPU_LOOPS_H
 #define SPARSEHIST_CPU_LOOPS_H
 
+#include "base/raw.h"
 #include "kernels.h"
-#include "raw.h"
 
 #define LOOP_BATCH 256
 

@@ -1,6 +1,6 @@
 #include "pairs.h"
 
-#include "raw.h"
+#include "base/raw.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 #include "parallel.h"
 
-#include "thread.h"
+#include "base/thread.h"
 
 #include <stdlib.h>
 #include <unistd.h>

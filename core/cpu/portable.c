@@ -1,6 +1,6 @@
+#include "base/raw.h"
 #include "kernels.h"
 #include "loops.h"
-#include "raw.h"
 
 SPECIALISED void u8_keys(enum key_kind kind, unsigned parts, struct key_recipe recipe,
                          const uint8_t *pixels, unsigned channels, size_t count, uint32_t *keys)

@@ -2,7 +2,7 @@
  * keys share one, and putting those in order costs less than passes over the other bits would. */
 #include "radix.h"
 
-#include "raw.h"
+#include "base/raw.h"
 
 #define FEW_KEYS 24
 #define MOST_DIGIT_BITS 12

@@ -1,8 +1,8 @@
 #include "sorter.h"
 
-#include "array.h"
+#include "base/array.h"
+#include "base/raw.h"
 #include "radix.h"
-#include "raw.h"
 #include "tally.h"
 
 /* Keys that lie close together are counted without being moved. */

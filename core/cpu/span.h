@@ -3,7 +3,7 @@
 #define SPARSEHIST_CPU_SPAN_H
 
 #include "backend.h"
-#include "raw.h"
+#include "base/raw.h"
 
 #define SPAN_PIXELS 2048
 

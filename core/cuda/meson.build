@@ -2,7 +2,6 @@
 # sources, and its debug builds would turn off all optimisation of the kernels.
 nvcc_compile = cuda_compiler.cmd_array() + [
   '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@',
-  '-I' + meson.project_source_root() / 'common',
   '-I' + meson.project_source_root() / 'core',
   '-I' + meson.project_source_root() / 'core' / 'include',
   '-std=c++17', '-O2', '-DNDEBUG',

@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "half.h" /* and with it RULE */
+#include "base/half.h" /* and with it RULE */
 
 __extension__ typedef unsigned __int128 uint128;
 

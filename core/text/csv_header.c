@@ -1,6 +1,6 @@
 #include "csv_header.h"
 
-#include "labels.h"
+#include "base/labels.h"
 #include "numeral.h"
 
 /* In any letter case, whatever the locale, and in the plural too. */

@@ -1,9 +1,9 @@
 /* Members may come in any order, so the values may be read before their type. */
+#include "base/labels.h"
+#include "base/sum.h"
 #include "format.h"
 #include "json_tokens.h"
-#include "labels.h"
 #include "ledger.h"
-#include "sum.h"
 #include "text.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* One object on one line. */
-#include "labels.h"
-#include "ranking.h"
+#include "base/labels.h"
+#include "base/ranking.h"
 #include "text.h"
 
 #include <inttypes.h>
@@ -25,33 +25,32 @@ static char *put_value(char *text, const sparsehist_histogram *histogram,
     return text;
 }
 
-static bool add_series(struct batcher *batcher, const sparsehist_histogram *histogram,
+static bool add_series(struct buffered_writer *out, const sparsehist_histogram *histogram,
                        const sparsehist_series *series, uint64_t top)
 {
     struct ranking rows;
     if (!ranking_select(&rows, series, top))
         return false;
-    batcher_print(batcher,
-                  "{\"channel\": %u, \"total\": %" PRIu64 ", \"skipped\": %" PRIu64
-                  ", %s\"values\": [",
-                  series->channel, series->total, series->skipped,
-                  series->has_nan ? "\"has_nan\": true, " : "");
-    for (uint64_t position = 0; position < rows.count && !batcher->failed; position++) {
-        char *text = put_comma(batcher_reserve(batcher), position);
-        batcher->end = put_value(text, histogram, series, ranking_at(&rows, position));
+    buffered_print(
+        out, "{\"channel\": %u, \"total\": %" PRIu64 ", \"skipped\": %" PRIu64 ", %s\"values\": [",
+        series->channel, series->total, series->skipped,
+        series->has_nan ? "\"has_nan\": true, " : "");
+    for (uint64_t position = 0; position < rows.count && !out->failed; position++) {
+        char *text = put_comma(buffered_reserve(out), position);
+        out->end = put_value(text, histogram, series, ranking_at(&rows, position));
     }
-    batcher_print(batcher, "], \"counts\": [");
-    for (uint64_t position = 0; position < rows.count && !batcher->failed; position++) {
-        char *text = put_comma(batcher_reserve(batcher), position);
-        batcher->end = put_unsigned(text, series->counts[ranking_at(&rows, position)]);
+    buffered_print(out, "], \"counts\": [");
+    for (uint64_t position = 0; position < rows.count && !out->failed; position++) {
+        char *text = put_comma(buffered_reserve(out), position);
+        out->end = put_unsigned(text, series->counts[ranking_at(&rows, position)]);
     }
-    batcher_print(batcher, "]}");
+    buffered_print(out, "]}");
     ranking_free(&rows);
     return true;
 }
 
 /* Only where a reader would guess wrong from the histograms alone. */
-static void add_image(struct batcher *batcher, const sparsehist_histogram *histogram)
+static void add_image(struct buffered_writer *out, const sparsehist_histogram *histogram)
 {
     const sparsehist_view *format = &histogram->format;
     bool is_plain = format->model == SPARSEHIST_MODEL_AUTO ||
@@ -62,40 +61,40 @@ static void add_image(struct batcher *batcher, const sparsehist_histogram *histo
     if (is_plain && shows_channels && !format->alpha && !format->white && !format->flags &&
         format->channels == histogram_implied_channels(histogram))
         return;
-    batcher_print(batcher, "\"image\": {\"channels\": %u, \"model\": \"%s\", \"alpha\": %s",
-                  format->channels, model_name(format->model), format->alpha ? "true" : "false");
+    buffered_print(out, "\"image\": {\"channels\": %u, \"model\": \"%s\", \"alpha\": %s",
+                   format->channels, model_name(format->model), format->alpha ? "true" : "false");
     if (histogram_is_inverted(histogram))
-        batcher_print(batcher, ", \"inverted\": true");
+        buffered_print(out, ", \"inverted\": true");
     if (format->white)
-        batcher_print(batcher, ", \"white\": %" PRIu64, format->white);
-    batcher_print(batcher, "}, ");
+        buffered_print(out, ", \"white\": %" PRIu64, format->white);
+    buffered_print(out, "}, ");
 }
 
-static void add_chosen_channels(struct batcher *batcher, const sparsehist_histogram *histogram)
+static void add_chosen_channels(struct buffered_writer *out, const sparsehist_histogram *histogram)
 {
     const sparsehist_series *series = &histogram->series->shown;
     if (histogram->key != SPARSEHIST_KEY_COLOR || series->components == histogram->format.channels)
         return;
     for (uint32_t i = 0; i < series->components; i++)
-        batcher_print(batcher, "%s%u", i > 0 ? ", " : "\"channels\": [", series->channels[i]);
-    batcher_print(batcher, "], ");
+        buffered_print(out, "%s%u", i > 0 ? ", " : "\"channels\": [", series->channels[i]);
+    buffered_print(out, "], ");
 }
 
-bool json_write(struct batcher *batcher, const sparsehist_histogram *histogram,
+bool json_write(struct buffered_writer *out, const sparsehist_histogram *histogram,
                 const sparsehist_save_options *options)
 {
-    batcher_print(batcher, "{\"format\": \"sparsehist\", \"version\": %d, %s", JSON_VERSION,
-                  histogram->is_guessed ? "\"guessed\": true, " : "");
-    add_json_subject(batcher, histogram, options);
+    buffered_print(out, "{\"format\": \"sparsehist\", \"version\": %d, %s", JSON_VERSION,
+                   histogram->is_guessed ? "\"guessed\": true, " : "");
+    add_json_subject(out, histogram, options);
     if (options->top)
-        batcher_print(batcher, "\"top\": %" PRIu64 ", ", options->top);
-    add_chosen_channels(batcher, histogram);
-    add_image(batcher, histogram);
+        buffered_print(out, "\"top\": %" PRIu64 ", ", options->top);
+    add_chosen_channels(out, histogram);
+    add_image(out, histogram);
     for (uint32_t i = 0; i < histogram->series_count; i++) {
-        batcher_print(batcher, i > 0 ? ", " : "\"histograms\": [");
-        if (!add_series(batcher, histogram, &histogram->series[i].shown, options->top))
+        buffered_print(out, i > 0 ? ", " : "\"histograms\": [");
+        if (!add_series(out, histogram, &histogram->series[i].shown, options->top))
             return false;
     }
-    batcher_print(batcher, "]}\n");
+    buffered_print(out, "]}\n");
     return true;
 }

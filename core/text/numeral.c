@@ -1,15 +1,15 @@
 #include "numeral.h"
 
-#include "number.h"
+#include "base/number.h"
+#include "base/shortest.h"
 #include "rules/real.h"
-#include "shortest.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* digits * 10^exponent. Spelt without a mark, the C library reads it alike in every locale. */
 struct spelling {
-    char digits[LONGEST_NUMERAL + LONGEST_NUMBER + 3];
+    char digits[LONGEST_NUMERAL + MAX_NUMBER_LENGTH + 3];
     int count; /* without leading zeros */
     int exponent;
 };

@@ -1,7 +1,7 @@
 #include "scanner.h"
 
-#include "error.h"
-#include "escape.h"
+#include "base/error.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -134,7 +134,7 @@ struct excerpt excerpt_of(const char *text)
 {
     struct excerpt excerpt;
     char *end = excerpt.text;
-    while (*text && end + LONGEST_ESCAPE + sizeof "..." < excerpt.text + sizeof excerpt.text)
+    while (*text && end + MAX_ESCAPE_LENGTH + sizeof "..." < excerpt.text + sizeof excerpt.text)
         end = put_escaped(end, ESCAPE_TERMINAL, &text);
     stpcpy(end, *text ? "..." : "");
     return excerpt;

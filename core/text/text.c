@@ -1,7 +1,7 @@
 #include "text.h"
 
-#include "error.h"
-#include "sized.h"
+#include "base/error.h"
+#include "base/sized.h"
 #include "type.h"
 
 #define KNOWN_FLAGS \
@@ -29,14 +29,13 @@ sparsehist_status sparsehist_histogram_save(const sparsehist_histogram *histogra
     if (given.page_count && !given.pages)
         return FAIL_ARGUMENT(error, "page_count is set but pages is NULL");
 
-    struct batcher batcher;
-    batcher_start(&batcher, sink, user_data);
-    if (!(given.format == SPARSEHIST_TEXT_JSON ? json_write : csv_write)(&batcher, histogram,
-                                                                         &given))
+    struct buffered_writer out;
+    buffered_start(&out, sink, user_data);
+    if (!(given.format == SPARSEHIST_TEXT_JSON ? json_write : csv_write)(&out, histogram, &given))
         return FAIL_MEMORY(error);
-    batcher_flush(&batcher);
-    return batcher.failed ? FAIL(error, SPARSEHIST_ERROR_IO, "the text could not be written")
-                          : SPARSEHIST_OK;
+    buffered_flush(&out);
+    return out.failed ? FAIL(error, SPARSEHIST_ERROR_IO, "the text could not be written")
+                      : SPARSEHIST_OK;
 }
 
 sparsehist_status sparsehist_histogram_load(const sparsehist_load_options *options,

@@ -2,14 +2,14 @@
 #ifndef SPARSEHIST_TEXT_H
 #define SPARSEHIST_TEXT_H
 
-#include "batcher.h"
+#include "base/buffered_writer.h"
 #include "histogram.h"
 #include "scanner.h"
 
 /* These return false if memory is short. */
-bool csv_write(struct batcher *batcher, const sparsehist_histogram *histogram,
+bool csv_write(struct buffered_writer *out, const sparsehist_histogram *histogram,
                const sparsehist_save_options *options);
-bool json_write(struct batcher *batcher, const sparsehist_histogram *histogram,
+bool json_write(struct buffered_writer *out, const sparsehist_histogram *histogram,
                 const sparsehist_save_options *options);
 
 /* These return NULL with the scanner's failure set. `type` may be 0. */

@@ -73,7 +73,7 @@ static bool read_in_chunk(struct png_stream *stream, uint8_t *bytes, uint32_t si
 static bool end_chunk(struct png_stream *stream, bool *is_sound)
 {
     while (stream->left > 0) {
-        if (!read_in_chunk(stream, stream->input, (uint32_t)least(stream->left, INPUT_BYTES)))
+        if (!read_in_chunk(stream, stream->input, (uint32_t)min_u64(stream->left, INPUT_BYTES)))
             return false;
     }
     uint8_t stored[4];
@@ -131,7 +131,7 @@ static bool refill(struct png_stream *stream)
             return reader_fail(stream->reader, "corrupt PNG: Not enough image data");
     }
     stream->inflater.next_in = stream->input;
-    stream->inflater.avail_in = (uint32_t)least(stream->left, INPUT_BYTES);
+    stream->inflater.avail_in = (uint32_t)min_u64(stream->left, INPUT_BYTES);
     if (!read_in_chunk(stream, stream->input, stream->inflater.avail_in))
         return false;
     bool has_window = stream->has_input || *stream->input >> 4 <= 7;
@@ -165,12 +165,12 @@ static bool inflate_into(struct png_stream *stream, uint8_t *room, uint32_t size
 
 static bool inflate_piece(struct png_stream *stream, struct piece *piece)
 {
-    piece->rows = least(stream->piece_rows, stream->shape.height - stream->rows_inflated);
+    piece->rows = min_u64(stream->piece_rows, stream->shape.height - stream->rows_inflated);
     piece->rows_used = 0;
     stream->rows_inflated += piece->rows;
     const size_t stride = stream->shape.row_bytes + 1;
     for (size_t done = 0, size = piece->rows * stride; done < size; done += INT32_MAX) {
-        if (!inflate_into(stream, piece->bytes + done, (uint32_t)least(size - done, INT32_MAX)))
+        if (!inflate_into(stream, piece->bytes + done, (uint32_t)min_u64(size - done, INT32_MAX)))
             return false;
         if (stream->inflater.avail_out > 0)
             return reader_fail(stream->reader, "corrupt PNG: Not enough image data");
@@ -246,8 +246,9 @@ bool png_stream_read(struct png_stream *stream, uint8_t *rows, size_t stride, ui
             stream->next = used;
         }
         bool inflates = current->rows_used == 0 && stream->rows_inflated < stream->shape.height;
-        struct step step = {
-            stream, rows, stride, least(count, current->rows - current->rows_used), inflates, true};
+        struct step step = {stream,   rows,
+                            stride,   min_u64(count, current->rows - current->rows_used),
+                            inflates, true};
         worker_share(stream->reader->options.worker, 1 + inflates, take_step, &step);
         if (!step.is_sound)
             return false;
@@ -266,7 +267,7 @@ struct png_stream *png_stream_new(struct reader *reader, struct png_shape shape,
     if (stream) {
         stream->reader = reader;
         stream->shape = shape;
-        stream->piece_rows = least(divide_up(PIECE_BYTES, shape.row_bytes + 1), shape.height);
+        stream->piece_rows = min_u64(divide_up(PIECE_BYTES, shape.row_bytes + 1), shape.height);
         size_t piece_bytes = stream->piece_rows * (shape.row_bytes + 1) + FILTER_SLACK;
         stream->current.bytes = malloc(piece_bytes);
         stream->next.bytes = malloc(stream->piece_rows < shape.height ? piece_bytes : 1);

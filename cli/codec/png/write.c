@@ -93,9 +93,9 @@ static enum png_filter choose_filter(const struct image *image, const struct ban
 {
     static const enum png_filter candidates[] = {FILTER_UP, FILTER_SUB, FILTER_NONE, FILTER_AVERAGE,
                                                  FILTER_PAETH};
-    const size_t size =
-        least(image->width, TRIAL_BYTES / 2 / image_pixel_bytes(image)) * image_pixel_bytes(image);
-    const uint64_t rows = least(band->rows, TRIAL_BYTES / size);
+    const size_t size = min_u64(image->width, TRIAL_BYTES / 2 / image_pixel_bytes(image)) *
+                        image_pixel_bytes(image);
+    const uint64_t rows = min_u64(band->rows, TRIAL_BYTES / size);
     enum png_filter best = FILTER_NONE;
     size_t least_size = SIZE_MAX;
     for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++) {
@@ -132,7 +132,7 @@ static bool add_chunks(struct band *band, struct deflate_method method, const ui
                        size_t size)
 {
     for (size_t done = 0; done < size; done += DEFLATE_LARGEST_PIECE) {
-        size_t piece = least(size - done, DEFLATE_LARGEST_PIECE);
+        size_t piece = min_u64(size - done, DEFLATE_LARGEST_PIECE);
         if (!band_reserve(band, deflate_room(piece) + CHUNK_FRAME))
             return false;
         size_t packed =

@@ -33,7 +33,7 @@ static bool inflates_to_its_end(struct tiff_handle *handle, uint64_t offset, uin
     while (status == Z_OK) {
         if (stream.avail_in == 0) {
             stream.next_in = in;
-            stream.avail_in = (uInt)least(sizeof in, end - offset);
+            stream.avail_in = (uInt)min_u64(sizeof in, end - offset);
             if (!input_read_at(handle->input, offset, in, stream.avail_in))
                 break;
             if (tiff_handle_reverses_bits(handle))

@@ -20,7 +20,7 @@ static void cut_out(const struct image *image, const struct tiff_chunk *chunk, u
 {
     const struct tiff_layout *layout = chunk->layout;
     size_t row_bytes = tiff_chunk_row_bytes(layout);
-    size_t pixels = least(layout->chunk_width, layout->width - chunk->x);
+    size_t pixels = min_u64(layout->chunk_width, layout->width - chunk->x);
     size_t size = tiff_chunk_samples(layout) * sparsehist_type_size(image->type);
     bool is_mask = layout->photometric == PHOTOMETRIC_MASK;
     if (is_mask || pixels < layout->chunk_width || chunk->band.rows < stored_rows(chunk))

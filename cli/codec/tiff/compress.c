@@ -60,7 +60,7 @@ static const char *what_it_takes(const struct tiff_layout *layout)
 {
     sparsehist_type type = tiff_sample_type(layout);
     unsigned samples = tiff_chunk_samples(layout);
-    uint32_t longest_side = (uint32_t)greatest(layout->chunk_width, layout->chunk_height);
+    uint32_t longest_side = (uint32_t)max_u64(layout->chunk_width, layout->chunk_height);
     switch (layout->compression) {
     case COMPRESSION_JPEG:
         return type == SPARSEHIST_U8 && (samples == 1 || samples == 3) && longest_side <= 65500
@@ -223,7 +223,7 @@ static size_t deflate_whole(const uint8_t *bytes, size_t size, uint8_t *out)
     size_t end = ZLIB_HEAD_BYTES;
     memcpy(out, ZLIB_HEAD, end);
     for (size_t done = 0; done < size; done += DEFLATE_LARGEST_PIECE) {
-        size_t piece = least(size - done, DEFLATE_LARGEST_PIECE);
+        size_t piece = min_u64(size - done, DEFLATE_LARGEST_PIECE);
         size_t packed = deflate_piece(method, bytes + done, piece, out + end);
         if (packed == 0)
             return 0;
@@ -241,7 +241,7 @@ static void store_deflated(const struct tiff_layout *layout, bool is_swapped, ui
     const size_t size = rows * row_bytes;
     uint8_t *room = malloc(2 * row_bytes);
     uint8_t *out = malloc(divide_up(size, DEFLATE_LARGEST_PIECE) *
-                              deflate_room(least(size, DEFLATE_LARGEST_PIECE)) +
+                              deflate_room(min_u64(size, DEFLATE_LARGEST_PIECE)) +
                           ZLIB_HEAD_BYTES + ZLIB_TAIL_BYTES);
     for (uint8_t *row = samples; room && row < samples + size; row += row_bytes)
         tiff_predict_row(layout, is_swapped, memcpy(room, row, row_bytes), room + row_bytes, row);

@@ -37,7 +37,7 @@ static struct tiff_layout read_layout(TIFF *tiff)
     } else {
         TIFFGetFieldDefaulted(tiff, TIFFTAG_ROWSPERSTRIP, &layout.chunk_height);
         layout.chunk_width = layout.width;
-        layout.chunk_height = (uint32_t)least(layout.chunk_height, layout.height);
+        layout.chunk_height = (uint32_t)min_u64(layout.chunk_height, layout.height);
     }
     return layout;
 }
@@ -140,7 +140,7 @@ static uint64_t decoded_size(TIFF *tiff, const struct tiff_layout *layout, uint3
     uint64_t first_row =
         chunk % divide_up(layout->height, layout->chunk_height) * layout->chunk_height;
     return TIFFVStripSize64(tiff,
-                            (uint32_t)least(layout->chunk_height, layout->height - first_row));
+                            (uint32_t)min_u64(layout->chunk_height, layout->height - first_row));
 }
 
 static bool check_chunks(struct reader *reader, TIFF *tiff, struct tiff_directory *directory)

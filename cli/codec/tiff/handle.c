@@ -9,7 +9,7 @@ static tmsize_t read_bytes(thandle_t user, void *bytes, tmsize_t wanted)
     struct tiff_handle *handle = user;
     uint64_t offset = saturating_sum(handle->position, handle->shift);
     uint64_t left = offset < handle->input->size ? handle->input->size - offset : 0;
-    size_t size = least((uint64_t)wanted, left);
+    size_t size = min_u64((uint64_t)wanted, left);
     handle->ran_short |= size < (size_t)wanted;
     if (size > 0 && !input_read_at(handle->input, offset, bytes, size))
         return -1;

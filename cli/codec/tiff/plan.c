@@ -75,27 +75,26 @@ static void choose_compression(const struct writer *writer, struct tiff_plan *pl
 
 static uint32_t tile_side(uint32_t before, uint64_t most)
 {
-    return (uint32_t)greatest(least(before, most) / TILE_MULTIPLE * TILE_MULTIPLE, TILE_MULTIPLE);
+    return (uint32_t)max_u64(min_u64(before, most) / TILE_MULTIPLE * TILE_MULTIPLE, TILE_MULTIPLE);
 }
 
 /* All directories of a page get the same band, so that they can be written side by side. */
 static void choose_chunks(const struct image *image, const struct tiff_directory *first,
                           struct tiff_layout *layout)
 {
-    uint64_t most_rows = greatest(LARGEST_BAND / image_row_bytes(image), 1);
+    uint64_t most_rows = max_u64(LARGEST_BAND / image_row_bytes(image), 1);
     layout->is_tiled = first && first->layout.is_tiled;
     if (layout->is_tiled) {
         layout->chunk_width = tile_side(first->layout.chunk_width, 4096);
-        layout->chunk_height = tile_side(first->layout.chunk_height, least(most_rows, 4096));
+        layout->chunk_height = tile_side(first->layout.chunk_height, min_u64(most_rows, 4096));
         return;
     }
     uint64_t rows = STRIP_BYTES / image->width / sparsehist_type_size(image->type);
-    rows = least(least(rows, most_rows / 4), 4096) / JPEG_BLOCK * JPEG_BLOCK;
+    rows = min_u64(min_u64(rows, most_rows / 4), 4096) / JPEG_BLOCK * JPEG_BLOCK;
     layout->chunk_width = layout->width;
-    layout->chunk_height = (uint32_t)least(
-        greatest(rows, most_rows < JPEG_BLOCK && layout->compression != COMPRESSION_JPEG
-                           ? 1
-                           : JPEG_BLOCK),
+    layout->chunk_height = (uint32_t)min_u64(
+        max_u64(rows,
+                most_rows < JPEG_BLOCK && layout->compression != COMPRESSION_JPEG ? 1 : JPEG_BLOCK),
         layout->height);
 }
 

@@ -1,10 +1,10 @@
 #include <math.h>
 
+#include "base/number.h"
 #include "compress.h"
 #include "meta/gdal.h"
 #include "meta/imagej.h"
 #include "meta/ome.h"
-#include "number.h"
 #include "plan.h"
 
 static void describe_extra_samples(const struct writer *writer, const struct tiff_plan *plan,

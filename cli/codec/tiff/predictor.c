@@ -12,7 +12,7 @@
 static void subtract_neighbours(const void *from, void *restrict to, size_t count, size_t stride,
                                 size_t size)
 {
-    memcpy(to, from, least(stride, count) * size);
+    memcpy(to, from, min_u64(stride, count) * size);
     if (size == 1) {
         SUBTRACT_NEIGHBOURS(uint8_t, from, to, count, stride);
     } else if (size == 2) {
@@ -28,7 +28,7 @@ void tiff_predict_row(const struct tiff_layout *layout, bool is_swapped, const u
                       uint8_t *room, uint8_t *out)
 {
     size_t bytes = tiff_chunk_row_bytes(layout);
-    size_t size = greatest(layout->bits / 8, 1);
+    size_t size = max_u64(layout->bits / 8, 1);
     size_t count = bytes / size;
     if (layout->predictor == PREDICTOR_FLOATINGPOINT) {
         for (size_t byte = 0; byte < size; byte++)

@@ -147,7 +147,7 @@ static bool open_tiff(struct reader *reader)
             image.is_premultiplied = false;
             image.nodata = (sparsehist_number){0};
         }
-        reader->working_bytes = greatest(reader->working_bytes, page_memory(reader, page));
+        reader->working_bytes = max_u64(reader->working_bytes, page_memory(reader, page));
         if (!add_channels(reader, page, &image) || !reader_add_page(reader, &image))
             return false;
     }
@@ -206,7 +206,7 @@ static bool start_page(struct reader *reader)
     end_page(state);
     state->members = calloc(count, sizeof *state->members);
     state->stored_row = calloc(first->layout.width,
-                               greatest(2 * sizeof(uint16_t), mask ? stored_pixel_bytes(mask) : 0));
+                               max_u64(2 * sizeof(uint16_t), mask ? stored_pixel_bytes(mask) : 0));
     if (!state->members || !state->stored_row)
         return reader_fail_memory(reader);
     state->member_count = count;

@@ -59,7 +59,7 @@ static struct tiff_layout layout_of_band(const struct tiff_directory *directory,
         layout.chunk_height = 1;
     if (directory->needs_conversion) {
         layout.chunk_width = layout.width;
-        layout.chunk_height = (uint32_t)least(layout.chunk_height, layout.height);
+        layout.chunk_height = (uint32_t)min_u64(layout.chunk_height, layout.height);
         layout.is_planar = false;
     }
     return layout;
@@ -79,9 +79,9 @@ static uint32_t bands_at_once(const struct reader *reader, const struct tiff_dir
     const struct tiff_layout *layout = &directory->layout;
     if (!suits_lanes(directory, siblings))
         return 1;
-    uint64_t bytes = least(BYTES_AT_ONCE, worker_memory_limit(reader->options.worker) / 16);
-    return (uint32_t)least(greatest(bytes / siblings / band_bytes(layout), 1),
-                           divide_up(layout->height, layout->chunk_height));
+    uint64_t bytes = min_u64(BYTES_AT_ONCE, worker_memory_limit(reader->options.worker) / 16);
+    return (uint32_t)min_u64(max_u64(bytes / siblings / band_bytes(layout), 1),
+                             divide_up(layout->height, layout->chunk_height));
 }
 
 uint64_t tiff_rows_memory(const struct reader *reader, const struct tiff_directory *directory,
@@ -131,7 +131,8 @@ bool tiff_rows_open(struct tiff_rows *rows, struct reader *reader, struct file_m
     rows->states = calloc(chunks, sizeof *rows->states);
     if (suits_lanes(directory, siblings) && siblings <= MOST_LANES &&
         worker_threads(rows->worker) > 1)
-        rows->lane_count = (uint32_t)least(least(chunks, bytes / LEAST_BYTES_A_LANE), MOST_LANES);
+        rows->lane_count =
+            (uint32_t)min_u64(min_u64(chunks, bytes / LEAST_BYTES_A_LANE), MOST_LANES);
     if (!rows->handles || !rows->bands || !rows->states)
         return fail_memory(input->failure, input->name);
     if (decodes_from_map(rows) && !map->bytes &&
@@ -208,7 +209,7 @@ static bool decode_chunk(struct tiff_rows *rows, struct tiff_handle *handle, siz
     if (rows->by_scanline)
         return decode_scanline(rows, plane, chunk, bytes);
     uint64_t height =
-        least(stored->chunk_height, stored->is_tiled ? UINT32_MAX : stored->height - first_row);
+        min_u64(stored->chunk_height, stored->is_tiled ? UINT32_MAX : stored->height - first_row);
     tmsize_t size = (tmsize_t)(height * tiff_chunk_row_bytes(stored));
     tmsize_t found =
         (stored->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, chunk, bytes, size);
@@ -247,8 +248,8 @@ static bool decode_bands(struct tiff_rows *rows)
     const struct tiff_layout *layout = &rows->layout;
     uint32_t left = layout->height - rows->next_row;
     if (rows->directory->needs_conversion)
-        return convert_band(rows, (uint32_t)least(layout->chunk_height, left));
-    uint64_t bands = least(rows->bands_at_once, divide_up(left, layout->chunk_height));
+        return convert_band(rows, (uint32_t)min_u64(layout->chunk_height, left));
+    uint64_t bands = min_u64(rows->bands_at_once, divide_up(left, layout->chunk_height));
     struct round round = {rows, .chunks = bands * chunks_in_band(layout)};
     memset(rows->states, CHUNK_UNREAD, round.chunks);
     if (rows->lane_count > 1 && !rows->lanes)
@@ -285,7 +286,7 @@ bool tiff_rows_read(struct tiff_rows *rows, uint8_t *row, size_t stride)
     size_t place = band * chunks_in_band(layout);
     for (uint32_t plane = 0; plane < tiff_planes(layout); plane++) {
         for (size_t x = 0; x < layout->width; x += layout->chunk_width, place++) {
-            size_t pixels = least(layout->chunk_width, layout->width - x);
+            size_t pixels = min_u64(layout->chunk_width, layout->width - x);
             uint8_t *to = row + x * stride + plane * sample_size;
             if (rows->states[place] == CHUNK_ABSENT)
                 fill_absent(rows, pixels, to, stride);

@@ -70,7 +70,7 @@ static void reserve_strips(struct tiff_writing *state, const struct member *memb
         for (uint64_t y = 0; y < layout->height; y += layout->chunk_height, strip++) {
             member->offsets[strip] = state->end;
             member->sizes[strip] =
-                least(layout->chunk_height, layout->height - y) * tiff_chunk_row_bytes(layout);
+                min_u64(layout->chunk_height, layout->height - y) * tiff_chunk_row_bytes(layout);
             state->end += member->sizes[strip];
         }
     }
@@ -191,7 +191,8 @@ static bool write_in_chunks(struct writer *writer, struct strip strip)
     struct tiff_queue queue = {writer, state->format.is_big_endian, .end = &state->end};
     for (uint64_t done = 0; done < strip.rows;) {
         uint64_t first_row = writer->rows_written + done - waiting->rows;
-        uint64_t rows = least(state->members->plan.layout.chunk_height, image->height - first_row);
+        uint64_t rows =
+            min_u64(state->members->plan.layout.chunk_height, image->height - first_row);
         struct strip band = strip_part(image, strip, done, rows - waiting->rows);
         done += band.rows;
         if (band.rows < rows) {

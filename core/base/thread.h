@@ -1,6 +1,6 @@
 /* Starting a helper for a millisecond or two of work. */
-#ifndef SPARSEHIST_COMMON_THREAD_H
-#define SPARSEHIST_COMMON_THREAD_H
+#ifndef SPARSEHIST_BASE_THREAD_H
+#define SPARSEHIST_BASE_THREAD_H
 
 #include <pthread.h>
 #include <sched.h>

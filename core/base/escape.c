@@ -1,4 +1,4 @@
-#include "escape.h"
+#include "base/escape.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -44,7 +44,7 @@ static bool is_plain(struct character character)
 static char *put_for_json(char *out, const char *text, struct character character)
 {
     if (!is_plain(character))
-        return out + snprintf(out, LONGEST_ESCAPE, "\\u%04x", character.code);
+        return out + snprintf(out, MAX_ESCAPE_LENGTH, "\\u%04x", character.code);
     if (*text == '"' || *text == '\\')
         *out++ = '\\';
     return mempcpy(out, text, character.length);
@@ -60,7 +60,7 @@ char *put_escaped(char *out, enum escape escape, const char **text)
     if (escape == ESCAPE_CSV && *start == '"')
         *out++ = '"';
     if (escape == ESCAPE_XML && strchr("<>&\"'", *start))
-        return out + snprintf(out, LONGEST_ESCAPE, "&#%u;", character.code);
+        return out + snprintf(out, MAX_ESCAPE_LENGTH, "&#%u;", character.code);
     if (escape == ESCAPE_CSV || is_plain(character))
         return mempcpy(out, start, character.length);
     for (; start < *text; start++)

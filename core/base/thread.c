@@ -1,6 +1,6 @@
 /* Linux often queues a new thread behind its parent, and moves it only when such short work is
  * over. So it is born on any other core, and is free from then on. */
-#include "thread.h"
+#include "base/thread.h"
 
 static void *enter(void *argument)
 {

@@ -1,6 +1,6 @@
 /* Text that may hold any bytes, such as a file name, made safe to print. */
-#ifndef COMMON_ESCAPE_H
-#define COMMON_ESCAPE_H
+#ifndef SPARSEHIST_BASE_ESCAPE_H
+#define SPARSEHIST_BASE_ESCAPE_H
 
 #include <sparsehist.h>
 #include <stdbool.h>
@@ -13,7 +13,7 @@ enum escape {
 };
 
 enum {
-    LONGEST_ESCAPE = 17
+    MAX_ESCAPE_LENGTH = 17
 };
 
 /* Writes the first character of `*text`, moves `*text` past it, and returns the end. */

@@ -1,15 +1,15 @@
 /* Arithmetic on sizes, which never wraps. */
-#ifndef CLI_ARITHMETIC_H
-#define CLI_ARITHMETIC_H
+#ifndef SPARSEHIST_BASE_ARITHMETIC_H
+#define SPARSEHIST_BASE_ARITHMETIC_H
 
 #include <stdint.h>
 
-static inline uint64_t least(uint64_t a, uint64_t b)
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-static inline uint64_t greatest(uint64_t a, uint64_t b)
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }

@@ -1,4 +1,4 @@
-#include "labels.h"
+#include "base/labels.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -60,54 +60,54 @@ const char *histogram_key_name(const sparsehist_histogram *histogram)
     return is_index ? "index" : key_name(key);
 }
 
-void add_json_subject(struct batcher *batcher, const sparsehist_histogram *histogram,
+void add_json_subject(struct buffered_writer *out, const sparsehist_histogram *histogram,
                       const sparsehist_save_options *options)
 {
     if (options->file) {
-        batcher_print(batcher, "\"file\": \"");
-        batcher_add_escaped(batcher, ESCAPE_JSON, options->file);
-        batcher_print(batcher, "\", ");
+        buffered_print(out, "\"file\": \"");
+        buffered_add_escaped(out, ESCAPE_JSON, options->file);
+        buffered_print(out, "\", ");
     } else {
-        batcher_print(batcher, "\"file\": null, ");
+        buffered_print(out, "\"file\": null, ");
     }
     if (options->page_count > 0)
-        batcher_print(batcher, "\"page\": %" PRIu64 ", ", options->pages[0]);
+        buffered_print(out, "\"page\": %" PRIu64 ", ", options->pages[0]);
     for (uint64_t i = 0; options->page_count > 1 && i < options->page_count; i++)
-        batcher_print(batcher, "%s%" PRIu64 "%s, ", i == 0 ? "\"pages\": [" : "", options->pages[i],
-                      i + 1 == options->page_count ? "]" : "");
-    batcher_print(batcher, "\"type\": \"%s\", \"key\": \"%s\", ",
-                  sparsehist_type_name(sparsehist_histogram_type(histogram)),
-                  histogram_key_name(histogram));
+        buffered_print(out, "%s%" PRIu64 "%s, ", i == 0 ? "\"pages\": [" : "", options->pages[i],
+                       i + 1 == options->page_count ? "]" : "");
+    buffered_print(out, "\"type\": \"%s\", \"key\": \"%s\", ",
+                   sparsehist_type_name(sparsehist_histogram_type(histogram)),
+                   histogram_key_name(histogram));
 }
 
-void add_csv_lead_heading(struct batcher *batcher, const sparsehist_save_options *options)
+void add_csv_lead_heading(struct buffered_writer *out, const sparsehist_save_options *options)
 {
     if (options->flags & SPARSEHIST_SAVE_FILE_COLUMN)
-        batcher_print(batcher, "file%c", csv_separator(options));
+        buffered_print(out, "file%c", csv_separator(options));
     if (options->page_count > 0)
-        batcher_print(batcher, "page%c", csv_separator(options));
+        buffered_print(out, "page%c", csv_separator(options));
 }
 
 /* A spreadsheet would run a name such as "=1+1" as a formula; "./=1+1" is the same file. */
-static void add_file_name(struct batcher *batcher, const char *name)
+static void add_file_name(struct buffered_writer *out, const char *name)
 {
     bool needs_quotes = name[strcspn(name, ",;\"\t\r\n")] != '\0';
     bool looks_like_formula = *name && strchr("=+-@\t\r\n ", *name) && strcmp(name, "-") != 0;
-    batcher_add(batcher, "\"", needs_quotes);
-    batcher_add(batcher, "./", looks_like_formula ? 2 : 0);
-    batcher_add_escaped(batcher, ESCAPE_CSV, name);
-    batcher_add(batcher, "\"", needs_quotes);
+    buffered_add(out, "\"", needs_quotes);
+    buffered_add(out, "./", looks_like_formula ? 2 : 0);
+    buffered_add_escaped(out, ESCAPE_CSV, name);
+    buffered_add(out, "\"", needs_quotes);
 }
 
-void add_csv_lead(struct batcher *batcher, const sparsehist_save_options *options)
+void add_csv_lead(struct buffered_writer *out, const sparsehist_save_options *options)
 {
     if (options->flags & SPARSEHIST_SAVE_FILE_COLUMN) {
-        add_file_name(batcher, options->file ? options->file : "");
-        batcher_add(batcher, &(char){csv_separator(options)}, 1);
+        add_file_name(out, options->file ? options->file : "");
+        buffered_add(out, &(char){csv_separator(options)}, 1);
     }
     if (options->page_count > 0) {
-        batcher->end = put_unsigned(batcher_reserve(batcher), options->pages[0]);
-        *batcher->end++ = csv_separator(options);
+        out->end = put_unsigned(buffered_reserve(out), options->pages[0]);
+        *out->end++ = csv_separator(options);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "ranking.h"
+#include "base/ranking.h"
 
 #include <stdlib.h>
 

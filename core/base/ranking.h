@@ -1,6 +1,6 @@
 /* Which rows of a series to print, and in what order. */
-#ifndef COMMON_RANKING_H
-#define COMMON_RANKING_H
+#ifndef SPARSEHIST_BASE_RANKING_H
+#define SPARSEHIST_BASE_RANKING_H
 
 #include <sparsehist.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Filling in the caller's error, which may be NULL. */
-#ifndef SPARSEHIST_ERROR_H
-#define SPARSEHIST_ERROR_H
+#ifndef SPARSEHIST_BASE_ERROR_H
+#define SPARSEHIST_BASE_ERROR_H
 
 #include <sparsehist.h>
 

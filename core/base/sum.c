@@ -1,4 +1,4 @@
-#include "sum.h"
+#include "base/sum.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The structs that start with their size. */
-#ifndef SPARSEHIST_SIZED_H
-#define SPARSEHIST_SIZED_H
+#ifndef SPARSEHIST_BASE_SIZED_H
+#define SPARSEHIST_BASE_SIZED_H
 
 #include <sparsehist.h>
 

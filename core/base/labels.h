@@ -1,9 +1,9 @@
 /* The words that say what a histogram is of. */
-#ifndef COMMON_LABELS_H
-#define COMMON_LABELS_H
+#ifndef SPARSEHIST_BASE_LABELS_H
+#define SPARSEHIST_BASE_LABELS_H
 
-#include "batcher.h"
-#include "number.h"
+#include "base/buffered_writer.h"
+#include "base/number.h"
 
 #define JSON_VERSION 1
 
@@ -26,7 +26,7 @@ const char *key_name(sparsehist_key key);
 const char *histogram_key_name(const sparsehist_histogram *histogram);
 
 /* JSON's members from "file" to "key", each followed by a comma. */
-void add_json_subject(struct batcher *batcher, const sparsehist_histogram *histogram,
+void add_json_subject(struct buffered_writer *out, const sparsehist_histogram *histogram,
                       const sparsehist_save_options *options);
 
 static inline char csv_separator(const sparsehist_save_options *options)
@@ -35,8 +35,8 @@ static inline char csv_separator(const sparsehist_save_options *options)
 }
 
 /* The columns `file` and `page` if the options have them, each followed by the separator. */
-void add_csv_lead_heading(struct batcher *batcher, const sparsehist_save_options *options);
-void add_csv_lead(struct batcher *batcher, const sparsehist_save_options *options);
+void add_csv_lead_heading(struct buffered_writer *out, const sparsehist_save_options *options);
+void add_csv_lead(struct buffered_writer *out, const sparsehist_save_options *options);
 
 bool has_channel_column(const sparsehist_histogram *histogram,
                         const sparsehist_save_options *options);

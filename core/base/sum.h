@@ -1,6 +1,6 @@
 /* Adding up a stream of histograms, in time that does not grow with the square of their number. */
-#ifndef COMMON_SUM_H
-#define COMMON_SUM_H
+#ifndef SPARSEHIST_BASE_SUM_H
+#define SPARSEHIST_BASE_SUM_H
 
 #include <sparsehist.h>
 

@@ -1,7 +1,7 @@
 /* Every number between the midpoints to a float's two neighbours reads back as that float. So:
  * scale the midpoints and the value exactly to 64-bit integers, then drop decimal digits for as
  * long as an integer is left between the midpoints. */
-#include "shortest.h"
+#include "base/shortest.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -62,7 +62,7 @@ static uint64_t shift_right(struct big *big, int bits)
     return (uint64_t)((high << 64 | big->limbs[limb]) >> bits % 64);
 }
 
-static int least(int a, int b)
+static int min_u64(int a, int b)
 {
     return a < b ? a : b;
 }
@@ -78,11 +78,11 @@ static struct scaled scale(uint64_t number, int binary, int decimal)
     struct big big = {.limbs = {number}, .size = 1};
     int twos = binary - decimal;
     for (int left = twos; left > 0; left -= 63)
-        multiply(&big, (uint64_t)1 << least(left, 63));
+        multiply(&big, (uint64_t)1 << min_u64(left, 63));
     for (int left = -decimal; left > 0; left -= FIVES_IN_LIMB)
-        multiply(&big, power_of_five(least(left, FIVES_IN_LIMB)));
+        multiply(&big, power_of_five(min_u64(left, FIVES_IN_LIMB)));
     for (int left = decimal; left > 0; left -= FIVES_IN_LIMB)
-        divide(&big, power_of_five(least(left, FIVES_IN_LIMB)));
+        divide(&big, power_of_five(min_u64(left, FIVES_IN_LIMB)));
     uint64_t whole = shift_right(&big, twos < 0 ? -twos : 0);
     return (struct scaled){whole, big.is_inexact};
 }

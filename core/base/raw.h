@@ -1,7 +1,7 @@
 /* Unsigned integers of 1, 2, 4 or 8 bytes in host memory, aligned or not. With a constant size
  * each of these is one instruction. */
-#ifndef SPARSEHIST_RAW_H
-#define SPARSEHIST_RAW_H
+#ifndef SPARSEHIST_BASE_RAW_H
+#define SPARSEHIST_BASE_RAW_H
 
 #include <stdint.h>
 #include <string.h>

@@ -1,11 +1,11 @@
-#include "number.h"
+#include "base/number.h"
 
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "shortest.h"
+#include "base/shortest.h"
 
 /* Outside 10^-4 to 10^16 an exponent reads better than the zeros. */
 enum {
@@ -50,7 +50,7 @@ static char *put_with_point(char *text, const char *digits, int count, int whole
 
 static char *put_decimal(char *text, struct decimal decimal)
 {
-    char digits[LONGEST_NUMBER];
+    char digits[MAX_NUMBER_LENGTH];
     int count = (int)(put_unsigned(digits, decimal.digits) - digits);
     int exponent = decimal.exponent + count - 1;
     if (exponent >= LEAST_PLAIN_EXPONENT && exponent <= MOST_PLAIN_EXPONENT)
@@ -101,7 +101,7 @@ struct number_text number_as_text(sparsehist_number number, sparsehist_type type
 
 struct number_text count_as_text(uint64_t count)
 {
-    char digits[LONGEST_NUMBER];
+    char digits[MAX_NUMBER_LENGTH];
     int length = (int)(put_unsigned(digits, count) - digits);
     struct number_text result = {""};
     char *text = result.text;

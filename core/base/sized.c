@@ -1,6 +1,6 @@
-#include "sized.h"
+#include "base/sized.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <string.h>
 

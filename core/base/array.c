@@ -1,4 +1,4 @@
-#include "array.h"
+#include "base/array.h"
 
 #include <stdint.h>
 #include <sys/mman.h>

@@ -1,11 +1,11 @@
 /* Numbers as text, exactly and in no locale. */
-#ifndef COMMON_NUMBER_H
-#define COMMON_NUMBER_H
+#ifndef SPARSEHIST_BASE_NUMBER_H
+#define SPARSEHIST_BASE_NUMBER_H
 
 #include <sparsehist.h>
 
 enum {
-    LONGEST_NUMBER = 28
+    MAX_NUMBER_LENGTH = 28
 };
 
 /* Exact wherever a long double has 64 bits of mantissa or more, as on x86-64 and AArch64. */
@@ -17,7 +17,7 @@ static inline long double number_as_real(sparsehist_number number)
                                                    : (long double)number.as.u;
 }
 
-/* Each writes at most LONGEST_NUMBER characters, without a final NUL, and returns their end.
+/* Each writes at most MAX_NUMBER_LENGTH characters, without a final NUL, and returns their end.
  * A float takes the shortest form that reads back as the same value of `type`. */
 char *put_unsigned(char *text, uint64_t value);
 char *put_number(char *text, sparsehist_number number, sparsehist_type type);
@@ -26,7 +26,7 @@ char *put_number(char *text, sparsehist_number number, sparsehist_type type);
 char *put_json_number(char *text, sparsehist_number number, sparsehist_type type);
 
 struct number_text {
-    char text[LONGEST_NUMBER + 1];
+    char text[MAX_NUMBER_LENGTH + 1];
 };
 
 struct number_text number_as_text(sparsehist_number number, sparsehist_type type);

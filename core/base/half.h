@@ -1,7 +1,7 @@
 /* Half precision, done in integers: C11 has no such type, and going through float would round
  * twice. Both C and C++, since the CUDA back end compiles it too. */
-#ifndef COMMON_HALF_H
-#define COMMON_HALF_H
+#ifndef SPARSEHIST_BASE_HALF_H
+#define SPARSEHIST_BASE_HALF_H
 
 #include <stdint.h>
 #include <string.h>

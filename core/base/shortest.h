@@ -1,7 +1,7 @@
 /* The shortest decimal that reads back as a given float. The C library has no such conversion,
  * and searching with printf() and strtod() costs microseconds a value. */
-#ifndef COMMON_SHORTEST_H
-#define COMMON_SHORTEST_H
+#ifndef SPARSEHIST_BASE_SHORTEST_H
+#define SPARSEHIST_BASE_SHORTEST_H
 
 #include <sparsehist.h>
 

@@ -1,6 +1,6 @@
 /* Allocating arrays that may be large. free() releases them. */
-#ifndef SPARSEHIST_ARRAY_H
-#define SPARSEHIST_ARRAY_H
+#ifndef SPARSEHIST_BASE_ARRAY_H
+#define SPARSEHIST_BASE_ARRAY_H
 
 #include <stdlib.h>
 
