@@ -25,6 +25,7 @@ core = static_library(
   'base/error.c',
   'base/escape.c',
   'base/labels.c',
+  'base/module.c',
   'base/number.c',
   'base/ranking.c',
   'base/shortest.c',

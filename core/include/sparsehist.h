@@ -10,8 +10,8 @@
  *     if (sparsehist_equalize(NULL, &image, &image, NULL, &error) != SPARSEHIST_OK)
  *         fprintf(stderr, "%s\n", error.message);
  *
- * An image that comes in blocks (strips, tiles, files) goes through a counter, a curve and
- * sparsehist_apply(). Results are the same bytes on every device, thread count and block size.
+ * An image that comes in blocks (strips, tiles, files) goes through a sparsehist_transform.
+ * Results are the same bytes on every device, thread count and block size.
  *
  * Conventions:
  * - A struct that you fill starts with `size`: set it to the struct's sizeof. Any other field
@@ -23,7 +23,7 @@
  * - A call that can fail returns a status. On failure it fills `error`, which may be NULL, and
  *   sets the object it would have returned to NULL.
  * - Each object has one _free function, which accepts NULL. No object keeps a pointer to a view,
- *   to options, or to a histogram that it was made from, but for sparsehist_joint.
+ *   to options, or to a histogram that it was made from, unless its description says so.
  * - The library never prints, aborts or exits, and no thread of its own outlives a CPU call.
  *
  * SPDX-License-Identifier: MIT
@@ -143,7 +143,7 @@ enum sparsehist_view_flags {
 
 typedef enum sparsehist_memory {
     SPARSEHIST_MEMORY_HOST = 0,
-    /* On the context's card, and aligned to a sample. The work then runs there, even under
+    /* On the context's GPU, and aligned to a sample. The work then runs there, even under
      * SPARSEHIST_DEVICE_AUTO, on the stream of sparsehist_context_set_stream(). */
     SPARSEHIST_MEMORY_CUDA = 1,
 } sparsehist_memory;
@@ -211,7 +211,7 @@ typedef int (*sparsehist_progress_callback)(void *user_data, uint64_t done, uint
 typedef struct sparsehist_context_options {
     uint32_t size;
     sparsehist_device device;
-    uint32_t device_index; /* which CUDA card */
+    uint32_t device_index; /* which GPU */
     sparsehist_algorithm algorithm;
     uint32_t threads; /* at most this many, the caller's included; 0 is one a core */
     /* Views are worked through in blocks of at most this many pixels, which bounds the working
@@ -263,7 +263,7 @@ typedef struct sparsehist_cuda_info {
     char name[256];
 } sparsehist_cuda_info;
 
-/* The number of CUDA cards, at least 1, or SPARSEHIST_ERROR_NO_DEVICE and the reason. */
+/* The number of GPUs, at least 1, or SPARSEHIST_ERROR_NO_DEVICE and the reason. */
 SPARSEHIST_API sparsehist_status sparsehist_cuda_count(uint32_t *count, sparsehist_error *error);
 SPARSEHIST_API sparsehist_status sparsehist_cuda_describe(uint32_t index,
                                                           sparsehist_cuda_info *info,
@@ -334,6 +334,24 @@ SPARSEHIST_API sparsehist_status sparsehist_merge(const sparsehist_histogram *a,
                                                   sparsehist_histogram **sum,
                                                   sparsehist_error *error);
 SPARSEHIST_API void sparsehist_histogram_free(sparsehist_histogram *histogram);
+
+/* Merges any number of histograms, in time that does not grow with the square of their number.
+ * Counters and transforms add up their blocks with it. One thread at a time may use it. */
+typedef struct sparsehist_sum sparsehist_sum;
+
+SPARSEHIST_API sparsehist_status sparsehist_sum_new(sparsehist_sum **sum, sparsehist_error *error);
+
+/* Takes the histogram over, after a failure too. One that sparsehist_merge() would refuse beside
+ * the others fails at once, and leaves the sum as it was. */
+SPARSEHIST_API sparsehist_status sparsehist_sum_add(sparsehist_sum *sum,
+                                                    sparsehist_histogram *histogram,
+                                                    sparsehist_error *error);
+
+/* Hands over the total, NULL if nothing was added, and leaves the sum empty for reuse. */
+SPARSEHIST_API sparsehist_status sparsehist_sum_finish(sparsehist_sum *sum,
+                                                       sparsehist_histogram **total,
+                                                       sparsehist_error *error);
+SPARSEHIST_API void sparsehist_sum_free(sparsehist_sum *sum);
 
 SPARSEHIST_API sparsehist_type sparsehist_histogram_type(const sparsehist_histogram *histogram);
 SPARSEHIST_API sparsehist_key sparsehist_histogram_key(const sparsehist_histogram *histogram);
@@ -669,6 +687,137 @@ SPARSEHIST_API sparsehist_status sparsehist_tiler_finish(sparsehist_tiler *tiler
                                                          sparsehist_curve **curve,
                                                          sparsehist_error *error);
 SPARSEHIST_API void sparsehist_tiler_free(sparsehist_tiler *tiler);
+
+/* ---- Transforms --------------------------------------------------------------------------- */
+
+/* An operation on an image that comes in blocks. It knows which passes it needs and holds every
+ * default; the caller only supplies the blocks:
+ *
+ *     sparsehist_transform_new(context, &page, &options, &transform, &error);
+ *     while (sparsehist_transform_next_pass(transform)) {
+ *         for each block: sparsehist_transform_add(transform, &block, x, y, &error);
+ *         sparsehist_transform_end_pass(transform, &error);
+ *     }
+ *     for each block: sparsehist_transform_apply(transform, &block, &result, x, y, &error);
+ *
+ * It is made of a counter, a tiler and a curve, which may stay on the GPU from one call to the
+ * next. So every call on it that can fail, and freeing it, uses its context, which must outlive
+ * it, as must the histograms that it is given. One thread at a time may use it; others take a
+ * fork. An argument that is refused leaves it as it was. After any other failure every later call
+ * fails the same way, except after a failure to apply. */
+typedef struct sparsehist_transform sparsehist_transform;
+
+enum sparsehist_transform_flags {
+    /* Keeps the counts once the curve is built, for sparsehist_transform_update(), _resize() and
+     * the `histogram` of _describe(). Those of a float image can be larger than the image. */
+    SPARSEHIST_TRANSFORM_KEEP_COUNTS = 1 << 0,
+};
+
+typedef struct sparsehist_transform_options {
+    uint32_t size;
+    sparsehist_operation operation;
+    const sparsehist_curve_options *curve;
+    const sparsehist_range *range;         /* STRETCH */
+    const sparsehist_clahe_options *clahe; /* CLAHE */
+    const sparsehist_histogram *reference; /* MATCH */
+    /* Builds the curve from this, such as a data set's, and not from the image. Floats that become
+     * integers still take a pass, which looks for NaN, unless SPARSEHIST_VIEW_HAS_NAN is set. */
+    const sparsehist_histogram *histogram;
+    uint64_t flags;
+} sparsehist_transform_options;
+
+typedef enum sparsehist_pass {
+    SPARSEHIST_PASS_NONE = 0,  /* it is ready to apply */
+    SPARSEHIST_PASS_IMAGE = 1, /* over all pages and files that share the transform */
+    SPARSEHIST_PASS_PAGE = 2,  /* over the current page; these follow the others */
+} sparsehist_pass;
+
+typedef struct sparsehist_transform_info {
+    uint32_t image_passes; /* that these options take in all, those that are done included */
+    uint32_t page_passes;  /* for each page */
+    sparsehist_type output_type;
+    sparsehist_color color;   /* never SPARSEHIST_COLOR_AUTO */
+    sparsehist_number nodata; /* as sparsehist_curve_nodata(), once no pass is left */
+    /* That the curve comes from, if it was given or is kept; otherwise NULL. */
+    const sparsehist_histogram *histogram;
+} sparsehist_transform_info;
+
+/* Of `page`, the format is read, and the width and height of the first page. It checks all that
+ * it can without counts, and costs little unless there is a `histogram` to build a curve from. */
+SPARSEHIST_API sparsehist_status
+sparsehist_transform_new(sparsehist_context *context, const sparsehist_view *page,
+                         const sparsehist_transform_options *options,
+                         sparsehist_transform **transform, sparsehist_error *error);
+SPARSEHIST_API void sparsehist_transform_free(sparsehist_transform *transform);
+
+/* Valid until the transform is next changed. */
+SPARSEHIST_API const sparsehist_transform_info *
+sparsehist_transform_describe(const sparsehist_transform *transform);
+
+SPARSEHIST_API sparsehist_pass
+sparsehist_transform_next_pass(const sparsehist_transform *transform);
+
+/* A pass takes each pixel once, in blocks of any shape and order. `x` and `y` are the place of
+ * the block's first pixel in its page. */
+SPARSEHIST_API sparsehist_status sparsehist_transform_add(sparsehist_transform *transform,
+                                                          const sparsehist_view *block, uint64_t x,
+                                                          uint64_t y, sparsehist_error *error);
+SPARSEHIST_API sparsehist_status sparsehist_transform_end_pass(sparsehist_transform *transform,
+                                                               sparsehist_error *error);
+
+/* As sparsehist_apply_at(), once no pass is left. */
+SPARSEHIST_API sparsehist_status sparsehist_transform_apply(sparsehist_transform *transform,
+                                                            const sparsehist_view *source,
+                                                            const sparsehist_view *destination,
+                                                            uint64_t x, uint64_t y,
+                                                            sparsehist_error *error);
+
+/* Moves on to a page of this size, whose SPARSEHIST_PASS_PAGE passes are then due. It does nothing
+ * to an operation that has none. */
+SPARSEHIST_API sparsehist_status sparsehist_transform_start_page(sparsehist_transform *transform,
+                                                                 uint64_t width, uint64_t height,
+                                                                 sparsehist_error *error);
+
+/* The whole loop on one view. The output type is the destination's. */
+SPARSEHIST_API sparsehist_status sparsehist_transform_view(
+    sparsehist_context *context, const sparsehist_view *source, const sparsehist_view *destination,
+    const sparsehist_transform_options *options, sparsehist_error *error);
+
+/* For another thread: a transform on `context` that shares the results of the passes that are
+ * done, and has counted nothing in the next. It can count a part of that pass, apply, or take a
+ * page of its own. Threads may fork one transform at the same time. While it has forks, it may
+ * only be added to, merged into and applied. */
+SPARSEHIST_API sparsehist_status sparsehist_transform_fork(sparsehist_transform *transform,
+                                                           sparsehist_context *context,
+                                                           sparsehist_transform **fork,
+                                                           sparsehist_error *error);
+
+/* Moves what `fork` has counted in the current pass to the transform. It uses both contexts. */
+SPARSEHIST_API sparsehist_status sparsehist_transform_merge(sparsehist_transform *transform,
+                                                            sparsehist_transform *fork,
+                                                            sparsehist_error *error);
+
+/* For a SPARSEHIST_PASS_IMAGE that is spread over processes, or over files that differ in nodata.
+ * Each part's transform hands over what it has counted. Their sum then ends that pass, in place of
+ * sparsehist_transform_end_pass(), for any transform with the same options. */
+SPARSEHIST_API sparsehist_status sparsehist_transform_take_histogram(
+    sparsehist_transform *transform, sparsehist_histogram **histogram, sparsehist_error *error);
+SPARSEHIST_API sparsehist_status sparsehist_transform_use_histogram(sparsehist_transform *transform,
+                                                                    const sparsehist_histogram *sum,
+                                                                    sparsehist_error *error);
+
+/* Changes the options, as a slider does. Counts that are kept and still hold are used again, so
+ * a new range or clip limit takes no pass; sparsehist_transform_next_pass() tells. */
+SPARSEHIST_API sparsehist_status
+sparsehist_transform_update(sparsehist_transform *transform,
+                            const sparsehist_transform_options *options, sparsehist_error *error);
+
+/* From now on it applies to a copy of the current page at this size, such as a preview, and still
+ * counts the page at its own. It needs SPARSEHIST_TRANSFORM_KEEP_COUNTS, and costs nothing if the
+ * size is the same or the operation does not depend on the place. */
+SPARSEHIST_API sparsehist_status sparsehist_transform_resize(sparsehist_transform *transform,
+                                                             uint64_t width, uint64_t height,
+                                                             sparsehist_error *error);
 
 /* ---- Comparing ---------------------------------------------------------------------------- */
 

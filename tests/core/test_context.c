@@ -57,7 +57,7 @@ static void asking_for_cuda_never_gives_the_cpu(void **state)
                                    .algorithm = SPARSEHIST_ALGORITHM_PAPER)),
                  ARGUMENT, "only on CUDA");
     setenv("SPARSEHIST_CUDA_MODULE", "libm.so.6", 1);
-    assert_fails(try_start(cuda), NO_DEVICE, "is not the CUDA module");
+    assert_fails(try_start(cuda), NO_DEVICE, "undefined symbol: sparsehist_device_module");
 }
 
 static int stop_at_once(void *user_data, uint64_t done, uint64_t total)
