@@ -44,7 +44,7 @@ def allocate(how, free, size):
 
 def all_counters():
     runtime.ptx_get_counters.restype = type(
-        "Counters", (c.Structure,), {"_fields_": [("all", c.c_uint64 * 8)]}
+        "Counters", (c.Structure,), {"_fields_": [("all", c.c_uint64 * 9)]}
     )
     return runtime.ptx_get_counters().all
 
@@ -55,7 +55,7 @@ def counters():
 
 
 def bytes_in_use():
-    return all_counters()[6]
+    return all_counters()[7]
 
 
 class Described(c.Structure):

@@ -24,8 +24,9 @@ struct ptx_counters {
     /* Since ptx_reset(). */
     uint64_t calls; /* that could have failed; `fail_call` has struck once this reaches it */
     uint64_t launches;
-    uint64_t mallocs;  /* of device memory */
-    uint64_t uploaded; /* bytes from host to device */
+    uint64_t mallocs;    /* of device memory */
+    uint64_t uploaded;   /* bytes from host to device */
+    uint64_t downloaded; /* bytes from device to host */
     uint64_t faults;
 
     /* Live now. */

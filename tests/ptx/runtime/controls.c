@@ -38,9 +38,11 @@ __attribute__((destructor(101))) static void stop(void)
     if (ptx_settings.report)
         fprintf(stderr,
                 "ptx: calls=%" PRIu64 " launches=%" PRIu64 " faults=%" PRIu64
-                " allocations=%" PRIu64 " handles=%" PRIu64 "\n",
+                " allocations=%" PRIu64 " handles=%" PRIu64 " uploaded=%" PRIu64
+                " downloaded=%" PRIu64 "\n",
                 ptx_counters.calls, ptx_counters.launches, ptx_counters.faults,
-                ptx_counters.allocations, ptx_counters.handles);
+                ptx_counters.allocations, ptx_counters.handles, ptx_counters.uploaded,
+                ptx_counters.downloaded);
     ptx_finish_all();
     ptx_heap_free_all();
     ptx_unlock();
@@ -74,7 +76,8 @@ void ptx_reset(void)
     ptx_lock();
     ptx_finish_all();
     ptx_forget_faults();
-    ptx_counters.calls = ptx_counters.launches = ptx_counters.mallocs = ptx_counters.uploaded = 0;
+    ptx_counters.calls = ptx_counters.launches = ptx_counters.mallocs = 0;
+    ptx_counters.uploaded = ptx_counters.downloaded = 0;
     ptx_unlock();
     cudaGetLastError();
 }

@@ -120,6 +120,8 @@ static cudaError_t submit_copy(struct copy *copy, void *to, const void *from,
 
     if (direction == cudaMemcpyHostToDevice)
         ptx_counters.uploaded += copy->width * copy->height;
+    if (direction == cudaMemcpyDeviceToHost)
+        ptx_counters.downloaded += copy->width * copy->height;
     ptx_submit(stream, run_copy, keep_for_later(copy));
     if (copy->to.is_pageable || (blocks && direction != cudaMemcpyDeviceToDevice))
         ptx_finish(ptx_end_of(stream));

@@ -122,6 +122,19 @@ TEST(counters_follow_what_is_live_and_what_was_done)
     CHECK(counters.mallocs == 1 && counters.uploaded == 4);
 }
 
+TEST(copies_count_by_their_direction_and_without_their_padding)
+{
+    Buffer<char> device(12);
+    char rows[12] = {};
+    CHECK_CUDA(cudaMemcpy(device, rows, 12, cudaMemcpyHostToDevice));
+    CHECK_CUDA(cudaMemcpy(device + 8, device, 4, cudaMemcpyDeviceToDevice));
+    CHECK_CUDA(cudaMemcpy2D(rows, 4, device, 3, 2, 3, cudaMemcpyDeviceToHost));
+    CHECK_CUDA(cudaMemcpy(rows, device, 1, cudaMemcpyDefault));
+    CHECK(ptx_get_counters().uploaded == 12 && ptx_get_counters().downloaded == 7);
+    ptx_reset();
+    CHECK(ptx_get_counters().uploaded == 0 && ptx_get_counters().downloaded == 0);
+}
+
 TEST(memory_runs_out_at_the_cap)
 {
     ptx_settings settings = ptx_get_settings();
