@@ -37,7 +37,7 @@ def count(image: Array, **options: Any) -> list[Series]:
     ]
 
 
-def least_seconds(row: Row, image: Array, limits: Limits) -> float:
+def min_seconds(row: Row, image: Array, limits: Limits) -> float:
     """Counting reads the image, and adds one to a table for each wide key or each two bytes of
     narrow ones. An operation then reads it again, and writes as much."""
     key_bytes = max(2, image.itemsize * (3 if row.key == "color" else 1))
@@ -76,5 +76,5 @@ def measure(row: Row, limits: Limits) -> Result:
     result = Result.of(row.name, times[0], theirs, row.target)
     result.default_seconds = statistics.median(times[1]) if len(ours) > 1 else None
     result.peak_bytes = peak_bytes(ours[0])
-    result.share_of_limit = least_seconds(row, image, limits) / result.seconds
+    result.share_of_limit = min_seconds(row, image, limits) / result.seconds
     return result

@@ -11,7 +11,7 @@ enum {
     READ_BYTES = 1 << 28,
     KEYS = 1 << 12,
     TABLE_SIZE = 1 << 12,
-    LAPS = 1 << 12
+    ROUNDS = 1 << 12
 };
 
 static double seconds_now(void)
@@ -34,13 +34,13 @@ static double increments_a_second(const uint16_t *keys)
 {
     static uint32_t table[TABLE_SIZE];
     double start = seconds_now();
-    for (size_t lap = 0; lap < LAPS; lap++) {
+    for (size_t round = 0; round < ROUNDS; round++) {
 #pragma GCC unroll 8
         for (size_t i = 0; i < KEYS; i++)
             table[keys[i]]++;
-        __asm__ volatile("" : : "r"(table) : "memory"); /* so that no lap is left out */
+        __asm__ volatile("" : : "r"(table) : "memory"); /* so that no round is left out */
     }
-    return (double)LAPS * KEYS / (seconds_now() - start);
+    return (double)ROUNDS * KEYS / (seconds_now() - start);
 }
 
 int main(void)

@@ -77,10 +77,10 @@ def result_of(command: str, sample: Sample, *words: str | Path) -> Levels:
 
 def grid(panels: list[Image.Image]) -> Image.Image:
     """Two to a row."""
-    across, down = panels[0].width + GAP, panels[0].height + GAP
-    picture = Image.new("RGB", (2 * across - GAP, len(panels) // 2 * down - GAP), PAPER)
+    step_x, step_y = panels[0].width + GAP, panels[0].height + GAP
+    picture = Image.new("RGB", (2 * step_x - GAP, len(panels) // 2 * step_y - GAP), PAPER)
     for index, each in enumerate(panels):
-        picture.paste(each, (index % 2 * across, index // 2 * down))
+        picture.paste(each, (index % 2 * step_x, index // 2 * step_y))
     return picture
 
 

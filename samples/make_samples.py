@@ -48,13 +48,13 @@ def noise(random: Generator, x: Field, y: Field) -> Field:
     column, row = np.floor(x).astype(int), np.floor(y).astype(int)
     u, v = x - column, y - row
 
-    def slope(right: int, down: int) -> Field:
-        corner = ((row + down) & 255) << 8 | (column + right) & 255
-        return np.asarray(slopes_x[corner] * (u - right) + slopes_y[corner] * (v - down))
+    def slope(dx: int, dy: int) -> Field:
+        corner = ((row + dy) & 255) << 8 | (column + dx) & 255
+        return np.asarray(slopes_x[corner] * (u - dx) + slopes_y[corner] * (v - dy))
 
-    across, down = step(0, 1, u), step(0, 1, v)
-    top, bottom = mix(slope(0, 0), slope(1, 0), across), mix(slope(0, 1), slope(1, 1), across)
-    return 1.6 * mix(top, bottom, down)
+    weight_x, weight_y = step(0, 1, u), step(0, 1, v)
+    top, bottom = mix(slope(0, 0), slope(1, 0), weight_x), mix(slope(0, 1), slope(1, 1), weight_x)
+    return 1.6 * mix(top, bottom, weight_y)
 
 
 def clouds(random: Generator, x: Field, y: Field, octaves: int = 6) -> Field:

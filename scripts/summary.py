@@ -31,7 +31,9 @@ def pytest_outcomes(log: Path) -> Iterator[str]:
         )
 
 
-def tally(outcomes: Callable[[Path], Iterator[str]], log: Path, status: int) -> Counter[str]:
+def count_outcomes(
+    outcomes: Callable[[Path], Iterator[str]], log: Path, status: int
+) -> Counter[str]:
     """A runner that broke down, or left no log, counts as one failure."""
     counts = Counter(outcomes(log) if log.exists() else [])
     if status != 0 or not counts:
@@ -41,9 +43,9 @@ def tally(outcomes: Callable[[Path], Iterator[str]], log: Path, status: int) -> 
 
 def main() -> None:
     coverage_status, meson_log, meson_status, *pytest_runs = sys.argv[1:]
-    counts = tally(meson_outcomes, Path(meson_log), int(meson_status))
+    counts = count_outcomes(meson_outcomes, Path(meson_log), int(meson_status))
     for log, status in zip(pytest_runs[::2], pytest_runs[1::2], strict=True):
-        counts += tally(pytest_outcomes, Path(log), int(status))
+        counts += count_outcomes(pytest_outcomes, Path(log), int(status))
     counts[{"0": "passed", "77": "skipped"}.get(coverage_status, "failed")] += 1
     print(", ".join(f"{counts[name]} {name}" for name in ("passed", "failed", "skipped")))
     sys.exit(1 if counts["failed"] else 0)

@@ -27,7 +27,7 @@ Timings time_ours(Stopwatch stopwatch, const Input<Key> &input, sparsehist_algor
         };
         return stopwatch.time(work, [&] { return checksum_of(histogram) == input.checksum; });
     };
-    return {time(input.on_card.data(), SPARSEHIST_MEMORY_CUDA), Timing{},
+    return {time(input.on_device.data(), SPARSEHIST_MEMORY_CUDA), Timing{},
             time(input.on_host.data(), SPARSEHIST_MEMORY_HOST)};
 }
 
@@ -51,8 +51,8 @@ Timing time_sequential_loop(Stopwatch stopwatch, const Input<int32_t> &input, si
 void print_paper_row(Bench &bench, unsigned log_keys)
 {
     auto keys = random_keys<int32_t>(size_t{1} << log_keys, log_keys - 2);
-    CardArray<int32_t> on_card(keys);
-    Input<int32_t> input{keys, on_card, checksum_on_cpu(keys)};
+    DeviceArray<int32_t> on_device(keys);
+    Input<int32_t> input{keys, on_device, checksum_on_cpu(keys)};
     Timing loop = time_sequential_loop(bench.stopwatch, input, keys.size() / 4);
     Timings paper = time_ours(bench.stopwatch, input, SPARSEHIST_ALGORITHM_PAPER);
     Timings tuned = time_ours(bench.stopwatch, input, SPARSEHIST_ALGORITHM_AUTO);
@@ -90,8 +90,8 @@ std::string name_of(unsigned log_keys, unsigned bits)
 void print_wide_rows(Bench &bench, unsigned log_keys, unsigned bits)
 {
     auto keys = random_keys<int32_t>(size_t{1} << log_keys, bits);
-    CardArray<int32_t> on_card(keys);
-    Input<int32_t> input{keys, on_card, checksum_on_cpu(keys)};
+    DeviceArray<int32_t> on_device(keys);
+    Input<int32_t> input{keys, on_device, checksum_on_cpu(keys)};
     std::string name = name_of(log_keys, bits);
     Timings tuned = time_ours(bench.stopwatch, input, SPARSEHIST_ALGORITHM_AUTO);
     auto print = [&](const std::string &method, const Timings &timings) {
@@ -127,8 +127,8 @@ template <typename Key> void print_narrow_rows(Bench &bench, unsigned log_keys, 
     size_t bytes = sizeof(Key) << log_keys;
     if_there_is_room(name, bytes, [&] {
         auto keys = random_keys<Key>(size_t{1} << log_keys, bits);
-        CardArray<Key> on_card(keys);
-        Input<Key> input{keys, on_card, checksum_on_cpu(keys)};
+        DeviceArray<Key> on_device(keys);
+        Input<Key> input{keys, on_device, checksum_on_cpu(keys)};
         Timing one_read{Outcome::TIMED, static_cast<double>(bytes) / bench.bandwidth};
 
         Timings tuned = time_ours(bench.stopwatch, input, SPARSEHIST_ALGORITHM_AUTO);
@@ -174,7 +174,7 @@ void report_narrow_keys(Bench &bench)
     print_table_head("Narrow keys",
                      "Random keys. CUB is told their range; we are not. The share is the keys' "
                      "bytes a second, resident, over the memory bandwidth above. Keys that fit in "
-                     "the card's cache may be read from there.",
+                     "the GPU's cache may be read from there.",
                      method_columns("share of bandwidth"));
     for (unsigned log_keys : bench.sizes.narrow_keys) {
         print_narrow_rows<uint8_t>(bench, log_keys, 8);

@@ -1,5 +1,5 @@
 /* What the machine is, how fast it moves bytes, and what it has room for. */
-#include "card.h"
+#include "device_array.h"
 #include "library.h"
 #include "sections.h"
 
@@ -28,20 +28,20 @@ std::string cuda_version(cudaError_t (*ask)(int *))
 
 void print_parts()
 {
-    cudaDeviceProp card{};
-    check(cudaGetDeviceProperties(&card, 0));
+    cudaDeviceProp device{};
+    check(cudaGetDeviceProperties(&device, 0));
     uint32_t threads = sparsehist_context_report(new_context(SPARSEHIST_DEVICE_CPU).get())->threads;
     print_row({"sparsehist", sparsehist_version()});
-    print_row({"card", std::string(card.name) + ", sm_" +
-                           std::to_string(10 * card.major + card.minor) + ", " +
-                           std::to_string(card.totalGlobalMem >> 20) + " MiB"});
+    print_row({"GPU", std::string(device.name) + ", sm_" +
+                          std::to_string(10 * device.major + device.minor) + ", " +
+                          std::to_string(device.totalGlobalMem >> 20) + " MiB"});
     print_row({"driver", "for " + cuda_version(cudaDriverGetVersion)});
     print_row({"toolkit", cuda_version(cudaRuntimeGetVersion)});
     print_row({"CPU", processor() + ", " + std::to_string(threads) + " threads"});
 }
 
 /* Bytes a second, of a copy into `target` that must leave `expected` there. */
-double copy_rate(Stopwatch stopwatch, const Work &copy, const CardArray<uint8_t> &target,
+double copy_rate(Stopwatch stopwatch, const Work &copy, const DeviceArray<uint8_t> &target,
                  const std::vector<uint8_t> &expected)
 {
     check(cudaMemset(target.data(), 0, target.size()));
@@ -56,7 +56,7 @@ double copy_rate(Stopwatch stopwatch, const Work &copy, const CardArray<uint8_t>
     };
     Timing timing = stopwatch.time(work, arrived);
     if (timing.outcome != Outcome::TIMED)
-        throw std::runtime_error("a plain copy to the card failed");
+        throw std::runtime_error("a plain copy to the GPU failed");
     return static_cast<double>(target.size()) / timing.seconds;
 }
 
@@ -65,7 +65,7 @@ void print_copy_rates(Bench &bench)
     size_t room = 0, total = 0;
     check(cudaMemGetInfo(&room, &total));
     auto bytes = random_keys<uint8_t>(std::min(bench.sizes.copy_bytes, room / 4), 8);
-    CardArray<uint8_t> source(bytes), target(bytes.size());
+    DeviceArray<uint8_t> source(bytes), target(bytes.size());
 
     void *pinned = nullptr;
     check(cudaMallocHost(&pinned, bytes.size()));
@@ -78,7 +78,7 @@ void print_copy_rates(Bench &bench)
         print_row({name, fixed(bytes_a_second / 1e9, 1) + " GB/s"});
     };
     bench.bandwidth = 2 * rate([&] { target.copy_from(source); });
-    print("memory bandwidth: read plus written by a copy on the card", bench.bandwidth);
+    print("memory bandwidth: read plus written by a copy on the GPU", bench.bandwidth);
     print("upload from pinned memory", rate([&] { target.upload(pinned_bytes.get()); }));
     print("upload from ordinary memory", rate([&] { target.upload(bytes.data()); }));
 }

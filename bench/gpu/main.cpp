@@ -82,7 +82,7 @@ bool run(const Options &options)
         puts("**This run only tests the benchmark, at tiny sizes. Its times mean nothing.**\n");
     puts("Times are milliseconds by the wall clock: the median of repeated runs, or a single run "
          "where one takes seconds. A first run, not timed, is checked against the CPU. Resident "
-         "keys start on the card. Our histogram always ends on the host, so the others copy theirs "
+         "keys start on the GPU. Our histogram always ends on the host, so the others copy theirs "
          "back too, except where a column says not. \"A over B\" is B's time divided by A's.");
     report_machine(bench);
     for (const Section &section : SECTIONS)

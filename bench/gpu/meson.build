@@ -4,7 +4,7 @@ foreach source : files('counting.cpp', 'machine.cpp', 'main.cpp', 'pipelines.cpp
   gpu_bench_objects += custom_target(input: source, command: nvcc_compile, kwargs: cuda_object)
 endforeach
 
-# For a card. Only scripts/gpu-check asks for it, which spares other builds a slow compilation.
+# For a GPU. Only scripts/gpu-check asks for it, which spares other builds a slow compilation.
 executable(
   'gpu-bench',
   gpu_bench_objects,
@@ -15,7 +15,7 @@ executable(
   build_by_default: false,
 )
 
-# It takes the interpreter from the module, so that the two see one card. Meson links with a module
+# It takes the interpreter from the module, so that the two see one GPU. Meson links with a module
 # only by its path.
 gpu_bench_interpreted = executable(
   'gpu-bench-interpreted',

@@ -13,13 +13,13 @@ namespace
 /* Without it Thrust's time would be mostly cudaMalloc's. It borrows one buffer at a time. */
 struct Scratch {
     using value_type = char;
-    std::unique_ptr<CardArray<char>> buffer;
+    std::unique_ptr<DeviceArray<char>> buffer;
 
     char *allocate(size_t bytes)
     {
         if (!buffer || buffer->size() < bytes) {
             buffer.reset();
-            buffer = std::make_unique<CardArray<char>>(bytes);
+            buffer = std::make_unique<DeviceArray<char>>(bytes);
         }
         return buffer->data();
     }
@@ -30,8 +30,8 @@ struct Scratch {
 };
 
 struct SortAndReduce {
-    CardArray<int32_t> sorted, values;
-    CardArray<uint32_t> counts;
+    DeviceArray<int32_t> sorted, values;
+    DeviceArray<uint32_t> counts;
     Scratch scratch;
     size_t rows = 0;
     std::vector<int32_t> host_values;
@@ -42,7 +42,7 @@ struct SortAndReduce {
     }
 
     /* It sorts in place, so it needs a copy to leave the caller's keys alone. */
-    void count(const CardArray<int32_t> &keys)
+    void count(const DeviceArray<int32_t> &keys)
     {
         sorted.copy_from(keys);
         sort_and_reduce();
@@ -56,11 +56,12 @@ struct SortAndReduce {
 
     void sort_and_reduce()
     {
-        auto on_card = thrust::cuda::par(scratch);
+        auto on_device = thrust::cuda::par(scratch);
         int32_t *first = sorted.data(), *last = first + sorted.size();
-        thrust::sort(on_card, first, last);
-        auto ends = thrust::reduce_by_key(on_card, first, last, thrust::make_constant_iterator(1U),
-                                          values.data(), counts.data());
+        thrust::sort(on_device, first, last);
+        auto ends =
+            thrust::reduce_by_key(on_device, first, last, thrust::make_constant_iterator(1U),
+                                  values.data(), counts.data());
         rows = ends.first - values.data();
     }
 
@@ -80,8 +81,8 @@ struct SortAndReduce {
 };
 
 template <typename Key> struct EvenBins {
-    CardArray<Key> uploaded;
-    CardArray<uint32_t> counts;
+    DeviceArray<Key> uploaded;
+    DeviceArray<uint32_t> counts;
     Scratch scratch;
     std::vector<uint32_t> host_counts;
 
@@ -89,7 +90,7 @@ template <typename Key> struct EvenBins {
     {
     }
 
-    void count(const CardArray<Key> &keys)
+    void count(const DeviceArray<Key> &keys)
     {
         int bins = static_cast<int>(counts.size());
         size_t bytes = 0;
@@ -140,7 +141,7 @@ Timings time_peer(Stopwatch stopwatch, const Input<Key> &input, Sizes... sizes)
         };
         return stopwatch.time(work, is_right);
     };
-    return {time(input.on_card, true), time(input.on_card, false), time(input.on_host, true)};
+    return {time(input.on_device, true), time(input.on_device, false), time(input.on_host, true)};
 }
 
 } // namespace

@@ -1,16 +1,16 @@
-/* What a programmer would write with the toolkit alone. Their memory, on the card and on the host,
+/* What a programmer would write with the toolkit alone. Their memory, on the GPU and on the host,
  * is kept from run to run. */
 #ifndef BENCH_PEERS_H
 #define BENCH_PEERS_H
 
-#include "card.h"
+#include "device_array.h"
 #include "keys.h"
 #include "timing.h"
 
 /* Keys on both sides of the bus, and the checksum that their histogram must have. */
 template <typename Key> struct Input {
     const std::vector<Key> &on_host;
-    const CardArray<Key> &on_card;
+    const DeviceArray<Key> &on_device;
     uint64_t checksum;
 };
 

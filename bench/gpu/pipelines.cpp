@@ -1,5 +1,5 @@
 /* The table of whole operations, pixels to pixels: what `auto` has to choose between. */
-#include "card.h"
+#include "device_array.h"
 #include "library.h"
 #include "sections.h"
 
@@ -61,7 +61,7 @@ template <typename Sample> Cells time_job(Bench &bench, const Job &job)
             [&] { run(context, job, pixels.data(), result.data(), SPARSEHIST_MEMORY_HOST); },
             [&] { return result == expected; });
     };
-    CardArray<Sample> source(pixels), destination(result);
+    DeviceArray<Sample> source(pixels), destination(result);
     Timing resident = bench.stopwatch.time(
         [&] { run(cuda, job, source.data(), destination.data(), SPARSEHIST_MEMORY_CUDA); },
         [&] {
@@ -91,7 +91,7 @@ template <typename Sample> void print_job(Bench &bench, const Job &job)
 void report_pipelines(Bench &bench)
 {
     print_table_head("Whole operations",
-                     "Random pixels, with CUDA already started. Resident pixels stay on the card; "
+                     "Random pixels, with CUDA already started. Resident pixels stay on the GPU; "
                      "those from the host go back to it. The CPU may use every thread.",
                      {"operation", "CUDA, resident", "CUDA, from the host", "CPU",
                       "CUDA from the host over CPU"});

@@ -10,13 +10,13 @@ namespace
 
 constexpr size_t ENOUGH_RUNS = 3;
 constexpr double ENOUGH_SECONDS = 0.15;
-constexpr double MOST_SECONDS = 1.5;
+constexpr double MAX_SECONDS = 1.5;
 
 double median_seconds(const Work &work)
 {
     std::vector<double> times;
     double spent = 0;
-    while (spent < (times.size() < ENOUGH_RUNS ? MOST_SECONDS : ENOUGH_SECONDS)) {
+    while (spent < (times.size() < ENOUGH_RUNS ? MAX_SECONDS : ENOUGH_SECONDS)) {
         times.push_back(seconds_of(work));
         spent += times.back();
     }

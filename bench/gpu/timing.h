@@ -18,12 +18,12 @@ struct Timing {
 
 /* One method's times, by where the keys start and the histogram ends. */
 struct Timings {
-    Timing resident;     /* card to host */
-    Timing no_copy_back; /* card to card */
+    Timing resident;     /* device to host */
+    Timing no_copy_back; /* device to device */
     Timing from_host;    /* host to host */
 };
 
-/* Returns only when the card has finished. */
+/* Returns only when the GPU has finished. */
 using Work = std::function<void()>;
 
 double seconds_of(const Work &work);

@@ -69,7 +69,7 @@ def find_peers() -> list[Peer]:
             peer = describe(importlib.import_module(module))
             peer.wait()
             peers.append(peer)
-        except Exception as reason:  # each has its own way to say that it cannot use the card
+        except Exception as reason:  # each has its own way to say that it cannot use the GPU
             print(f"{module} is left out: {reason}", file=sys.stderr)
     return peers
 
@@ -105,8 +105,8 @@ def median_seconds(work: Callable[[], object], wait: Callable[[], None]) -> floa
 
 
 def measure(peer: Peer, keys: NDArray[np.int32]) -> list[float]:
-    def histogram(on_card: Any) -> list[NDArray[Any]]:
-        return [peer.download(column) for column in peer.unique(on_card)]
+    def histogram(on_device: Any) -> list[NDArray[Any]]:
+        return [peer.download(column) for column in peer.unique(on_device)]
 
     resident = peer.upload(keys)
     return [
@@ -131,7 +131,7 @@ def main() -> None:
     sizes = [int(argument) for argument in sys.argv[1:]] or LOG_KEYS
     peers = find_peers()
     if not peers:
-        sys.exit("neither CuPy nor PyTorch can use a card")
+        sys.exit("neither CuPy nor PyTorch can use a GPU")
     for log_keys in sizes:
         for bits in BITS:
             print_lines(peers, bits, log_keys)

@@ -1,4 +1,4 @@
-"""The GPU benchmark's handling of its Python peers and of a small card, on the interpreter."""
+"""How the GPU benchmark handles its Python peers and a full device, on the interpreter."""
 
 import os
 import subprocess
@@ -65,7 +65,7 @@ def test_a_wrong_result_fails_and_gets_no_time(bench, tmp_path):
     assert result.stdout.count("| cupy.unique 0.0 | **DIFFERS** | - | - | - |") == 2
 
 
-def test_what_does_not_fit_on_the_card_is_skipped(bench):
+def test_what_does_not_fit_on_the_gpu_is_skipped(bench):
     result = bench("--only", "narrow", SPARSEHIST_PTX_MEMORY="200000")
     assert result.returncode == 0, result.stdout + result.stderr
     assert "16 bits in u16 | cub::DeviceHistogram | no room |" in result.stdout

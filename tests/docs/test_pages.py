@@ -75,13 +75,13 @@ def test_saving_in_c(run_c):
     assert json.loads(printed)["histograms"][0]["counts"] == [2, 1]
 
 
-def test_equalizing_on_the_card_in_c(run_c, interpreted_module):
+def test_equalizing_on_the_gpu_in_c(run_c, interpreted_module):
     source = f"""
         int main(void) {{
             void *runtime = dlopen(getenv("SPARSEHIST_CUDA_MODULE"), RTLD_NOW);
             int (*allocate)(void **, size_t) = dlsym(runtime, "cudaMalloc");
             int (*copy)(void *, void *, size_t, int) = dlsym(runtime, "cudaMemcpy");
-            enum {{ width = 3, height = 1, TO_CARD = 1, TO_HOST = 2 }};
+            enum {{ width = 3, height = 1, TO_DEVICE = 1, TO_HOST = 2 }};
             float pixels[] = {{5, 900, 7}};
             void *on_card, *stream = NULL;
             sparsehist_context *context;
@@ -89,7 +89,7 @@ def test_equalizing_on_the_card_in_c(run_c, interpreted_module):
             sparsehist_error error;
             sparsehist_context_new(NULL, &context, &error);
             allocate(&on_card, sizeof pixels);
-            copy(on_card, pixels, sizeof pixels, TO_CARD);
+            copy(on_card, pixels, sizeof pixels, TO_DEVICE);
             {snippets("docs/cuda.md", "c")[0]}
             copy(pixels, on_card, sizeof pixels, TO_HOST);
             printf("%g %g %g", pixels[0], pixels[1], pixels[2]);

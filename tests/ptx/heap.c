@@ -32,7 +32,7 @@ uint64_t ptx_heap_room(int device)
     return used < ptx_settings.memory ? ptx_settings.memory - used : 0;
 }
 
-/* The total of all cards usually settles it, without a walk over every allocation ever made. */
+/* The total of all GPUs usually settles it, without a scan of every allocation ever made. */
 static bool fits(size_t size, int device)
 {
     return ptx_counters.bytes + size <= ptx_settings.memory || size <= ptx_heap_room(device);
@@ -104,7 +104,8 @@ struct allocation *ptx_heap_find(uint64_t address)
     return NULL;
 }
 
-const char *ptx_heap_objection(const struct allocation *allocation, uint64_t address, size_t size)
+const char *ptx_heap_access_error(const struct allocation *allocation, uint64_t address,
+                                  size_t size)
 {
     static char text[160];
     if (!allocation) {

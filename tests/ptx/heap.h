@@ -28,6 +28,7 @@ uint64_t ptx_heap_room(int device);
 struct allocation *ptx_heap_find(uint64_t address);
 
 /* Why `size` bytes at `address` are not all within `allocation`, or NULL if they are. */
-const char *ptx_heap_objection(const struct allocation *allocation, uint64_t address, size_t size);
+const char *ptx_heap_access_error(const struct allocation *allocation, uint64_t address,
+                                  size_t size);
 
 #endif

@@ -1,8 +1,8 @@
 # The interpreter is C, so it has to be told where nvcc finds the toolkit's headers.
 toolkit_args = []
-nvcc_plan = run_command(cuda_compiler.cmd_array(), '--dryrun', '-E', '-x', 'cu', '/dev/null',
+nvcc_steps = run_command(cuda_compiler.cmd_array(), '--dryrun', '-E', '-x', 'cu', '/dev/null',
                         check: true).stderr()
-foreach line : nvcc_plan.split('\n')
+foreach line : nvcc_steps.split('\n')
   if line.startswith('#$ INCLUDES="-I')
     toolkit_args += '-isystem' + line.split('"')[1].substring(2)
   endif

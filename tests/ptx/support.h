@@ -24,7 +24,7 @@ void *ptx_grow(void *items, size_t count, size_t size);
         (items)[(count)++] = (__VA_ARGS__);                    \
     } while (0)
 
-/* The program under test did wrong. Every later runtime call fails, as after a fault on a card. */
+/* The program under test did wrong. Every later runtime call fails, as after a fault on a GPU. */
 void ptx_fault(const char *format, ...) PRINTF_LIKE(1);
 void ptx_forget_faults(void);
 

@@ -1,52 +1,52 @@
-"""Arrays on a card, on the PTX interpreter."""
+"""Arrays on a GPU, on the PTX interpreter."""
 
 import numpy as np
 import pytest
 import sparsehist
 
-from python import card
+from python import gpu
 from python.arrays import OPERATIONS, assert_same, noise, operate
 
 
 @pytest.fixture(autouse=True)
 def started(interpreted_module, monkeypatch):
     monkeypatch.setenv("SPARSEHIST_CUDA_MODULE", str(interpreted_module))
-    card.start(interpreted_module)
+    gpu.start(interpreted_module)
     yield
-    card.stop()
+    gpu.stop()
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
-@pytest.mark.parametrize("kind", [card.Array, card.OldArray])
+@pytest.mark.parametrize("kind", [gpu.Array, gpu.OldArray])
 @pytest.mark.parametrize("part", [np.s_[:], np.s_[::-1, :, 2:, ::2]], ids=["whole", "cut"])
-def test_a_batch_comes_out_on_the_card_with_the_cpus_result(name, kind, part):
+def test_a_batch_comes_out_on_the_gpu_with_the_cpus_result(name, kind, part):
     images, mask = noise("u8", (2, 3, 9, 11)), noise("u8", (2, 1, 9, 11)) > 30
     options = {"channel_axis": 1, "batch_axis": 0}
-    on_card, mask_on_card = card.asarray(images, kind)[part], card.asarray(mask, kind)[part][:, 0]
-    result = operate(name, on_card, mask=mask_on_card, **options)
+    on_gpu, mask_on_gpu = gpu.asarray(images, kind)[part], gpu.asarray(mask, kind)[part][:, 0]
+    result = operate(name, on_gpu, mask=mask_on_gpu, **options)
     assert_same(result.get(), operate(name, images[part], mask=mask[part][:, 0], **options))
 
 
 def test_no_pixel_touches_the_host_and_a_batch_is_two_launches():
     images = noise("u8", (8, 80, 80))
-    on_card = card.asarray(images)
-    assert sparsehist.histogram(on_card) == sparsehist.histogram(images)
-    before = card.counters()
-    assert sparsehist.equalize(on_card, batch_axis=0, out=on_card) is on_card
-    launches, uploaded = np.subtract(card.counters(), before)
+    on_gpu = gpu.asarray(images)
+    assert sparsehist.histogram(on_gpu) == sparsehist.histogram(images)
+    before = gpu.counters()
+    assert sparsehist.equalize(on_gpu, batch_axis=0, out=on_gpu) is on_gpu
+    launches, uploaded = np.subtract(gpu.counters(), before)
     assert (launches, uploaded < images.nbytes / 4) == (2, True)
-    assert_same(on_card.get(), sparsehist.equalize(images, batch_axis=0))
+    assert_same(on_gpu.get(), sparsehist.equalize(images, batch_axis=0))
 
 
-def test_the_card_and_the_host_mix():
+def test_the_gpu_and_the_host_mix():
     image, reference = noise("f32", (9, 11)), noise("u16", (5, 5), 1)
-    on_card = card.asarray(image)
+    on_gpu = gpu.asarray(image)
     expected = sparsehist.match(image, reference, mask=image > 0.3)
     out = np.empty_like(expected)
     assert_same(
-        sparsehist.match(on_card, card.asarray(reference), mask=image > 0.3, out=out), expected
+        sparsehist.match(on_gpu, gpu.asarray(reference), mask=image > 0.3, out=out), expected
     )
-    assert sparsehist.mutual_information(on_card, image[::-1]) == sparsehist.mutual_information(
+    assert sparsehist.mutual_information(on_gpu, image[::-1]) == sparsehist.mutual_information(
         image, image[::-1]
     )
     assert_same(sparsehist.clahe(image, device="cuda"), sparsehist.clahe(image))
@@ -57,40 +57,40 @@ def test_nan_reserves_a_level_under_a_given_histogram():
     options = {"histogram": sparsehist.histogram(image), "depth": "u8"}
     image[4, 4] = np.nan
     assert_same(
-        sparsehist.equalize(card.asarray(image), **options).get(),
+        sparsehist.equalize(gpu.asarray(image), **options).get(),
         sparsehist.equalize(image, **options),
     )
 
 
 def test_what_cannot_be_done_is_refused():
-    on_card = card.asarray(noise("u8", (9, 11)))
+    on_gpu = gpu.asarray(noise("u8", (9, 11)))
     with pytest.raises(ValueError, match="the device is the CPU"):
-        sparsehist.equalize(on_card, device="cpu")
+        sparsehist.equalize(on_gpu, device="cpu")
     with pytest.raises(ValueError, match="lie apart"):
-        sparsehist.equalize(on_card, out=on_card[::-1])
+        sparsehist.equalize(on_gpu, out=on_gpu[::-1])
     with pytest.raises(TypeError, match="complex64 is not supported"):
-        sparsehist.equalize(card.asarray(np.zeros(2, np.complex64)))
-    on_card.is_read_only = True
+        sparsehist.equalize(gpu.asarray(np.zeros(2, np.complex64)))
+    on_gpu.is_read_only = True
     with pytest.raises(ValueError, match="read-only"):
-        sparsehist.equalize(on_card, out=on_card)
+        sparsehist.equalize(on_gpu, out=on_gpu)
 
 
 def test_the_workspace_is_given_back_when_asked_for():
     sparsehist.free_card_memory()
-    before = card.bytes_in_use()
+    before = gpu.bytes_in_use()
     sparsehist.equalize(noise("f32", (9, 11)), device="cuda")
-    assert card.bytes_in_use() > before
+    assert gpu.bytes_in_use() > before
     sparsehist.free_card_memory()
-    assert card.bytes_in_use() == before
+    assert gpu.bytes_in_use() == before
 
 
 def test_a_batch_with_large_curves_goes_a_few_at_a_time():
     def launches(images):
-        before = card.counters()[0]
+        before = gpu.counters()[0]
         options = {"batch_axis": 0, "like": "opencv", "tiles": (1, 86)}
         result = sparsehist.clahe(images, device="cuda", **options)
         assert_same(result, sparsehist.clahe(images, **options))
-        return card.counters()[0] - before
+        return gpu.counters()[0] - before
 
     assert launches(noise("u8", (2, 86, 2))) == launches(noise("u8", (1, 86, 2)))
     assert launches(noise("u16", (2, 86, 2))) == 2 * launches(noise("u16", (1, 86, 2)))

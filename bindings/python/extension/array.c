@@ -28,14 +28,14 @@ static bool read_numbers(PyObject *tuple, int count, int64_t *numbers)
     return !PyErr_Occurred();
 }
 
-static bool open_on_card(struct array *array, PyObject *description)
+static bool open_on_gpu(struct array *array, PyObject *description)
 {
     PyObject *address, *shape, *strides, *rest;
     if (!PyArg_ParseTuple(description, "OIO!O!OOOO", &address, &array->type, &PyTuple_Type, &shape,
                           &PyTuple_Type, &strides, &rest, &rest, &rest, &rest))
         return false;
-    if (PyTuple_Size(shape) > MOST_AXES) {
-        PyErr_Format(PyExc_ValueError, "an array can have %d axes at most", MOST_AXES);
+    if (PyTuple_Size(shape) > MAX_AXES) {
+        PyErr_Format(PyExc_ValueError, "an array can have %d axes at most", MAX_AXES);
         return false;
     }
     array->memory = SPARSEHIST_MEMORY_CUDA;
@@ -50,14 +50,14 @@ bool array_open(struct array *array, PyObject *object, bool is_written)
     Py_buffer *buffer = &array->buffer;
     buffer->obj = NULL;
     if (PyTuple_Check(object))
-        return open_on_card(array, object);
+        return open_on_gpu(array, object);
     array->memory = SPARSEHIST_MEMORY_HOST;
     if (PyObject_GetBuffer(object, buffer, is_written ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0)
         return false;
     array->data = buffer->buf;
     array->type = type_of_format(buffer->format, buffer->itemsize);
     array->rank = buffer->ndim;
-    if (!array->type || array->rank > MOST_AXES) {
+    if (!array->type || array->rank > MAX_AXES) {
         PyErr_Format(PyExc_TypeError, "an array of the format '%s' holds no samples",
                      buffer->format);
         return false;

@@ -6,19 +6,19 @@
 #include <sparsehist.h>
 #include <stdbool.h>
 
-#define MOST_AXES 64
+#define MAX_AXES 64
 
 struct array {
     uint8_t *data;
     sparsehist_type type; /* bool is U8 */
     sparsehist_memory memory;
     int rank;
-    int64_t shape[MOST_AXES];
-    int64_t strides[MOST_AXES]; /* in bytes */
+    int64_t shape[MAX_AXES];
+    int64_t strides[MAX_AXES]; /* in bytes */
     Py_buffer buffer;
 };
 
-/* False, with an exception, unless `object` is a buffer of a sample type, or a CardArray. */
+/* False, with an exception, unless `object` is a buffer of a sample type, or a GpuArray. */
 bool array_open(struct array *array, PyObject *object, bool is_written);
 
 /* Also takes one that is zeroed, or failed to open. */

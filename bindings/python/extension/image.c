@@ -18,7 +18,7 @@ static bool broadcast_mask(struct array *mask, const struct array *source, int c
 {
     int own = mask->rank;
     bool fits = sparsehist_type_size(mask->type) == 1;
-    int64_t strides[MOST_AXES];
+    int64_t strides[MAX_AXES];
     for (int axis = source->rank - 1; axis >= 0; axis--) {
         bool has_axis = axis != channel_axis && own > 0;
         own -= has_axis;

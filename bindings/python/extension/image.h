@@ -25,10 +25,10 @@ struct image {
     sparsehist_view format;
 
     /* What image_plan() finds. */
-    struct axis axes[MOST_AXES + 3]; /* x, y, page, then those that parts step along */
-    uint64_t parts;                  /* of each image in the batch */
-    uint64_t batch_size;             /* 1 if there is no batch, or if it lies along the pages */
-    sparsehist_scope scope;          /* PAGE if it does */
+    struct axis axes[MAX_AXES + 3]; /* x, y, page, then those that parts step along */
+    uint64_t parts;                 /* of each image in the batch */
+    uint64_t batch_size;            /* 1 if there is no batch, or if it lies along the pages */
+    sparsehist_scope scope;         /* PAGE if it does */
 };
 
 /* `description` is (samples, mask or None, channel axis, format), and `other` may be NULL. The mask

@@ -17,7 +17,7 @@ struct session {
     struct session *next;
 };
 
-/* Those that keep memory on a card for the next call. The GIL guards the list. */
+/* Those that keep memory on a GPU for the next call. The GIL guards the list. */
 static struct session *idle_sessions;
 
 static PyObject *raise_device_error(PyObject *message)
@@ -122,7 +122,7 @@ static PyObject *free_card_memory(PyObject *module, PyObject *unused)
     while (idle_sessions) {
         struct session *session = idle_sessions;
         idle_sessions = session->next;
-        /* What a parent left on the card is not a forked child's to free. */
+        /* What a parent left on the GPU is not a forked child's to free. */
         if (session->process == getpid())
             sparsehist_context_free(session->context);
         free(session);

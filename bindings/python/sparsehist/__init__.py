@@ -12,8 +12,8 @@ array([[    0,     0],
 """
 
 from . import _core
-from ._card import free_card_memory
 from ._counting import Counter, histogram, mutual_information
+from ._gpu import free_card_memory
 from ._histogram import ChannelHistograms, Distances, Histogram, Statistics, load
 from ._operations import clahe, equalize, match, stretch
 

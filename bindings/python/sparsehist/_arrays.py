@@ -9,12 +9,12 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _card
-from ._card import CardArray
+from . import _gpu
+from ._gpu import GpuArray
 from ._options import TYPE_NAMES, TYPES
 
 Array: TypeAlias = NDArray[Any]
-Memory: TypeAlias = Array | CardArray
+Memory: TypeAlias = Array | GpuArray
 
 
 class Tensor(Protocol):
@@ -102,8 +102,8 @@ def as_array(name: str, value: Any) -> Memory:
     if not is_tensor(value):
         return from_other(name, value)
     try:
-        if _card.is_on_card(value):
-            return _card.from_dlpack(value, library_of(value))
+        if _gpu.is_on_gpu(value):
+            return _gpu.from_dlpack(value, library_of(value))
         return np.from_dlpack(value)
     except (BufferError, RuntimeError, TypeError) as error:
         raise TypeError(f"{name} cannot be read through DLPack: {error}") from error
@@ -130,7 +130,7 @@ def as_mask(value: Any) -> Memory:
     mask = as_array("mask", value)
     if mask.dtype.kind not in "biuf":
         raise TypeError(f"mask must be of booleans or numbers, not {mask.dtype}")
-    if isinstance(mask, CardArray):
+    if isinstance(mask, GpuArray):
         return mask if mask.dtype.itemsize == 1 else as_array("mask", (value > 0) | (value < 0))
     mask = np.ma.filled(mask, 0)
     return mask if mask.itemsize == 1 else np.asarray((mask > 0) | (mask < 0))
@@ -163,7 +163,7 @@ def overlap(a: Array, b: Array) -> bool:
 
 def same_samples(a: Memory, b: Memory) -> bool:
     """Of two arrays of one shape."""
-    first, second = (x.address if isinstance(x, CardArray) else x.ctypes.data for x in (a, b))
+    first, second = (x.address if isinstance(x, GpuArray) else x.ctypes.data for x in (a, b))
     return (first, a.strides, a.dtype.itemsize) == (second, b.strides, b.dtype.itemsize)
 
 
@@ -171,6 +171,6 @@ def apart_from(out: Memory, name: str, memory: Memory) -> Memory:
     """As in NumPy, the result is to be what it would be without an overlap."""
     if isinstance(out, np.ndarray) and isinstance(memory, np.ndarray) and overlap(memory, out):
         return memory.copy()
-    if isinstance(out, CardArray) and isinstance(memory, CardArray) and memory.overlaps(out):
-        raise ValueError(f"on a card, out must be the image itself or lie apart from the {name}")
+    if isinstance(out, GpuArray) and isinstance(memory, GpuArray) and memory.overlaps(out):
+        raise ValueError(f"on a GPU, out must be the image itself or lie apart from the {name}")
     return memory

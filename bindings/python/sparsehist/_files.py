@@ -26,17 +26,17 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield stream
         return
     target = path.resolve()
-    draft = target.with_name(f".sparsehist-{secrets.token_hex(8)}")
+    temporary = target.with_name(f".sparsehist-{secrets.token_hex(8)}")
     try:
-        with draft.open("xb") as stream:
+        with temporary.open("xb") as stream:
             yield stream
         if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def writer_of(stream: IO[Any]) -> Callable[[bytes], object]:

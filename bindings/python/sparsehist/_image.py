@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _arrays
 from ._arrays import Array, Memory
-from ._card import CardArray
+from ._gpu import GpuArray
 from ._options import (
     COUNT_TRANSPARENT,
     MODELS,
@@ -80,7 +80,7 @@ class Image:
 
         samples = _arrays.as_samples(name, image)
         self.hidden: Array | None = None  # a masked array's mask
-        if type(samples) is not np.ndarray and not isinstance(samples, CardArray):
+        if type(samples) is not np.ndarray and not isinstance(samples, GpuArray):
             if np.ma.is_masked(samples):
                 self.hidden = np.ma.getmaskarray(samples)
             samples = np.asarray(samples)
@@ -88,8 +88,8 @@ class Image:
         self.is_ambiguous = channel_axis is UNSTATED
         self.set_channels(None if channel_axis is UNSTATED else channel_axis)
         self.mask = None if mask is None else self.checked_mask(_arrays.as_mask(mask))
-        if self.hidden is not None and isinstance(self.mask, CardArray):
-            raise TypeError("a masked array cannot have a mask that is on a card")
+        if self.hidden is not None and isinstance(self.mask, GpuArray):
+            raise TypeError("a masked array cannot have a mask that is on a GPU")
         self.model = choice("model", model, MODELS)
         transparent = choice("transparent", options.get("transparent", "skip"), ("skip", "count"))
         self.flags = COUNT_TRANSPARENT if transparent else 0
@@ -115,10 +115,10 @@ class Image:
         return self.channels - bool(self.alpha)
 
     def runner(self, options: ImageOptions) -> _core.Runner:
-        """Samples that are on a card are worked on there."""
+        """Samples that are on a GPU are worked on there."""
         samples = self.samples
-        if isinstance(samples, CardArray) and options.get("device", "auto") in ("auto", "cuda"):
-            return runner({**options, "device": f"cuda:{samples.card}"})
+        if isinstance(samples, GpuArray) and options.get("device", "auto") in ("auto", "cuda"):
+            return runner({**options, "device": f"cuda:{samples.device}"})
         return runner(options)
 
     def format(self, flags: int = 0) -> _core.Format:
@@ -153,6 +153,6 @@ def both(a: Memory | None, b: Array | None) -> Memory | None:
     """The pixels that two masks leave."""
     if a is None or b is None:
         return b if a is None else a
-    if isinstance(a, CardArray):
-        raise TypeError("a masked array cannot have a mask that is on a card")
+    if isinstance(a, GpuArray):
+        raise TypeError("a masked array cannot have a mask that is on a GPU")
     return np.asarray(np.logical_and(a, b))

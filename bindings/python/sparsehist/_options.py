@@ -124,7 +124,7 @@ def runner(options: ImageOptions) -> _core.Runner:
     threads = options.get("threads")
     return (
         DEVICES.index(name),
-        integer("the card's number", int(index), 0, 2**31) if has_index else 0,
+        integer("the GPU's number", int(index), 0, 2**31) if has_index else 0,
         choice("algorithm", options.get("algorithm", "auto"), ALGORITHMS),
         0 if threads is None else integer("threads", threads, 1, 2**31),
     )

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays, _card, _core
+from . import _arrays, _core, _gpu
 from ._arrays import Array, Memory
-from ._card import CardArray
+from ._gpu import GpuArray
 from ._image import Image
 from ._options import KEEP_MASKED, UNSTATED, check_keywords
 from ._plan import Curve, Plan
@@ -26,12 +26,12 @@ def checked_out(out: Any, image: Image, dtype: np.dtype[Any]) -> Memory:
     if not (isinstance(out, np.ndarray) or _arrays.is_tensor(out)):
         raise TypeError(f"out must be an array, not {type(out).__name__}")
     target = _arrays.as_array("out", out)
-    target = target if isinstance(target, CardArray) else np.asarray(target)
+    target = target if isinstance(target, GpuArray) else np.asarray(target)
     if target.dtype != dtype:
         raise TypeError(f"out is of {target.dtype}, and the result of {dtype}; depth= changes that")
     if target.shape != image.samples.shape:
         raise ValueError(f"out has the shape {target.shape}, and the image {image.samples.shape}")
-    if not (target.is_writable if isinstance(target, CardArray) else target.flags.writeable):
+    if not (target.is_writable if isinstance(target, GpuArray) else target.flags.writeable):
         is_old = not isinstance(out, np.ndarray) and np.lib.NumpyVersion(np.__version__) < "2.2.5"
         raise ValueError("out is read-only" + is_old * ", or NumPy is too old to write to a tensor")
     if image.hidden is not None and not isinstance(out, np.ma.MaskedArray):
@@ -98,8 +98,8 @@ def run(operation: Operation, given: Any, out: Any, options: Options) -> Any:
     check_keywords(operation.name, options, KEYWORDS)
     image = image_of(given, options)
     plan = Plan(operation, image, options)
-    if out is None and isinstance(image.samples, CardArray):
-        out = _card.empty_like(given, _arrays.library_of(given), plan.dtype)
+    if out is None and isinstance(image.samples, GpuArray):
+        out = _gpu.empty_like(given, _arrays.library_of(given), plan.dtype)
     if out is None:
         result = new_result(image, plan.dtype)
         fill(operation, plan, image, result)

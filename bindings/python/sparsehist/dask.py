@@ -97,7 +97,7 @@ def match(
 
 
 def _on_cpu(options: Any) -> Any:
-    """The client checks the options, and need not have the workers' card."""
+    """The client checks the options, and need not have the workers' GPU."""
     return {**options, "device": "cpu", "algorithm": "auto"}
 
 

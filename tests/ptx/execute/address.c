@@ -8,9 +8,9 @@ static struct cell locate_global(const struct warp *warp, unsigned lane, uint64_
                                  size_t size)
 {
     const struct allocation *allocation = ptx_heap_find(address);
-    const char *objection = ptx_heap_objection(allocation, address, size);
-    if (objection)
-        ptx_trap(warp, lane, "%s", objection);
+    const char *problem = ptx_heap_access_error(allocation, address, size);
+    if (problem)
+        ptx_trap(warp, lane, "%s", problem);
     if (allocation->device != ANY_DEVICE && allocation->device != warp->block->launch->device)
         ptx_trap(warp, lane, "memory of another device");
     size_t offset = address - allocation->address;

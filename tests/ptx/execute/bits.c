@@ -1,7 +1,7 @@
 /* Logic, shifts and bit fields. */
 #include "machine.h"
 
-static unsigned at_most(uint64_t amount, unsigned limit)
+static unsigned capped(uint64_t amount, unsigned limit)
 {
     return (uint32_t)amount < limit ? (uint32_t)amount : limit;
 }
@@ -14,7 +14,7 @@ static uint64_t shifted_left(uint64_t value, uint32_t amount)
 static uint64_t shifted_right(struct type type, uint64_t value, uint32_t amount)
 {
     if (type.kind == SIGNED)
-        return (uint64_t)((int64_t)widen(type, value) >> at_most(amount, 63));
+        return (uint64_t)((int64_t)widen(type, value) >> capped(amount, 63));
     return amount < 64 ? widen(type, value) >> amount : 0;
 }
 
@@ -50,7 +50,7 @@ static uint64_t reversed(struct type type, uint64_t value)
 
 static uint64_t extracted(struct type type, uint64_t value, uint8_t start, uint8_t length)
 {
-    struct type field = {type.kind, (uint8_t)at_most(length, 64)};
+    struct type field = {type.kind, (uint8_t)capped(length, 64)};
     return length ? widen(field, shifted_right(type, value, start)) : 0;
 }
 
@@ -78,9 +78,9 @@ LANEWISE(invert, ~a)
 LANEWISE(shift_left, shifted_left(a, b))
 LANEWISE(shift_right, shifted_right(type, a, b))
 LANEWISE(funnel_left_wrap, joined(a, b) << (c & 31) >> 32)
-LANEWISE(funnel_left_clamp, joined(a, b) << at_most(c, 32) >> 32)
+LANEWISE(funnel_left_clamp, joined(a, b) << capped(c, 32) >> 32)
 LANEWISE(funnel_right_wrap, joined(a, b) >> (c & 31))
-LANEWISE(funnel_right_clamp, joined(a, b) >> at_most(c, 32))
+LANEWISE(funnel_right_clamp, joined(a, b) >> capped(c, 32))
 LANEWISE(count_ones, __builtin_popcountll(widen(type, a)))
 LANEWISE(count_leading_zeros, type.bits - bit_length(widen(type, a)))
 LANEWISE(find_top, top_position(type, a))
@@ -88,7 +88,7 @@ LANEWISE(find_shift, shift_to_top(type, a))
 LANEWISE(reverse, reversed(type, a))
 LANEWISE(extract, extracted(type, a, b, c))
 LANEWISE(insert, inserted(a, b, c, d))
-LANEWISE(make_mask, low_bits(at_most(b, 32)) << at_most(a, 32))
+LANEWISE(make_mask, low_bits(capped(b, 32)) << capped(a, 32))
 LANEWISE(permute, permuted(joined(a, b), c))
 
 /* An input that equals `deciding` settles the result, even if the other is undefined. */

@@ -82,7 +82,7 @@ static void start_warp(struct warp *warp)
 {
     const struct block *block = warp->block;
     warp->alive = (lane_mask)low_bits(volume(block->launch->block_size) - thread_of(warp, 0));
-    warp->laps = 0;
+    warp->iterations = 0;
     memset(warp->next, 0, sizeof warp->next);
     for (size_t i = 0; i < block->kernel->register_count; i++)
         warp->registers[i].undefined = 0;

@@ -23,7 +23,7 @@ struct warp {
     lane_mask alive;
     lane_mask at_barrier;
     lane_mask at_collective;
-    uint64_t laps; /* backward branches taken */
+    uint64_t iterations; /* backward branches taken */
 
     /* The block's clock when all lanes, and when each pair, last met at a warp barrier. */
     uint32_t all_met;

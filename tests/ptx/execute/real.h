@@ -27,7 +27,7 @@ static inline double as_real(struct type type, uint64_t bits)
     return type.bits == 32 ? as_float(bits) : as_double(bits);
 }
 
-/* Single precision has one NaN on a card, whatever went in. */
+/* Single precision has one NaN on a GPU, whatever went in. */
 static inline uint64_t float_bits(float value)
 {
     uint32_t bits;

@@ -4,7 +4,7 @@
 #include "race.h"
 
 /* A loop gives way this often, since it may be waiting for another thread. */
-#define LAPS_PER_TURN 256
+#define ITERATIONS_PER_TURN 256
 
 struct group {
     lane_mask lanes;
@@ -85,11 +85,11 @@ static bool execute(struct warp *warp, const struct instruction *in, lane_mask l
     return true;
 }
 
-static bool lap_ends_turn(struct warp *warp, lane_mask lanes)
+static bool iteration_ends_turn(struct warp *warp, lane_mask lanes)
 {
-    if (++warp->laps > ptx_settings.lap_limit)
+    if (++warp->iterations > ptx_settings.loop_limit)
         ptx_trap(warp, first_lane(lanes), "endless loop");
-    return warp->laps % LAPS_PER_TURN == 0;
+    return warp->iterations % ITERATIONS_PER_TURN == 0;
 }
 
 /* Runs until the group splits, waits or catches up. Returns the lanes whose turn is over. */
@@ -108,7 +108,7 @@ static lane_mask run_group(struct warp *warp, struct group group)
             continue;
         }
         bool branches = in->form == FORM_BRANCH;
-        bool turn_ends = branches && in->target <= group.at && lap_ends_turn(warp, lanes);
+        bool turn_ends = branches && in->target <= group.at && iteration_ends_turn(warp, lanes);
         if (branches && lanes == group.lanes && !turn_ends) {
             group.at = in->target;
             continue;

@@ -11,11 +11,11 @@ extern "C" {
 
 /* Each starts from the environment variable beside it, or else from its default. */
 struct ptx_settings {
-    uint64_t devices;         /* SPARSEHIST_PTX_DEVICES: how many cards; 1 */
-    uint64_t memory;          /* SPARSEHIST_PTX_MEMORY: bytes on each card; 4 GiB */
-    uint64_t multiprocessors; /* SPARSEHIST_PTX_MULTIPROCESSORS: on each card; 2 */
+    uint64_t devices;         /* SPARSEHIST_PTX_DEVICES: how many GPUs; 1 */
+    uint64_t memory;          /* SPARSEHIST_PTX_MEMORY: bytes on each GPU; 4 GiB */
+    uint64_t multiprocessors; /* SPARSEHIST_PTX_MULTIPROCESSORS: on each GPU; 2 */
     uint64_t fail_call;       /* SPARSEHIST_PTX_FAIL_CALL: this call, from 1, fails; 0 for none */
-    uint64_t lap_limit;       /* SPARSEHIST_PTX_LAP_LIMIT: a warp that loops more hangs; 2^22 */
+    uint64_t loop_limit;      /* SPARSEHIST_PTX_LOOP_LIMIT: a warp that loops more hangs; 2^22 */
     bool reverse;             /* SPARSEHIST_PTX_REVERSE=1: run the last thread first */
     bool report;              /* SPARSEHIST_PTX_REPORT=1: print the counters when unloaded */
 };

@@ -42,7 +42,7 @@ static size_t list_mentions(struct instruction *in, operand *mentions[MAX_MENTIO
     return count;
 }
 
-static struct site *survey(const struct kernel *kernel)
+static struct site *find_sites(const struct kernel *kernel)
 {
     struct site *sites = ptx_allocate(kernel->code_count, sizeof *sites);
     for (size_t at = 0; at < kernel->code_count; at++) {
@@ -64,7 +64,7 @@ static struct site *survey(const struct kernel *kernel)
 
 static void stretch_over_loops(const struct kernel *kernel, struct life *lives)
 {
-    struct site *sites = survey(kernel);
+    struct site *sites = find_sites(kernel);
     for (size_t i = 0; i < kernel->register_count; i++) {
         struct range *range = &lives[i].range;
         if (!lives[i].starts_with_write || sites[range->last].run_start > range->first)

@@ -36,7 +36,7 @@ cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned flags)
     return cudaMallocHost(pHost, size);
 }
 
-/* Freeing waits for the whole card, as it does on a real one. */
+/* Freeing waits for the whole GPU, as it does on a real one. */
 static cudaError_t release(const char *call, void *pointer, bool on_device)
 {
     if (!pointer)
@@ -66,7 +66,7 @@ static cudaError_t locate(struct cudaPointerAttributes *attributes, uint64_t add
     const struct allocation *allocation = ptx_heap_find(address);
     *attributes = (struct cudaPointerAttributes){.type = cudaMemoryTypeUnregistered,
                                                  .device = cudaInvalidDeviceId};
-    if (allocation && !ptx_heap_objection(allocation, address, 1)) {
+    if (allocation && !ptx_heap_access_error(allocation, address, 1)) {
         attributes->type =
             ptx_is_device_address(address) ? cudaMemoryTypeDevice : cudaMemoryTypeHost;
         attributes->device = allocation->device;

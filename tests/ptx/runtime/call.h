@@ -19,7 +19,7 @@ cudaError_t ptx_leave(cudaError_t result);
  */
 #define CLEANUP_CALL(work) ptx_leave((ptx_enter(), (work)))
 
-/* Reports a fault. On a card these are mere error codes, which are easy to drop. */
+/* Reports a fault. On a GPU these are mere error codes, which are easy to drop. */
 #define MISUSE(...) (ptx_fault(__VA_ARGS__), cudaErrorInvalidValue)
 
 /* The calling thread's. */

@@ -26,7 +26,7 @@ __attribute__((constructor(101))) static void start(void)
         .memory = from_environment("SPARSEHIST_PTX_MEMORY", (uint64_t)4 << 30),
         .multiprocessors = from_environment("SPARSEHIST_PTX_MULTIPROCESSORS", 2),
         .fail_call = from_environment("SPARSEHIST_PTX_FAIL_CALL", 0),
-        .lap_limit = from_environment("SPARSEHIST_PTX_LAP_LIMIT", (uint64_t)1 << 22),
+        .loop_limit = from_environment("SPARSEHIST_PTX_LOOP_LIMIT", (uint64_t)1 << 22),
         .reverse = from_environment("SPARSEHIST_PTX_REVERSE", 0),
         .report = from_environment("SPARSEHIST_PTX_REPORT", 0),
     };

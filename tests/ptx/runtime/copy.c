@@ -39,9 +39,9 @@ static bool find_side(struct side *side, const char *role, const void *pointer, 
         return true;
     }
     size_t extent = (height - 1) * side->pitch + width;
-    const char *objection = ptx_heap_objection(allocation, address, extent);
-    if (!allocation || objection) {
-        ptx_fault("%s: %s", role, objection);
+    const char *problem = ptx_heap_access_error(allocation, address, extent);
+    if (!allocation || problem) {
+        ptx_fault("%s: %s", role, problem);
         return false;
     }
     size_t offset = address - allocation->address;

@@ -1,6 +1,6 @@
-/* Choosing a card, and asking about it. */
+/* Choosing a GPU, and asking about it. */
 #include "call.h"
-#include "card.h"
+#include "device_limits.h"
 #include "kernel.h"
 
 #include <cuda.h>
@@ -63,9 +63,9 @@ static int attribute_value(enum cudaDeviceAttr attribute)
 {
     switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor:
-        return CARD_MAJOR;
+        return DEVICE_MAJOR;
     case cudaDevAttrComputeCapabilityMinor:
-        return CARD_MINOR;
+        return DEVICE_MINOR;
     case cudaDevAttrMultiProcessorCount:
         return (int)ptx_settings.multiprocessors;
     case cudaDevAttrWarpSize:
@@ -98,8 +98,8 @@ static cudaError_t describe(struct cudaDeviceProp *properties)
 {
     *properties = (struct cudaDeviceProp){
         .name = "PTX interpreter",
-        .major = CARD_MAJOR,
-        .minor = CARD_MINOR,
+        .major = DEVICE_MAJOR,
+        .minor = DEVICE_MINOR,
         .totalGlobalMem = ptx_settings.memory,
         .multiProcessorCount = (int)ptx_settings.multiprocessors,
         .warpSize = WARP_SIZE,

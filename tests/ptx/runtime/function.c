@@ -1,7 +1,7 @@
 /* Asking about a kernel. Registers never limit anything here: PTX does not say how many it takes.
  */
 #include "call.h"
-#include "card.h"
+#include "device_limits.h"
 #include "registry.h"
 
 static cudaError_t describe(struct cudaFuncAttributes *attributes, const struct entry *entry)
@@ -14,8 +14,8 @@ static cudaError_t describe(struct cudaFuncAttributes *attributes, const struct 
         .localSizeBytes = kernel->local.size,
         .maxThreadsPerBlock = kernel->max_threads ? (int)kernel->max_threads : MAX_BLOCK_THREADS,
         .maxDynamicSharedSizeBytes = (int)entry->max_dynamic_shared,
-        .ptxVersion = 10 * CARD_MAJOR + CARD_MINOR,
-        .binaryVersion = 10 * CARD_MAJOR + CARD_MINOR,
+        .ptxVersion = 10 * DEVICE_MAJOR + DEVICE_MINOR,
+        .binaryVersion = 10 * DEVICE_MAJOR + DEVICE_MINOR,
     };
     return cudaSuccess;
 }

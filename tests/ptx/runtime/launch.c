@@ -1,6 +1,6 @@
 /* Launching a kernel. */
-#include "card.h"
 #include "compiler_calls.h"
+#include "device_limits.h"
 #include "execute/grid.h"
 #include "heap.h"
 #include "queue.h"
@@ -13,7 +13,7 @@
 static _Thread_local cudaLaunchConfig_t pushed[8];
 static _Thread_local size_t pushed_count;
 
-static const char *objection_to(const cudaLaunchConfig_t *config, const struct entry *entry,
+static const char *launch_error(const cudaLaunchConfig_t *config, const struct entry *entry,
                                 const struct stream *stream)
 {
     dim3 grid = config->gridDim;
@@ -67,9 +67,9 @@ static cudaError_t submit_launch(const cudaLaunchConfig_t *config, const struct 
         return cudaErrorInvalidValue;
     if (!entry)
         return cudaErrorInvalidDeviceFunction;
-    const char *objection = objection_to(config, entry, stream);
-    if (objection)
-        return MISUSE("a launch with %s, of kernel %s", objection, entry->name);
+    const char *problem = launch_error(config, entry, stream);
+    if (problem)
+        return MISUSE("a launch with %s, of kernel %s", problem, entry->name);
     ptx_submit(stream, run_launch, new_launch(config, entry->kernel, arguments));
     ptx_counters.launches++;
     return cudaSuccess;

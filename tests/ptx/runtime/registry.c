@@ -1,8 +1,8 @@
 #include "registry.h"
 
-#include "card.h"
 #include "compiler_calls.h"
 #include "coverage.h"
+#include "device_limits.h"
 #include "load/decode.h"
 #include "load/fatbin.h"
 #include "queue.h"

@@ -35,7 +35,7 @@ BOTH float f32(u64 bits)
     return reinterpret<float>(u32(bits));
 }
 
-/* Host and card may differ in the bits of a NaN. */
+/* Host and device may differ in the bits of a NaN. */
 BOTH u64 bits(double value)
 {
     return value != value ? 1 : reinterpret<u64>(value);

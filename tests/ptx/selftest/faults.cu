@@ -116,7 +116,7 @@ __global__ void spin(volatile int *flag)
 TEST(an_endless_loop_ends)
 {
     ptx_settings settings = ptx_get_settings();
-    settings.lap_limit = 1000;
+    settings.loop_limit = 1000;
     ptx_set_settings(settings);
     spin<<<1, 1>>>(Buffer<int>(zeros(1)));
     CHECK(caught("endless loop"));

@@ -160,7 +160,7 @@ TEST(only_the_chosen_call_fails_and_its_error_is_read_once)
     CHECK(number.read()[0] == 13);
 }
 
-TEST(without_cards_the_count_is_left_unwritten)
+TEST(without_devices_the_count_is_left_unwritten)
 {
     ptx_settings settings = ptx_get_settings();
     settings.devices = 0;

@@ -1,11 +1,11 @@
-"""A small array library on the PTX interpreter's card, which speaks DLPack as CuPy does."""
+"""A small array library on the PTX interpreter's GPU, which speaks DLPack as CuPy does."""
 
 import ctypes as c
 import sys
 
 import numpy as np
 
-TO_CARD, TO_HOST, NON_BLOCKING = 1, 2, 1
+TO_DEVICE, TO_HOST, NON_BLOCKING = 1, 2, 1
 CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 
 runtime = None
@@ -50,7 +50,7 @@ def all_counters():
 
 
 def counters():
-    """Launches, and the bytes that went to the card."""
+    """Launches, and the bytes that went to the GPU."""
     return all_counters()[1], all_counters()[3]
 
 
@@ -74,7 +74,7 @@ class Described(c.Structure):
 
 
 class Array:
-    """`layout` is a view of `memory`, the host's twin of what is on the card."""
+    """`layout` is a view of `memory`, the host's twin of what is on the GPU."""
 
     is_read_only = False
 
@@ -145,7 +145,7 @@ def asarray(array, kind=Array):
     pinned = allocate("cudaMallocHost", "cudaFreeHost", memory.nbytes)
     address = allocate("cudaMalloc", "cudaFree", memory.nbytes)
     c.memmove(pinned, memory.ctypes.data, memory.nbytes)
-    call("cudaMemcpyAsync", address, pinned, c.c_size_t(memory.nbytes), TO_CARD, stream)
+    call("cudaMemcpyAsync", address, pinned, c.c_size_t(memory.nbytes), TO_DEVICE, stream)
     return kind(memory, memory, address)
 
 

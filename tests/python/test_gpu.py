@@ -1,4 +1,4 @@
-"""PyTorch and CuPy on a real card. scripts/gpu-check runs this file by itself."""
+"""PyTorch and CuPy on a real GPU. scripts/gpu-check runs this file by itself."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ OPERATIONS = [sparsehist.equalize, sparsehist.clahe, sparsehist.stretch]
 def torch():
     library = pytest.importorskip("torch", reason="PyTorch is not installed")
     if not library.cuda.is_available():
-        pytest.skip("PyTorch sees no card")
+        pytest.skip("PyTorch sees no GPU")
     return library
 
 
@@ -21,7 +21,7 @@ def torch():
 def cupy():
     library = pytest.importorskip("cupy", reason="CuPy is not installed")
     if not library.cuda.is_available():
-        pytest.skip("CuPy sees no card")
+        pytest.skip("CuPy sees no GPU")
     return library
 
 

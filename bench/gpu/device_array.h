@@ -1,6 +1,6 @@
 /* The benchmark's own use of the CUDA runtime, as a caller of the library would have. */
-#ifndef BENCH_CARD_H
-#define BENCH_CARD_H
+#ifndef BENCH_DEVICE_ARRAY_H
+#define BENCH_DEVICE_ARRAY_H
 
 #include <cuda_runtime_api.h>
 
@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-/* A full card throws std::bad_alloc, like a full host. */
+/* A full GPU throws std::bad_alloc, like a full host. */
 inline void check(cudaError_t result)
 {
     if (result == cudaSuccess)
@@ -20,23 +20,23 @@ inline void check(cudaError_t result)
     throw std::runtime_error(std::string("CUDA failed: ") + cudaGetErrorString(result));
 }
 
-template <typename T> class CardArray
+template <typename T> class DeviceArray
 {
   public:
-    explicit CardArray(size_t length) : count(length)
+    explicit DeviceArray(size_t length) : count(length)
     {
         check(cudaMalloc(&memory, count * sizeof(T)));
     }
 
-    explicit CardArray(const std::vector<T> &items) : CardArray(items.size())
+    explicit DeviceArray(const std::vector<T> &items) : DeviceArray(items.size())
     {
         upload(items.data());
     }
 
-    CardArray(const CardArray &) = delete;
-    CardArray &operator=(const CardArray &) = delete;
+    DeviceArray(const DeviceArray &) = delete;
+    DeviceArray &operator=(const DeviceArray &) = delete;
 
-    ~CardArray()
+    ~DeviceArray()
     {
         (void)cudaFree(memory);
     }
@@ -56,7 +56,7 @@ template <typename T> class CardArray
         check(cudaMemcpy(memory, items, count * sizeof(T), cudaMemcpyHostToDevice));
     }
 
-    void copy_from(const CardArray &other)
+    void copy_from(const DeviceArray &other)
     {
         check(cudaMemcpy(memory, other.memory, count * sizeof(T), cudaMemcpyDeviceToDevice));
     }

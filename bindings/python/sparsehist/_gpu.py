@@ -1,4 +1,4 @@
-"""Arrays in a CUDA card's memory, through DLPack."""
+"""Arrays in a GPU's memory, through DLPack."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ KINDS = {0: "i", 1: "u", 2: "f", 6: "b"}
 STREAM = 1
 
 
-class CardArray(NamedTuple):
+class GpuArray(NamedTuple):
     """The extension reads the first four."""
 
     address: int
@@ -28,7 +28,7 @@ class CardArray(NamedTuple):
     shape: tuple[int, ...]
     strides: tuple[int, ...]  # in bytes
     dtype: np.dtype[Any]
-    card: int
+    device: int
     is_writable: bool
     capsule: object  # keeps the memory
 
@@ -36,9 +36,9 @@ class CardArray(NamedTuple):
     def ndim(self) -> int:
         return len(self.shape)
 
-    def overlaps(self, other: CardArray) -> bool:
+    def overlaps(self, other: GpuArray) -> bool:
         """Whether the stretches of memory that the two lie in do."""
-        if self.card != other.card or 0 in self.shape + other.shape:
+        if self.device != other.device or 0 in self.shape + other.shape:
             return False
         (start, end), (other_start, other_end) = self.bounds(), other.bounds()
         return start < other_end and other_start < end
@@ -49,13 +49,13 @@ class CardArray(NamedTuple):
         return start, start + sum(map(abs, reaches)) + self.dtype.itemsize
 
 
-def is_on_card(tensor: Any) -> bool:
+def is_on_gpu(tensor: Any) -> bool:
     return tensor.__dlpack_device__()[0] in CUDA_DEVICES
 
 
 @contextmanager
-def card_of(tensor: Any, library: Any) -> Iterator[None]:
-    """PyTorch and CuPy export and allocate on the current card."""
+def device_of(tensor: Any, library: Any) -> Iterator[None]:
+    """PyTorch and CuPy export and allocate on the current GPU."""
     name, index = getattr(library, "__name__", ""), tensor.__dlpack_device__()[1]
     if name not in ("torch", "cupy"):
         yield
@@ -65,14 +65,14 @@ def card_of(tensor: Any, library: Any) -> Iterator[None]:
 
 
 def capsule_of(tensor: Any, library: Any) -> object:
-    with card_of(tensor, library):
+    with device_of(tensor, library):
         try:
             return tensor.__dlpack__(stream=STREAM, max_version=(1, 0))
         except TypeError:  # before DLPack 1
             return tensor.__dlpack__(stream=STREAM)
 
 
-def from_dlpack(tensor: Any, library: Any) -> CardArray:
+def from_dlpack(tensor: Any, library: Any) -> GpuArray:
     capsule = capsule_of(tensor, library)
     address, (code, bits, lanes), shape, steps, is_read_only = _core.describe_tensor(capsule)
     if code not in KINDS or lanes != 1 or bits not in (8, 16, 32, 64):
@@ -82,18 +82,18 @@ def from_dlpack(tensor: Any, library: Any) -> CardArray:
         steps = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
     strides = tuple(step * dtype.itemsize for step in steps)
     sample_type = TYPES[np.dtype(np.uint8) if dtype.kind == "b" else dtype]
-    card = tensor.__dlpack_device__()[1]
-    return CardArray(address, sample_type, shape, strides, dtype, card, not is_read_only, capsule)
+    device = tensor.__dlpack_device__()[1]
+    return GpuArray(address, sample_type, shape, strides, dtype, device, not is_read_only, capsule)
 
 
 def empty_like(tensor: Any, library: Any, dtype: np.dtype[Any]) -> Any:
     """Its own library allocates it, so that it comes from that library's pool."""
     if not hasattr(library, "empty_like"):
         raise TypeError(f"the library of {type(tensor).__name__} is not known, so give out=")
-    with card_of(tensor, library):
+    with device_of(tensor, library):
         return library.empty_like(tensor, dtype=getattr(library, dtype.name))
 
 
 def free_card_memory() -> None:
-    """Gives back the workspace that calls keep on a card for the next one."""
+    """Gives back the workspace that calls keep on a GPU for the next one."""
     _core.free_card_memory()

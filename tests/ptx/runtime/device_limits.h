@@ -1,10 +1,10 @@
-/* The limits of the card that is imitated: compute capability 9.0. */
-#ifndef PTX_CARD_H
-#define PTX_CARD_H
+/* The limits of the GPU that is imitated: compute capability 9.0. */
+#ifndef PTX_DEVICE_LIMITS_H
+#define PTX_DEVICE_LIMITS_H
 
 enum {
-    CARD_MAJOR = 9,
-    CARD_MINOR = 0,
+    DEVICE_MAJOR = 9,
+    DEVICE_MINOR = 0,
     MAX_BLOCK_THREADS = 1024,
     MAX_BLOCK_DEPTH = 64,
     MAX_GRID_WIDTH = 0x7fffffff,
