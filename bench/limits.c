@@ -11,7 +11,7 @@ enum {
     READ_BYTES = 1 << 28,
     KEYS = 1 << 12,
     TABLE_SIZE = 1 << 12,
-    ROUNDS = 1 << 12
+    REPEATS = 1 << 12
 };
 
 static double seconds_now(void)
@@ -34,13 +34,13 @@ static double increments_a_second(const uint16_t *keys)
 {
     static uint32_t table[TABLE_SIZE];
     double start = seconds_now();
-    for (size_t round = 0; round < ROUNDS; round++) {
+    for (size_t repeat = 0; repeat < REPEATS; repeat++) {
 #pragma GCC unroll 8
         for (size_t i = 0; i < KEYS; i++)
             table[keys[i]]++;
-        __asm__ volatile("" : : "r"(table) : "memory"); /* so that no round is left out */
+        __asm__ volatile("" : : "r"(table) : "memory"); /* so that no repeat is left out */
     }
-    return (double)ROUNDS * KEYS / (seconds_now() - start);
+    return (double)REPEATS * KEYS / (seconds_now() - start);
 }
 
 int main(void)
@@ -54,7 +54,7 @@ int main(void)
         keys[i] = (uint16_t)i;
     __asm__ volatile("" : : "r"(keys) : "memory"); /* so that the compiler forgets them */
     double best[2] = {0};
-    for (size_t round = 0; round < ROUNDS; round++) {
+    for (size_t repeat = 0; repeat < REPEATS; repeat++) {
         const double found[2] = {bytes_a_second(ones), increments_a_second(keys)};
         for (size_t i = 0; i < 2; i++)
             best[i] = found[i] > best[i] ? found[i] : best[i];
