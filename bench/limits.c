@@ -54,7 +54,7 @@ int main(void)
         keys[i] = (uint16_t)i;
     __asm__ volatile("" : : "r"(keys) : "memory"); /* so that the compiler forgets them */
     double best[2] = {0};
-    for (size_t repeat = 0; repeat < REPEATS; repeat++) {
+    for (size_t round = 0; round < ROUNDS; round++) {
         const double found[2] = {bytes_a_second(ones), increments_a_second(keys)};
         for (size_t i = 0; i < 2; i++)
             best[i] = found[i] > best[i] ? found[i] : best[i];
