@@ -15,7 +15,7 @@
 
 enum {
     RANDOM_DIGITS = 16,
-    MOST_ALIASES = 256 /* as many as threads */
+    MAX_ALIASES = 256 /* as many as threads */
 };
 
 enum {
@@ -26,11 +26,11 @@ enum {
 };
 
 /* Global because a signal handler removes them. */
-static struct alias aliases[MOST_ALIASES];
+static struct alias aliases[MAX_ALIASES];
 
 static void remove_and_die(int signal_number)
 {
-    for (size_t i = 0; i < MOST_ALIASES; i++) {
+    for (size_t i = 0; i < MAX_ALIASES; i++) {
         if (atomic_exchange(&aliases[i].state, ALIAS_DOOMED) == ALIAS_NAMED)
             unlink(aliases[i].path);
     }
@@ -76,7 +76,7 @@ struct alias *alias_new(const char *target)
     char name[sizeof PREFIX + RANDOM_DIGITS];
     snprintf(name, sizeof name, PREFIX "%016" PRIx64, random);
     errno = EINTR;
-    for (struct alias *alias = aliases; alias < aliases + MOST_ALIASES; alias++) {
+    for (struct alias *alias = aliases; alias < aliases + MAX_ALIASES; alias++) {
         if (!change_state(alias, ALIAS_FREE, ALIAS_TAKEN))
             continue;
         if (path_beside(alias->path, target, name) && change_state(alias, ALIAS_TAKEN, ALIAS_NAMED))

@@ -25,7 +25,7 @@ static const struct option_spec *find_spec(const struct command *command, const 
         bool matches = is_letter
                            ? spec->letter == *name
                            : strlen(spec->name) == length && !memcmp(spec->name, name, length);
-        if (matches && (!found || (command && spec->audience & command->audience)))
+        if (matches && (!found || (command && spec->commands & command->id)))
             found = spec;
     }
     return found;
@@ -116,7 +116,7 @@ static bool take_option(const struct scanner *scanner, struct argument argument,
                         struct options *options)
 {
     const struct option_spec *spec = argument.spec;
-    if (scanner->command && !(spec->audience & scanner->command->audience))
+    if (scanner->command && !(spec->commands & scanner->command->id))
         return fail_usage(scanner->failure, NULL, "--%s is not an option of %s", spec->name,
                           scanner->command->name);
     return spec->set(options, argument.value) ||
@@ -127,7 +127,7 @@ static bool take_option(const struct scanner *scanner, struct argument argument,
 static bool take_input(const struct scanner *scanner, const char *path, struct options *options)
 {
     const struct command *command = scanner->command;
-    if (!(command->audience & FOR_FILES))
+    if (!(command->id & FOR_FILES))
         return fail_usage(scanner->failure, NULL, "%s takes no file, so '%s' is one too many",
                           command->name, path);
     options->inputs[options->input_count++] = path;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool make_room(struct bytes *bytes, size_t more)
+static bool reserve(struct bytes *bytes, size_t more)
 {
     if (bytes->failed || more >= PTRDIFF_MAX / 2 - bytes->size)
         return false;
@@ -23,7 +23,7 @@ static bool make_room(struct bytes *bytes, size_t more)
 
 uint8_t *bytes_extend(struct bytes *bytes, size_t size)
 {
-    bytes->failed = !make_room(bytes, size);
+    bytes->failed = !reserve(bytes, size);
     if (bytes->failed)
         return NULL;
     uint8_t *added = memset(bytes->data + bytes->size, 0, size + 1);

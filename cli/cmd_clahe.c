@@ -6,13 +6,13 @@
 #include "parse.h"
 #include "strips.h"
 
-static bool count_tiles(struct strips *strips, uint64_t page, sparsehist_tiler *tiler)
+static bool count_tiles(struct blocks *blocks, uint64_t page, sparsehist_tiler *tiler)
 {
-    struct pipeline *pipeline = strips->pipeline;
-    if (!strips_start_counting(strips, page))
+    struct pipeline *pipeline = blocks->pipeline;
+    if (!blocks_start_counting(blocks, page))
         return false;
     sparsehist_view view;
-    for (uint64_t y = 0; strips_next_to_count(strips, &view); y += view.height) {
+    for (uint64_t y = 0; blocks_next_to_count(blocks, &view); y += view.height) {
         sparsehist_error error;
         if (WITH_CONTEXT(pipeline->worker, sparsehist_tiler_add(tiler, &view, 0, y, &error)) !=
             SPARSEHIST_OK)
@@ -22,16 +22,16 @@ static bool count_tiles(struct strips *strips, uint64_t page, sparsehist_tiler *
     return pipeline->failure->status == STATUS_DONE;
 }
 
-static bool draw_page(struct curve_request request, struct strips *strips, uint64_t page,
+static bool draw_page(struct curve_request request, struct blocks *blocks, uint64_t page,
                       sparsehist_curve **curve)
 {
-    struct pipeline *pipeline = strips->pipeline;
+    struct pipeline *pipeline = blocks->pipeline;
     sparsehist_tiler *tiler;
     sparsehist_error error;
     if (sparsehist_tiler_new(pipeline->worker->context, request.histogram, request.format,
                              request.parameters, request.options, &tiler, &error) != SPARSEHIST_OK)
         return pipeline_fail(pipeline, &error);
-    bool is_drawn = count_tiles(strips, page, tiler) &&
+    bool is_drawn = count_tiles(blocks, page, tiler) &&
                     (sparsehist_tiler_finish(tiler, curve, &error) == SPARSEHIST_OK ||
                      pipeline_fail(pipeline, &error));
     sparsehist_tiler_free(tiler);
@@ -44,12 +44,12 @@ static bool read_clip(const struct options *options, double *clip, struct failur
     sparsehist_number number = {0};
     bool is_number = options->clip && parse_number(options->clip, &number);
     *clip = (double)number_as_real(number);
-    if (!options->clip || (is_number && (options->like ? *clip > 0 : *clip >= 1)))
+    if (!options->clip || (is_number && (options->compat ? *clip > 0 : *clip >= 1)))
         return true;
-    bool is_none = is_number ? options->like && *clip == 0 : strcmp(options->clip, "none") == 0;
+    bool is_none = is_number ? options->compat && *clip == 0 : strcmp(options->clip, "none") == 0;
     *clip = INFINITY;
     return is_none || fail_usage(failure, NULL, "--clip takes a number from %d, or none, not '%s'",
-                                 !options->like, options->clip);
+                                 !options->compat, options->clip);
 }
 
 static bool run(const struct options *options, struct failure *failure)
@@ -57,7 +57,7 @@ static bool run(const struct options *options, struct failure *failure)
     double clip;
     if (!read_clip(options, &clip, failure))
         return false;
-    if (options->like && (options->bins || options->range))
+    if (options->compat && (options->bins || options->range))
         return fail_usage(failure, NULL,
                           "--like opencv has a bin for each value, so no --bins or --range");
     sparsehist_range range = {.size = sizeof range};
@@ -74,7 +74,7 @@ static bool run(const struct options *options, struct failure *failure)
 
 const struct command clahe_command = {
     .name = "clahe",
-    .audience = FOR_CLAHE,
+    .id = FOR_CLAHE,
     .summary = "equalize each part of an image, with limited contrast",
     .usage = "[OPTION]... FILE... -o OUTPUT",
     .description = "Contrast-limited adaptive equalization of an image (- is standard input). The\n"

@@ -52,15 +52,15 @@ static bool have_one_size(const struct source *a, const struct source *b)
 static bool count_pairs(struct side sides[2], sparsehist_joint *joint)
 {
     struct pipeline *first = &sides[0].pipeline;
-    struct strips a = {.pipeline = first, .is_second_pass = true};
-    struct strips b = {.pipeline = &sides[1].pipeline, .is_second_pass = true};
+    struct blocks a = {.pipeline = first, .is_second_pass = true};
+    struct blocks b = {.pipeline = &sides[1].pipeline, .is_second_pass = true};
     uint64_t other = source_seek_page(&b.pipeline->source, 0);
     FOR_PAGES (page, &first->source, 0, first->source.end) {
-        if (!strips_start_counting(&a, page) || !strips_start_counting(&b, other))
+        if (!blocks_start_counting(&a, page) || !blocks_start_counting(&b, other))
             return false;
         a.step = b.step = min_u64(a.step, b.step);
         sparsehist_view views[2];
-        while (strips_next_to_count(&a, &views[0]) && strips_next_to_count(&b, &views[1])) {
+        while (blocks_next_to_count(&a, &views[0]) && blocks_next_to_count(&b, &views[1])) {
             sparsehist_error error;
             if (WITH_CONTEXT(first->worker, sparsehist_joint_add(joint, &views[0], &views[1],
                                                                  &error)) != SPARSEHIST_OK)
@@ -156,7 +156,7 @@ static bool fill_sheet(struct sheet *sheet, struct side sides[2], double *inform
             sheet_add_count(sheet, "bins",
                             sides->options.bins ? sides->options.bins : DEFAULT_BINS);
     }
-    return !sheet->figures.failed || fail_memory(sides->pipeline.failure, NULL);
+    return !sheet->fields.failed || fail_memory(sides->pipeline.failure, NULL);
 }
 
 static bool print_comparison(struct side sides[2], const struct printer *printer)
@@ -171,7 +171,7 @@ static bool print_comparison(struct side sides[2], const struct printer *printer
         information ? fill_sheet(&sheet, sides, information) : fail_memory(failure, NULL);
     is_done = is_done && pipeline_expect_unchanged(&sides[1].pipeline) &&
               print_listing(printer, &listing, sides[1].options.input, failure);
-    bytes_free(&sheet.figures);
+    bytes_free(&sheet.fields);
     free(information);
     return is_done;
 }
@@ -238,7 +238,7 @@ static bool run(const struct options *options, struct failure *failure)
     if (has_several && is_standard_stream(options->inputs[0]))
         return fail_usage(failure, NULL, "standard input cannot be compared with several files");
     /* A pair takes memory twice, and only one at a time keeps to a limit. */
-    struct text_command command = {comparison_formats, .intake.first_operand = 1,
+    struct text_command command = {comparison_formats, .input_policy.first_operand = 1,
                                    .print_file = compare_file,
                                    .is_serial = options->max_memory > 0};
     return choose_text_format(comparison_formats, options, &command.format, failure) &&
@@ -247,7 +247,7 @@ static bool run(const struct options *options, struct failure *failure)
 
 const struct command compare_command = {
     .name = "compare",
-    .audience = FOR_COMPARE,
+    .id = FOR_COMPARE,
     .summary = "measure how far two images or histograms are apart",
     .usage = "[OPTION]... FILE OTHER...",
     .description =

@@ -15,7 +15,7 @@ static bool run(const struct options *options, struct failure *failure)
 
 const struct command count_command = {
     .name = "count",
-    .audience = FOR_COUNT,
+    .id = FOR_COUNT,
     .summary = "count how often each value occurs",
     .usage = "[OPTION]... FILE...",
     .description =

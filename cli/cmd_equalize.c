@@ -23,7 +23,7 @@ static bool run(const struct options *options, struct failure *failure)
 
 const struct command equalize_command = {
     .name = "equalize",
-    .audience = FOR_EQUALIZE,
+    .id = FOR_EQUALIZE,
     .summary = "spread an image's values over the whole range",
     .usage = "[OPTION]... FILE... -o OUTPUT",
     .description = "Equalizes an image (- is standard input) by its exact histogram.\n"

@@ -76,7 +76,7 @@ static bool check_options(const struct options *options, struct failure *failure
 /* What chooses a part of the input does not apply to its reference. */
 static struct options options_for_reference(const struct options *options)
 {
-    struct options own = options_as_peer(options);
+    struct options own = options_for_compat(options);
     own.input = options->to;
     own.mask = own.channels = own.pages = NULL;
     own.scope = SCOPE_FILE;
@@ -111,7 +111,7 @@ static bool run(const struct options *options, struct failure *failure)
                                         .skimage_type = skimage_type,
                                         .objection_to = objection_to,
                                         .caveat_of = caveat_of};
-        if (!options->like && !sparsehist_histogram_is_guessed(reference.histogram))
+        if (!options->compat && !sparsehist_histogram_is_guessed(reference.histogram))
             command.output_type = sparsehist_histogram_type(reference.histogram);
         run_image_batch(&command, &batch);
     }
@@ -121,7 +121,7 @@ static bool run(const struct options *options, struct failure *failure)
 
 const struct command match_command = {
     .name = "match",
-    .audience = FOR_MATCH,
+    .id = FOR_MATCH,
     .summary = "give an image the histogram of another",
     .usage = "[OPTION]... FILE... --to REFERENCE -o OUTPUT",
     .description = "Gives an image (- is standard input) the histogram of a reference, channel by\n"

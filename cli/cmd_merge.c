@@ -12,7 +12,7 @@ static bool run(const struct options *options, struct failure *failure)
 {
     struct options own = *options;
     own.scope = SCOPE_ALL;
-    struct text_command command = {histogram_formats, .intake.takes_histograms = true,
+    struct text_command command = {histogram_formats, .input_policy.takes_histograms = true,
                                    .count_file = load_file, .needs_every_file = true};
     return choose_histogram_format(options, &command.format, failure) &&
            run_text_command(&command, &own, failure);
@@ -20,7 +20,7 @@ static bool run(const struct options *options, struct failure *failure)
 
 const struct command merge_command = {
     .name = "merge",
-    .audience = FOR_MERGE,
+    .id = FOR_MERGE,
     .summary = "add up saved histograms",
     .usage = "[OPTION]... HISTOGRAM...",
     .description =

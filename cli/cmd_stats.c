@@ -14,7 +14,7 @@ static bool run(const struct options *options, struct failure *failure)
 
 const struct command stats_command = {
     .name = "stats",
-    .audience = FOR_STATS,
+    .id = FOR_STATS,
     .summary = "print the mean, median, percentiles and more",
     .usage = "[OPTION]... FILE...",
     .description = "Prints statistics of each channel of an image or a saved histogram (- is\n"

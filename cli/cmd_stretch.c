@@ -47,7 +47,7 @@ static bool run(const struct options *options, struct failure *failure)
 
 const struct command stretch_command = {
     .name = "stretch",
-    .audience = FOR_STRETCH,
+    .id = FOR_STRETCH,
     .summary = "map a range of values onto the whole range, in proportion",
     .usage = "[OPTION]... FILE... -o OUTPUT",
     .description =

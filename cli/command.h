@@ -6,7 +6,7 @@
 
 struct command {
     const char *name;
-    enum audience audience;
+    enum command_set id;
     const char *summary;
     const char *usage;
     const char *description;

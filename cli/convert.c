@@ -70,18 +70,18 @@ static void scale_integer(const struct conversion *conversion, uint8_t *sample,
                  conversion->size, IS_BIG_ENDIAN);
 }
 
-static void scale_by_alpha(const struct image *image, struct strip strip, const char *channels,
+static void scale_by_alpha(const struct image *image, struct block block, const char *channels,
                            bool divides)
 {
     struct conversion conversion = conversion_of(image);
     conversion.divides = divides;
     size_t colors = type_is_signed(image->type) ? 0 : image_color_channels(image);
     size_t stride = image_pixel_bytes(image);
-    const uint8_t *end = strip.samples + strip.rows * image_row_bytes(image);
+    const uint8_t *end = block.samples + block.rows * image_row_bytes(image);
     for (size_t channel = 0; channel < colors; channel++) {
         if (channels && !list_contains(channels, channel))
             continue;
-        for (uint8_t *pixel = strip.samples; pixel < end; pixel += stride) {
+        for (uint8_t *pixel = block.samples; pixel < end; pixel += stride) {
             uint8_t *sample = pixel + channel * conversion.size;
             if (is_nodata(&conversion, sample))
                 continue;
@@ -92,14 +92,14 @@ static void scale_by_alpha(const struct image *image, struct strip strip, const 
     }
 }
 
-void divide_by_alpha(const struct image *image, struct strip strip, const char *channels)
+void divide_by_alpha(const struct image *image, struct block block, const char *channels)
 {
-    scale_by_alpha(image, strip, channels, true);
+    scale_by_alpha(image, block, channels, true);
 }
 
-void multiply_by_alpha(const struct image *image, struct strip strip, const char *channels)
+void multiply_by_alpha(const struct image *image, struct block block, const char *channels)
 {
-    scale_by_alpha(image, strip, channels, false);
+    scale_by_alpha(image, block, channels, false);
 }
 
 static void invert_floats(const struct conversion *conversion, uint8_t *samples, size_t size)
@@ -113,13 +113,13 @@ static void invert_floats(const struct conversion *conversion, uint8_t *samples,
     }
 }
 
-void invert_colors(const struct image *image, struct strip strip)
+void invert_colors(const struct image *image, struct block block)
 {
     const struct conversion conversion = conversion_of(image);
-    size_t size = strip.rows * image_row_bytes(image);
+    size_t size = block.rows * image_row_bytes(image);
     size_t stride = image->has_alpha ? image_pixel_bytes(image) : size;
     size_t run = image->has_alpha ? stride - conversion.size : size;
-    for (uint8_t *colors = strip.samples; colors < strip.samples + size; colors += stride) {
+    for (uint8_t *colors = block.samples; colors < block.samples + size; colors += stride) {
         if (type_is_float(image->type)) {
             invert_floats(&conversion, colors, run);
             continue;

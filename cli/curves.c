@@ -10,14 +10,14 @@ static sparsehist_curve_options curve_options(const struct pipeline *pipeline,
     static const uint32_t lightness = 0;
     const struct options *options = pipeline->options;
     bool keeps_chroma =
-        image->model == MODEL_LAB && !options->color && !options->channels && !options->like;
+        image->model == MODEL_LAB && !options->color && !options->channels && !options->compat;
     return (sparsehist_curve_options){
         .size = sizeof(sparsehist_curve_options),
         .color = options->color,
         .channels = keeps_chroma ? &lightness : (const uint32_t *)pipeline->channels.data,
         .channel_count = keeps_chroma ? 1 : pipeline->channels.size / sizeof(uint32_t),
         .output_type = options->depth,
-        .like = options->like,
+        .like = options->compat,
     };
 }
 
@@ -134,10 +134,10 @@ static bool draw_shared(const struct image_command *command, struct pipeline *pi
         index++;
     if (index == given->curve_count && !draw(command, pipeline, given->histogram, group))
         return false;
-    if (index == given->curve_count && index < MOST_SHARED_CURVES)
+    if (index == given->curve_count && index < MAX_SHARED_CURVES)
         given->curves[given->curve_count++] =
             (struct shared_curve){group->image, has_nan(group->histogram), group->curve};
-    group->shares_curve = index < MOST_SHARED_CURVES;
+    group->shares_curve = index < MAX_SHARED_CURVES;
     if (group->shares_curve)
         group->curve = given->curves[index].curve;
     return true;
@@ -167,10 +167,10 @@ void given_free(struct given *given)
     sparsehist_histogram_free(given->histogram);
 }
 
-bool draw_page_curve(const struct image_command *command, struct strips strips,
+bool draw_page_curve(const struct image_command *command, struct blocks blocks,
                      const struct given *given, uint64_t page)
 {
-    struct pipeline *pipeline = strips.pipeline;
+    struct pipeline *pipeline = blocks.pipeline;
     struct image image = source_image(&pipeline->source, page);
     struct group *group = pipeline_group_of(pipeline, &image);
     sparsehist_curve_options wanted = curve_options(pipeline, &image);
@@ -181,6 +181,6 @@ bool draw_page_curve(const struct image_command *command, struct strips strips,
     group->curve = NULL;
     const sparsehist_histogram *histogram = given->histogram ? given->histogram : group->histogram;
     return command->draw_page(
-        (struct curve_request){histogram, &format, &wanted, command->parameters}, &strips, page,
+        (struct curve_request){histogram, &format, &wanted, command->parameters}, &blocks, page,
         &group->curve);
 }

@@ -6,7 +6,7 @@
 #include "strips.h"
 
 enum {
-    MOST_SHARED_CURVES = 16
+    MAX_SHARED_CURVES = 16
 };
 
 struct shared_curve {
@@ -21,7 +21,7 @@ struct given {
     sparsehist_histogram *histogram; /* NULL if each file has its own */
     pthread_mutex_t lock;
     size_t curve_count;
-    struct shared_curve curves[MOST_SHARED_CURVES];
+    struct shared_curve curves[MAX_SHARED_CURVES];
 };
 
 void given_free(struct given *given);
@@ -35,8 +35,8 @@ bool create_counters(const struct image_command *command, struct pipeline *pipel
 bool draw_group_curve(const struct image_command *command, struct pipeline *pipeline,
                       struct given *given, struct group *group);
 
-/* Takes a copy of the strips, so that the original still stands before the page. */
-bool draw_page_curve(const struct image_command *command, struct strips strips,
+/* Takes a copy of the blocks, so that the original still stands before the page. */
+bool draw_page_curve(const struct image_command *command, struct blocks blocks,
                      const struct given *given, uint64_t page);
 
 #endif

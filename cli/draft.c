@@ -9,7 +9,7 @@
 #include "alias.h"
 
 enum {
-    MOST_LINKS = 40
+    MAX_LINKS = 40
 };
 
 /* Unlike realpath(), this also follows a link to a file that does not exist yet. */
@@ -17,7 +17,7 @@ static bool follow_links(char target[PATH_MAX], const char *path)
 {
     if (!path_beside(target, "", path))
         return false;
-    for (int links = 0; links < MOST_LINKS; links++) {
+    for (int links = 0; links < MAX_LINKS; links++) {
         char link[PATH_MAX] = "";
         char next[PATH_MAX];
         if (readlink(target, link, sizeof link - 1) < 0)

@@ -74,7 +74,7 @@ keep(struct failure *failure, struct warning warning, const char *format, va_lis
         if (strcmp(failure->warnings[i].message, warning.message) == 0)
             return;
     }
-    if (failure->warning_count < MOST_WARNINGS)
+    if (failure->warning_count < MAX_WARNINGS)
         failure->warnings[failure->warning_count++] = warning;
 }
 

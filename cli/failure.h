@@ -15,7 +15,7 @@ enum exit_status {
 };
 
 enum {
-    MOST_WARNINGS = 12
+    MAX_WARNINGS = 12
 };
 
 struct warning {
@@ -31,7 +31,7 @@ struct failure {
     bool is_truncation;
     bool deserves_hint; /* at --help: it is wrong usage, whatever the files */
     /* They wait here, because a job that fails is to say only why. */
-    struct warning warnings[MOST_WARNINGS];
+    struct warning warnings[MAX_WARNINGS];
     unsigned warning_count;
 };
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 enum {
-    MOST_RESIDENT = 16 << 20
+    MAX_RESIDENT = 16 << 20
 };
 
 bool file_map_open(struct file_map *map, FILE *stream, uint64_t size, const char *name,
@@ -20,7 +20,7 @@ bool file_map_open(struct file_map *map, FILE *stream, uint64_t size, const char
 void file_map_touch(struct file_map *map, uint64_t bytes)
 {
     map->touched += bytes;
-    if (map->touched < MOST_RESIDENT || map->size <= MOST_RESIDENT)
+    if (map->touched < MAX_RESIDENT || map->size <= MAX_RESIDENT)
         return;
     madvise(map->bytes, map->size, MADV_DONTNEED);
     map->touched = 0;

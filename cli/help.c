@@ -33,7 +33,7 @@ static void print_command_help(FILE *stream, const struct command *command)
     fprintf(stream, " sparsehist %s %s\n\n%s", command->name, command->usage, command->description);
     const char *section = "";
     for (const struct option_spec *spec = option_specs; spec->name; spec++) {
-        if (!(spec->audience & command->audience))
+        if (!(spec->commands & command->id))
             continue;
         if (strcmp(section, spec->section) != 0)
             print_heading(stream, spec->section);

@@ -37,12 +37,12 @@ bool images_are_alike(const struct image *a, const struct image *b)
            a->channel_set == b->channel_set;
 }
 
-struct strip strip_part(const struct image *image, struct strip strip, uint64_t first,
+struct block block_part(const struct image *image, struct block block, uint64_t first,
                         uint64_t rows)
 {
-    return (struct strip){strip.samples + first * image_row_bytes(image),
-                          strip.mask ? strip.mask + first * image->width : NULL,
-                          min_u64(rows, strip.rows - first)};
+    return (struct block){block.samples + first * image_row_bytes(image),
+                          block.mask ? block.mask + first * image->width : NULL,
+                          min_u64(rows, block.rows - first)};
 }
 
 sparsehist_view image_format(const struct image *image)

@@ -1,4 +1,4 @@
-/* What a file says about one page. The pixels themselves travel in strips. */
+/* What a file says about one page. The pixels themselves travel in blocks. */
 #ifndef CLI_IMAGE_H
 #define CLI_IMAGE_H
 
@@ -6,7 +6,7 @@
 #include "base/labels.h"
 
 enum {
-    MOST_CHANNELS = 65535
+    MAX_CHANNELS = 65535
 };
 
 enum color_model {
@@ -33,7 +33,7 @@ struct image {
 };
 
 /* Whole rows of one page: packed, channels interleaved, in the machine's byte order. */
-struct strip {
+struct block {
     uint8_t *samples;
     uint8_t *mask; /* a byte a pixel, 0 where it is hidden; only if the page has a mask */
     uint64_t rows;
@@ -50,8 +50,8 @@ uint64_t image_bytes(const struct image *image);
 /* Whether their samples mean the same, whatever their sizes. */
 bool images_are_alike(const struct image *a, const struct image *b);
 
-/* The rows of `strip` from `first` on, at most `rows` of them. */
-struct strip strip_part(const struct image *image, struct strip strip, uint64_t first,
+/* The rows of `block` from `first` on, at most `rows` of them. */
+struct block block_part(const struct image *image, struct block block, uint64_t first,
                         uint64_t rows);
 
 /* The format of its samples, for the library. */

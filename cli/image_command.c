@@ -27,7 +27,7 @@ static bool check_options(const char *name, const struct options *options, struc
                          : options->mask        ? "--mask"
                          : options->histogram   ? "--histogram"
                                                 : NULL;
-    if (options->like && unlike)
+    if (options->compat && unlike)
         return fail_usage(failure, NULL, "--like follows the library's own rule, which has no %s",
                           unlike);
     if (options->histogram && options->scope == SCOPE_ALL)
@@ -56,10 +56,10 @@ static bool run_round(struct run *run, struct pipeline *pipeline, struct writer 
                    (!pipeline->is_read_twice || pipeline_count(pipeline));
     for (size_t i = 0; is_done && command->draw && i < pipeline_group_count(pipeline); i++)
         is_done = draw_group_curve(command, pipeline, &run->given, pipeline_group(pipeline, i));
-    struct strips strips = {.pipeline = pipeline, .is_second_pass = true};
+    struct blocks blocks = {.pipeline = pipeline, .is_second_pass = true};
     FOR_PAGES (page, &pipeline->source, pipeline->first_page, is_done ? pipeline->end_page : 0)
-        is_done = (!command->draw_page || draw_page_curve(command, strips, &run->given, page)) &&
-                  render_page(&strips, writer, page);
+        is_done = (!command->draw_page || draw_page_curve(command, blocks, &run->given, page)) &&
+                  render_page(&blocks, writer, page);
     return is_done;
 }
 
@@ -82,24 +82,24 @@ static bool process(struct run *run, const struct codec *codec, struct pipeline 
     return is_done;
 }
 
-struct options options_as_peer(const struct options *options)
+struct options options_for_compat(const struct options *options)
 {
     struct options own = *options;
-    own.overrides_nodata |= options->like != SPARSEHIST_LIKE_NONE;
-    own.counts_transparent |= options->like != SPARSEHIST_LIKE_NONE;
+    own.overrides_nodata |= options->compat != SPARSEHIST_LIKE_NONE;
+    own.counts_transparent |= options->compat != SPARSEHIST_LIKE_NONE;
     return own;
 }
 
 static bool write_file(struct job *job, void *shared)
 {
     struct run *run = shared;
-    struct options options = options_as_peer(&job->options);
+    struct options options = options_for_compat(&job->options);
     options.depth = options.depth ? options.depth : run->command->output_type;
     const struct codec *codec;
     struct pipeline pipeline = {0};
     bool is_open = render_choose_codec(&options, &codec, &job->failure) &&
                    pipeline_open(&pipeline, job->worker, &options, &job->failure);
-    if (is_open && options.like == SPARSEHIST_LIKE_SKIMAGE && !options.depth) {
+    if (is_open && options.compat == SPARSEHIST_LIKE_SKIMAGE && !options.depth) {
         struct image first = source_image(&pipeline.source, source_seek_page(&pipeline.source, 0));
         options.depth = run->command->skimage_type(&first);
     }
@@ -114,7 +114,7 @@ static bool count_file(struct job *job, void *shared)
     if (!job->file->is_regular)
         return fail(&job->failure, job->file->path,
                     "--scope all reads each file twice, and this is a pipe");
-    struct options options = options_as_peer(&job->options);
+    struct options options = options_for_compat(&job->options);
     options.depth = options.depth ? options.depth : run->command->output_type;
     struct pipeline pipeline;
     bool is_open = pipeline_open(&pipeline, job->worker, &options, &job->failure);
@@ -140,7 +140,7 @@ static bool count_set(struct run *run)
     struct batch *batch = run->batch;
     bool has_work = false;
     for (size_t i = 0; i < files_count(&batch->files); i++)
-        has_work |= file_at(&batch->files, i)->finding == FINDING_NONE;
+        has_work |= file_at(&batch->files, i)->precheck == PRECHECK_NONE;
     struct task task = {"counting ", count_file, add_to_set, run, .is_preliminary = true};
     return !has_work ||
            (batch_run(batch, &task) && set_take(&run->set, &run->given.histogram, batch->failure));
@@ -154,7 +154,7 @@ bool open_image_batch(struct batch *batch, const char *name, const struct option
     return check_options(name, options, failure) &&
            (!options->format || (render_choose_codec(options, &codec, failure) &&
                                  render_check_options(options, codec, failure))) &&
-           batch_open(batch, (struct intake){.mirrors = true}, options, failure) &&
+           batch_open(batch, (struct input_policy){.mirrors = true}, options, failure) &&
            (batch->files.is_many || (render_choose_codec(options, &codec, failure) &&
                                      (!codec || render_check_options(options, codec, failure))));
 }

@@ -4,7 +4,7 @@
 
 #include "batch/batch.h"
 
-struct strips;
+struct blocks;
 
 struct curve_request {
     const sparsehist_histogram *histogram;
@@ -20,7 +20,7 @@ struct image_command {
                               sparsehist_error *error);
     const void *parameters;
     /* In place of `draw`, if each page has a curve of its own, for which it is read once more. */
-    bool (*draw_page)(struct curve_request request, struct strips *strips, uint64_t page,
+    bool (*draw_page)(struct curve_request request, struct blocks *blocks, uint64_t page,
                       sparsehist_curve **curve);
     sparsehist_type output_type; /* without --depth; 0 is each input's */
     /* The output type under --like skimage. */
@@ -32,7 +32,7 @@ struct image_command {
 };
 
 /* Under --like every pixel counts. */
-struct options options_as_peer(const struct options *options);
+struct options options_for_compat(const struct options *options);
 
 bool run_image_command(const struct image_command *command, const struct options *options,
                        struct failure *failure);

@@ -84,9 +84,9 @@ void input_stop_recording(struct input *input)
     input->is_recording = false;
 }
 
-size_t input_read_up_to(struct input *input, void *room, size_t capacity)
+size_t input_read_up_to(struct input *input, void *buffer, size_t capacity)
 {
-    uint8_t *bytes = room;
+    uint8_t *bytes = buffer;
     size_t size = 0;
     while (size < capacity && input->position < input->head.size)
         bytes[size++] = input->head.data[input->position++];

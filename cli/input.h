@@ -50,7 +50,7 @@ bool input_read(struct input *input, void *bytes, size_t size);
 size_t input_read_some(struct input *input, void *bytes, size_t capacity);
 
 /* The same, but the end is no failure, and an error stays with the stream. */
-size_t input_read_up_to(struct input *input, void *room, size_t capacity);
+size_t input_read_up_to(struct input *input, void *buffer, size_t capacity);
 
 /* The next byte, or EOF, which is no failure. */
 int input_next_byte(struct input *input);

@@ -69,7 +69,7 @@ static bool print_group(struct pipeline *pipeline, const struct group *group,
 static bool list_image(struct pipeline *pipeline, const struct printer *printer)
 {
     struct listing listing = {pipeline->options, .subject.file = pipeline->options->input};
-    bool is_done = strips_plan(pipeline, 0) &&
+    bool is_done = blocks_allocate(pipeline, 0) &&
                    choose_columns(pipeline, printer->format, &listing.subject.flags);
     bool names_pages = listing.subject.flags & SPARSEHIST_SAVE_FILE_COLUMN;
     while (is_done && pipeline_next_round(pipeline)) {

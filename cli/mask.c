@@ -61,7 +61,7 @@ static double black_of(const struct image *image)
     return ldexp(1, 8 * (int)sparsehist_type_size(image->type) - type_is_signed(image->type)) - 1;
 }
 
-static void mark_row(const struct image *image, struct strip row, uint8_t *marks)
+static void mark_row(const struct image *image, struct block row, uint8_t *marks)
 {
     size_t size = sparsehist_type_size(image->type);
     uint8_t sample[sizeof(uint64_t)];
@@ -85,7 +85,7 @@ static void mark_row(const struct image *image, struct strip row, uint8_t *marks
 bool mask_read(struct mask *mask, uint64_t rows, const uint8_t *among)
 {
     const struct image *image = reader_page(&mask->reader, mask->reader.page);
-    struct strip row = {mask->row.data, mask->row.data + image_row_bytes(image), 1};
+    struct block row = {mask->row.data, mask->row.data + image_row_bytes(image), 1};
     mask->marks.size = 0;
     uint8_t *marks = bytes_extend(&mask->marks, rows * image->width);
     if (!marks)

@@ -34,7 +34,7 @@ static bool set_key(struct options *options, const char *value)
     return options->counts_indices || strcmp(value, key_name(options->key)) == 0;
 }
 
-static bool set_like(struct options *options, const char *value)
+static bool set_compat(struct options *options, const char *value)
 {
     static const char *const words[] = {
         [SPARSEHIST_LIKE_OPENCV] = "opencv",
@@ -42,18 +42,18 @@ static bool set_like(struct options *options, const char *value)
         [SPARSEHIST_LIKE_SKIMAGE] = "skimage",
     };
     int found = FIND_WORD(value, words);
-    options->like = found;
+    options->compat = found;
     return found >= 0;
 }
 
-static bool set_like_opencv(struct options *options, const char *value)
+static bool set_compat_opencv(struct options *options, const char *value)
 {
-    return set_like(options, value) && options->like == SPARSEHIST_LIKE_OPENCV;
+    return set_compat(options, value) && options->compat == SPARSEHIST_LIKE_OPENCV;
 }
 
-static bool set_like_skimage(struct options *options, const char *value)
+static bool set_compat_skimage(struct options *options, const char *value)
 {
-    return set_like(options, value) && options->like == SPARSEHIST_LIKE_SKIMAGE;
+    return set_compat(options, value) && options->compat == SPARSEHIST_LIKE_SKIMAGE;
 }
 
 static bool set_color(struct options *options, const char *value)
@@ -137,7 +137,7 @@ static bool set_nodata(struct options *options, const char *value)
 static bool set_channels(struct options *options, const char *value)
 {
     options->channels = value;
-    return parse_list(value, 0, MOST_CHANNELS - 1);
+    return parse_list(value, 0, MAX_CHANNELS - 1);
 }
 
 static bool set_pages(struct options *options, const char *value)
@@ -364,11 +364,11 @@ const struct option_spec option_specs[] = {
      "change only these channels, from 0"},
     {"Curve", FOR_IMAGES & ~FOR_CLAHE, 0, "histogram", "FILE", set_histogram, "a file name",
      "use this saved histogram in place of the image's"},
-    {"Curve", FOR_EQUALIZE, 0, "like", "LIBRARY", set_like, "opencv, pillow or skimage",
+    {"Curve", FOR_EQUALIZE, 0, "like", "LIBRARY", set_compat, "opencv, pillow or skimage",
      "give the very result of opencv, pillow or skimage"},
-    {"Curve", FOR_CLAHE, 0, "like", "opencv", set_like_opencv, "opencv",
+    {"Curve", FOR_CLAHE, 0, "like", "opencv", set_compat_opencv, "opencv",
      "give OpenCV's very result"},
-    {"Curve", FOR_MATCH, 0, "like", "skimage", set_like_skimage, "skimage",
+    {"Curve", FOR_MATCH, 0, "like", "skimage", set_compat_skimage, "skimage",
      "give scikit-image's very result"},
 
     {"Samples", FOR_PIXELS, 0, "nodata", "V|none", set_nodata, "a number or none",

@@ -68,7 +68,7 @@ struct options {
     uint32_t rows;
     uint32_t bins;
 
-    sparsehist_like like;
+    sparsehist_like compat;
     sparsehist_color color;
     sparsehist_type depth;
     unsigned quality;
@@ -89,7 +89,7 @@ struct options {
 };
 
 /* The commands that an option is for. */
-enum audience {
+enum command_set {
     FOR_COUNT = 1 << 0,
     FOR_STATS = 1 << 1,
     FOR_EQUALIZE = 1 << 2,
@@ -108,7 +108,7 @@ enum audience {
 
 struct option_spec {
     const char *section;
-    enum audience audience;
+    enum command_set commands;
     char letter;
     const char *name;
     const char *value; /* as help shows it; NULL for a flag */

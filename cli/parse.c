@@ -18,9 +18,9 @@ bool parse_digits(const char **text, uint64_t *value)
     return errno == 0;
 }
 
-bool parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *value)
+bool parse_whole(const char *text, uint64_t min, uint64_t max, uint64_t *value)
 {
-    return parse_digits(&text, value) && *text == '\0' && *value >= least && *value <= most;
+    return parse_digits(&text, value) && *text == '\0' && *value >= min && *value <= max;
 }
 
 bool parse_size(const char *text, uint64_t *bytes)
@@ -108,12 +108,12 @@ static bool next_range(const char **text, uint64_t *first, uint64_t *last)
     return true;
 }
 
-bool parse_list(const char *text, uint64_t least, uint64_t most)
+bool parse_list(const char *text, uint64_t min, uint64_t max)
 {
     uint64_t first;
     uint64_t last;
     do {
-        if (!next_range(&text, &first, &last) || first < least || first > last || last > most)
+        if (!next_range(&text, &first, &last) || first < min || first > last || last > max)
             return false;
     } while (*text);
     return true;

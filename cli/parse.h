@@ -8,7 +8,7 @@
 /* Reads the decimal digits at the start of `*text` and moves it past them. */
 bool parse_digits(const char **text, uint64_t *value);
 
-bool parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *value);
+bool parse_whole(const char *text, uint64_t min, uint64_t max, uint64_t *value);
 
 /* Bytes, above 0: "4096", "512K", "2G" or "2GiB", in powers of 1024. */
 bool parse_size(const char *text, uint64_t *bytes);
@@ -22,8 +22,8 @@ bool parse_range(const char *text, sparsehist_number *low, sparsehist_number *hi
 /* Reads a number from 0 to 100, and moves `*text` past it and a comma that has more behind it. */
 bool parse_next_percent(const char **text, double *percent);
 
-/* Whether `text` is a list of numbers and ranges, such as "1,3-5", all from `least` to `most`. */
-bool parse_list(const char *text, uint64_t least, uint64_t most);
+/* Whether `text` is a list of numbers and ranges, such as "1,3-5", all from `min` to `max`. */
+bool parse_list(const char *text, uint64_t min, uint64_t max);
 
 /* Of a text that parse_list() accepts. */
 bool list_contains(const char *list, uint64_t number);

@@ -25,10 +25,10 @@ bool pipeline_open(struct pipeline *pipeline, struct worker *worker, const struc
                    struct failure *failure)
 {
     *pipeline =
-        (struct pipeline){options, failure, worker, .memory_limit = worker->crew->memory_limit};
+        (struct pipeline){options, failure, worker, .memory_limit = worker->team->memory_limit};
     stopwatch_start(&pipeline->stopwatch);
     if (!options->is_one_of_many)
-        stopwatch_book(&pipeline->stopwatch, STAGE_START, worker->crew->starting_time);
+        stopwatch_add(&pipeline->stopwatch, STAGE_START, worker->team->starting_time);
     return source_open(&pipeline->source, worker, options, failure) && list_channels(pipeline) &&
            (!options->mask || pipeline->source.saved ||
             mask_open(&pipeline->mask, &pipeline->source, pipeline->memory_limit));
@@ -99,7 +99,7 @@ bool pipeline_next_round(struct pipeline *pipeline)
 
 bool pipeline_one_round(struct pipeline *pipeline)
 {
-    return strips_plan(pipeline, 0) && pipeline_next_round(pipeline) &&
+    return blocks_allocate(pipeline, 0) && pipeline_next_round(pipeline) &&
            (pipeline_group_count(pipeline) == 1 ||
             reader_fail(&pipeline->source.reader,
                         "the pages are of several kinds, and one histogram is needed"));
@@ -113,9 +113,9 @@ bool pipeline_overlap_pays(const struct pipeline *pipeline, enum stage library, 
             seconds[library] <= (worker_threads(pipeline->worker) - 1) * seconds[codec]);
 }
 
-/* One strip is counted while the next is read. */
+/* One block is counted while the next is read. */
 struct counting {
-    struct strips *strips;
+    struct blocks *blocks;
     sparsehist_counter *counter;
     sparsehist_view current;
     sparsehist_view next;
@@ -128,25 +128,25 @@ static void read_or_count(void *data, size_t task)
 {
     struct counting *step = data;
     if (task == 0)
-        step->has_next = strips_next_to_count(step->strips, &step->next);
+        step->has_next = blocks_next_to_count(step->blocks, &step->next);
     else if (step->counter)
         step->status =
-            WITH_CONTEXT(step->strips->pipeline->worker,
+            WITH_CONTEXT(step->blocks->pipeline->worker,
                          sparsehist_counter_add(step->counter, &step->current, &step->error));
 }
 
-static bool count_page(struct pipeline *pipeline, struct strips *strips, uint64_t page)
+static bool count_page(struct pipeline *pipeline, struct blocks *blocks, uint64_t page)
 {
-    if (!strips_start_counting(strips, page))
+    if (!blocks_start_counting(blocks, page))
         return false;
-    struct counting step = {strips,
-                            .counter = pipeline_group_of(pipeline, &strips->image)->counter};
-    /* The user's mask has room for one strip. */
+    struct counting step = {blocks,
+                            .counter = pipeline_group_of(pipeline, &blocks->image)->counter};
+    /* The user's mask has room for one block. */
     bool overlaps = step.counter && !pipeline->options->mask;
     read_or_count(&step, 0);
     while (step.has_next && !step.status) {
         step.current = step.next;
-        bool is_shared = overlaps && strips->next_row < strips->rows &&
+        bool is_shared = overlaps && blocks->next_row < blocks->rows &&
                          pipeline_overlap_pays(pipeline, STAGE_COUNT, STAGE_READ);
         if (is_shared)
             worker_share(pipeline->worker, 2, read_or_count, &step);
@@ -162,9 +162,9 @@ static bool count_page(struct pipeline *pipeline, struct strips *strips, uint64_
 
 bool pipeline_count(struct pipeline *pipeline)
 {
-    struct strips strips = {.pipeline = pipeline};
+    struct blocks blocks = {.pipeline = pipeline};
     FOR_PAGES (page, &pipeline->source, pipeline->first_page, pipeline->end_page) {
-        if (!count_page(pipeline, &strips, page))
+        if (!count_page(pipeline, &blocks, page))
             return false;
     }
     for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {

@@ -34,14 +34,14 @@ struct pipeline {
     uint64_t memory; /* that it has taken of the run's */
     unsigned passes; /* over the pixels of the worker's file, if more than the usual */
 
-    /* Set these before strips_plan(). */
+    /* Set these before blocks_allocate(). */
     bool is_read_twice;
     bool divides_alpha;           /* if it is premultiplied */
     const char *divided_channels; /* out of these only; NULL for all */
 
     bool keeps_pixels; /* of a round, so that they need not be read again */
-    bool overlaps;     /* a strip stays while the next is read, so that two threads can work */
-    uint8_t *pixels;   /* those of the round, or else the latest strip or two */
+    bool overlaps;     /* a block stays while the next is read, so that two threads can work */
+    uint8_t *pixels;   /* those of the round, or else the latest block or two */
 
     /* The current round. */
     uint64_t first_page;

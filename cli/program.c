@@ -33,7 +33,7 @@ static bool run(const struct command *command, const struct options *options,
     }
     if (!command)
         return fail_usage(failure, NULL, "no command given");
-    if (command->audience & FOR_FILES && !options->input_count && !options->files_from)
+    if (command->id & FOR_FILES && !options->input_count && !options->files_from)
         return fail_usage(failure, NULL, "%s needs a file, or - for standard input", command->name);
     if (uses_of_standard_input(options) > 1)
         return fail_usage(failure, NULL, "two files cannot both be standard input");

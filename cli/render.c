@@ -60,7 +60,7 @@ bool render_open(struct pipeline *pipeline, const struct codec *codec, struct wr
     warn_of_sidecars(options->input, options->output, pipeline->failure);
     writer->output = &pipeline->output;
     pipeline->divides_alpha = true;
-    return strips_plan(pipeline, options->depth);
+    return blocks_allocate(pipeline, options->depth);
 }
 
 static bool is_nan(sparsehist_number number)
@@ -83,8 +83,8 @@ static sparsehist_number nodata_of_result(const struct options *options, const s
 
 /* Leaves in `result` the nodata that the file is to declare. If it cannot, the user is told, unless
  * they chose that very value. */
-static void settle_nodata(const struct pipeline *pipeline, const struct writer *writer,
-                          struct image *result, bool inverts)
+static void declare_nodata(const struct pipeline *pipeline, const struct writer *writer,
+                           struct image *result, bool inverts)
 {
     const struct options *options = pipeline->options;
     if (writer->codec->encoder == &tiff_encoder && (!options->strip || options->nodata.kind))
@@ -102,7 +102,7 @@ static void settle_nodata(const struct pipeline *pipeline, const struct writer *
                 number_as_text(nodata, SPARSEHIST_F64).text);
 }
 
-/* One strip is mapped while the one before it is written. */
+/* One block is mapped while the one before it is written. */
 struct page_job {
     struct pipeline *pipeline;
     struct writer *writer;
@@ -110,17 +110,17 @@ struct page_job {
     struct image result;
     bool inverts;
     uint64_t step;
-    uint8_t *room; /* for `step` rows of the result; twice if the pipeline overlaps */
+    uint8_t *buffer; /* for `step` rows of the result; twice if the pipeline overlaps */
 
     sparsehist_view source;
     uint64_t first_row;
-    struct strip mapped;
+    struct block mapped;
     sparsehist_status status;
     sparsehist_error error;
-    struct strip waiting; /* to be written */
+    struct block waiting; /* to be written */
 };
 
-static void map_strip(struct page_job *job)
+static void map_block(struct page_job *job)
 {
     struct worker *worker = job->pipeline->worker;
     sparsehist_view destination = {.size = sizeof destination,
@@ -151,20 +151,21 @@ static void write_or_map(void *data, size_t task)
     if (task == 0)
         write_waiting(data);
     else
-        map_strip(data);
+        map_block(data);
 }
 
-static bool render_strip(struct page_job *job, sparsehist_view source, uint8_t *mask)
+static bool render_block(struct page_job *job, sparsehist_view source, uint8_t *mask)
 {
     struct pipeline *pipeline = job->pipeline;
-    bool is_first_busy = job->waiting.rows > 0 && job->waiting.samples == job->room;
+    bool is_first_busy = job->waiting.rows > 0 && job->waiting.samples == job->buffer;
     job->source = source;
-    job->mapped = (struct strip){
-        job->room + is_first_busy * job->step * image_row_bytes(&job->result), mask, source.height};
+    job->mapped =
+        (struct block){job->buffer + is_first_busy * job->step * image_row_bytes(&job->result),
+                       mask, source.height};
     if (job->waiting.rows > 0)
         worker_share(pipeline->worker, 2, write_or_map, job);
     else
-        map_strip(job);
+        map_block(job);
     stopwatch_lap(&pipeline->stopwatch, STAGE_APPLY);
     if (job->status)
         return pipeline_fail(pipeline, &job->error);
@@ -174,34 +175,34 @@ static bool render_strip(struct page_job *job, sparsehist_view source, uint8_t *
            (pipeline_overlap_pays(pipeline, STAGE_APPLY, STAGE_WRITE) || write_waiting(job));
 }
 
-static bool render_strips(struct strips *strips, struct page_job *job)
+static bool render_blocks(struct blocks *blocks, struct page_job *job)
 {
-    for (struct strip strip; strips_next(strips, &strip);) {
-        for (uint64_t row = 0; row < strip.rows; row += job->step) {
-            struct strip part = strip_part(&strips->image, strip, row, job->step);
-            if (!render_strip(job, strips_view(strips, part), part.mask))
+    for (struct block block; blocks_next(blocks, &block);) {
+        for (uint64_t row = 0; row < block.rows; row += job->step) {
+            struct block part = block_part(&blocks->image, block, row, job->step);
+            if (!render_block(job, blocks_view(blocks, part), part.mask))
                 return false;
         }
     }
-    return strips->pipeline->failure->status == STATUS_DONE && write_waiting(job);
+    return blocks->pipeline->failure->status == STATUS_DONE && write_waiting(job);
 }
 
-bool render_page(struct strips *strips, struct writer *writer, uint64_t page)
+bool render_page(struct blocks *blocks, struct writer *writer, uint64_t page)
 {
-    struct pipeline *pipeline = strips->pipeline;
-    if (!strips_start_page(strips, page))
+    struct pipeline *pipeline = blocks->pipeline;
+    if (!blocks_start_page(blocks, page))
         return false;
-    const struct group *group = pipeline_group_of(pipeline, &strips->image);
+    const struct group *group = pipeline_group_of(pipeline, &blocks->image);
     struct page_job job = {pipeline, writer, group->curve,
-                           .result = writer_adapt(writer, &strips->image)};
+                           .result = writer_adapt(writer, &blocks->image)};
     job.result.nodata = nodata_of_result(pipeline->options, group, job.result.type);
-    job.inverts = job.result.is_inverted != strips->image.is_inverted;
-    job.step = min_u64(strips_step(pipeline, &job.result), strips->rows);
+    job.inverts = job.result.is_inverted != blocks->image.is_inverted;
+    job.step = min_u64(blocks_step(pipeline, &job.result), blocks->rows);
     struct image declared = job.result;
-    settle_nodata(pipeline, writer, &declared, job.inverts);
-    job.room = buffer_allocate(job.step * image_row_bytes(&job.result) << pipeline->overlaps);
-    bool is_done = (job.room || writer_fail_memory(writer)) &&
-                   writer_start_page(writer, &declared, page) && render_strips(strips, &job);
-    free(job.room);
+    declare_nodata(pipeline, writer, &declared, job.inverts);
+    job.buffer = buffer_allocate(job.step * image_row_bytes(&job.result) << pipeline->overlaps);
+    bool is_done = (job.buffer || writer_fail_memory(writer)) &&
+                   writer_start_page(writer, &declared, page) && render_blocks(blocks, &job);
+    free(job.buffer);
     return is_done;
 }

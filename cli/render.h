@@ -12,11 +12,11 @@ bool render_choose_codec(const struct options *options, const struct codec **cod
 bool render_check_options(const struct options *options, const struct codec *codec,
                           struct failure *failure);
 
-/* Checks that the format can hold every page, then opens the output and plans the memory.
+/* Checks that the format can hold every page, then opens the output and allocates the buffers.
  * Call writer_close() whatever the result. */
 bool render_open(struct pipeline *pipeline, const struct codec *codec, struct writer *writer);
 
-/* Writes a page through its group's curve. `strips` are of the second pass. */
-bool render_page(struct strips *strips, struct writer *writer, uint64_t page);
+/* Writes a page through its group's curve. `blocks` are of the second pass. */
+bool render_page(struct blocks *blocks, struct writer *writer, uint64_t page);
 
 #endif

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_IN_MEMORY = 32 << 20
+    MAX_IN_MEMORY = 32 << 20
 };
 
 static const char *temporary_folder(void)
@@ -42,7 +42,7 @@ bool scratch_open(struct scratch *scratch, uint64_t expected_size, const char *b
                   struct failure *failure)
 {
     *scratch = (struct scratch){.blamed = blamed, .failure = failure};
-    int descriptor = expected_size <= MOST_IN_MEMORY ? memfd_create("sparsehist", MFD_CLOEXEC) : -1;
+    int descriptor = expected_size <= MAX_IN_MEMORY ? memfd_create("sparsehist", MFD_CLOEXEC) : -1;
     if (descriptor < 0)
         descriptor = open_on_disk();
     if (descriptor < 0)

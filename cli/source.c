@@ -45,7 +45,7 @@ sparsehist_view source_format(const struct source *source, const struct image *i
 {
     sparsehist_view format = image_format(image);
     format.flags |= source->options->counts_transparent ? SPARSEHIST_VIEW_COUNT_TRANSPARENT : 0;
-    if (source->options->like == SPARSEHIST_LIKE_SKIMAGE) {
+    if (source->options->compat == SPARSEHIST_LIKE_SKIMAGE) {
         format.alpha = SPARSEHIST_ALPHA_NONE;
         format.model = SPARSEHIST_MODEL_BANDS;
     }

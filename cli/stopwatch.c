@@ -15,7 +15,7 @@ void stopwatch_start(struct stopwatch *stopwatch)
     *stopwatch = (struct stopwatch){.latest = seconds_now()};
 }
 
-void stopwatch_book(struct stopwatch *stopwatch, enum stage stage, double seconds)
+void stopwatch_add(struct stopwatch *stopwatch, enum stage stage, double seconds)
 {
     stopwatch->seconds[stage] += seconds;
     stopwatch->ran[stage] = true;
@@ -24,7 +24,7 @@ void stopwatch_book(struct stopwatch *stopwatch, enum stage stage, double second
 void stopwatch_lap(struct stopwatch *stopwatch, enum stage stage)
 {
     double time = seconds_now();
-    stopwatch_book(stopwatch, stage, time - stopwatch->latest);
+    stopwatch_add(stopwatch, stage, time - stopwatch->latest);
     stopwatch->latest = time;
 }
 

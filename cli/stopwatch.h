@@ -25,9 +25,9 @@ struct stopwatch {
 
 void stopwatch_start(struct stopwatch *stopwatch);
 
-void stopwatch_book(struct stopwatch *stopwatch, enum stage stage, double seconds);
+void stopwatch_add(struct stopwatch *stopwatch, enum stage stage, double seconds);
 
-/* Books the time since the last lap to `stage`. */
+/* Adds the time since the last lap to `stage`. */
 void stopwatch_lap(struct stopwatch *stopwatch, enum stage stage);
 
 /* What --verbose says: where the work ran and how long each stage took. */

@@ -51,7 +51,7 @@ bool choose_histogram_format(const struct options *options, const struct text_fo
 }
 
 /* What only the histogram can tell, since it may be a saved one. NULL if all is well. */
-static const char *objection_to(const struct text_format *format, const struct listing *listing)
+static const char *check_listing(const struct text_format *format, const struct listing *listing)
 {
     const struct options *options = listing->options;
     bool is_color = sparsehist_histogram_key(listing->histogram) == SPARSEHIST_KEY_COLOR;
@@ -71,7 +71,7 @@ static const char *objection_to(const struct text_format *format, const struct l
 bool print_listing(const struct printer *printer, struct listing *listing, const char *name,
                    struct failure *failure)
 {
-    const char *objection = objection_to(printer->format, listing);
+    const char *objection = check_listing(printer->format, listing);
     if (objection)
         return fail(failure, name, "%s", objection);
     listing->subject.size = sizeof listing->subject;

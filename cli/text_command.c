@@ -21,15 +21,15 @@ static bool any_has_channels(const struct run *run)
     bool found = false;
     for (size_t i = 0; !found && i < files_count(&run->batch.files); i++) {
         const struct file *file = file_at(&run->batch.files, i);
-        if (file->finding)
+        if (file->precheck)
             continue;
         if (!file->is_regular || is_standard_stream(file->path))
             return true;
         struct options options = *run->batch.options;
-        struct failure unheard = {0};
+        struct failure ignored = {0};
         struct source source;
         options.input = file->path;
-        if (source_open(&source, NULL, &options, &unheard)) {
+        if (source_open(&source, NULL, &options, &ignored)) {
             found = source.saved && sparsehist_histogram_format(source.saved)->channels > 1;
             FOR_PAGES (page, &source, 0, source.end)
                 found |= source_image(&source, page).channels > 1;
@@ -49,7 +49,7 @@ static bool open_output(struct run *run)
     run->printer = (struct printer){run->output.stream,
                                     command->format ? command->format
                                                     : text_format_named(command->formats, usual),
-                                    .progress = &run->batch.crew.progress};
+                                    .progress = &run->batch.team.progress};
     if (!run->batch.files.is_many || options->scope == SCOPE_ALL)
         return true;
     run->printer.flags = SPARSEHIST_SAVE_FILE_COLUMN;
@@ -144,8 +144,8 @@ static bool print_all(struct run *run)
         return batch_run(&run->batch, &task);
     if (!open_output(run) || !batch_run(&run->batch, &task))
         return false;
-    const uint64_t *tally = run->batch.journal.tally;
-    if (tally[VERDICT_FAILED] > 0 && (command->needs_every_file || tally[VERDICT_DONE] == 0))
+    const uint64_t *totals = run->batch.journal.totals;
+    if (totals[OUTCOME_FAILED] > 0 && (command->needs_every_file || totals[OUTCOME_DONE] == 0))
         return false;
     return (!is_set || print_set(run)) && output_commit(&run->output, options->sync);
 }
@@ -154,7 +154,7 @@ bool run_text_command(const struct text_command *command, const struct options *
                       struct failure *failure)
 {
     struct run run = {.command = command};
-    bool is_open = batch_open(&run.batch, command->intake, options, failure);
+    bool is_open = batch_open(&run.batch, command->input_policy, options, failure);
     if (is_open && run.batch.files.is_many && options->scope != SCOPE_ALL && command->format &&
         command->format->holds_one)
         fail_usage(failure, NULL, "a plot or a palette shows one histogram; use --scope all");

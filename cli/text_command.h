@@ -16,7 +16,7 @@ struct printer {
 struct text_command {
     const struct text_format *formats;
     const struct text_format *format; /* NULL if the output is to decide */
-    struct intake intake;
+    struct input_policy input_policy;
     bool (*print_file)(struct job *job, const struct printer *printer);
     /* Under --scope all, in its place: leaves the file's histogram in the job. */
     bool (*count_file)(struct job *job, void *unused);

@@ -45,7 +45,7 @@ static bool finds_its_own_sum(const struct batch *batch)
 {
     struct stat sum;
     const char *output = batch->options->output;
-    if (!batch->intake.takes_histograms || !output || !output_find(output, &sum))
+    if (!batch->input_policy.takes_histograms || !output || !output_find(output, &sum))
         return false;
     for (size_t i = 0; i < files_count(&batch->files); i++) {
         if (file_at(&batch->files, i)->is_found && file_is(file_at(&batch->files, i), &sum))
@@ -63,13 +63,13 @@ static void skip_if_done(struct batch *batch)
     for (size_t i = 0; i < files_count(&batch->files); i++) {
         struct file *file = file_at(&batch->files, i);
         if (file_is_input(file))
-            file->finding = file_is(file, &found) ? FINDING_IS_ITS_OUTPUT : FINDING_EXISTS;
+            file->precheck = file_is(file, &found) ? PRECHECK_IS_ITS_OUTPUT : PRECHECK_EXISTS;
     }
     batch->is_skipped = true;
 }
 
 /* A pipe's reader may be printing to the same terminal. */
-static bool is_watched(const struct options *options)
+static bool shows_progress(const struct options *options)
 {
     struct stat found;
     bool prints = !options->output || is_standard_stream(options->output);
@@ -77,33 +77,34 @@ static bool is_watched(const struct options *options)
            !(prints && fstat(STDOUT_FILENO, &found) == 0 && S_ISFIFO(found.st_mode));
 }
 
-bool batch_open(struct batch *batch, struct intake intake, const struct options *options,
-                struct failure *failure)
+bool batch_open(struct batch *batch, struct input_policy input_policy,
+                const struct options *options, struct failure *failure)
 {
-    *batch = (struct batch){options, failure, .intake = intake};
-    if (!check_options(options, failure) || !files_gather(&batch->files, intake, options, failure))
+    *batch = (struct batch){options, failure, .input_policy = input_policy};
+    if (!check_options(options, failure) ||
+        !files_gather(&batch->files, input_policy, options, failure))
         return false;
     if (batch->files.is_many && options->mask && is_standard_stream(options->mask))
         return fail_usage(failure, NULL, "standard input cannot be the mask of several files");
     if (!batch_mirrors(batch))
         skip_if_done(batch);
-    else if (!mirror_plan(&batch->files, options, failure))
+    else if (!mirror_check(&batch->files, options, failure))
         return false;
     if (options->report && is_among_outputs(batch, options->report))
         return fail_usage(failure, NULL, "the report and the result cannot go to one place");
     if (finds_its_own_sum(batch))
         return fail_usage(failure, options->output,
                           "it would be merged too; remove it, or write outside that folder");
-    if (!crew_open(&batch->crew, &batch->worker, options, failure))
+    if (!team_open(&batch->team, &batch->worker, options, failure))
         return false;
     const char *terminal = getenv("TERM");
-    batch->crew.progress.is_enabled =
-        is_watched(options) && !options->dry_run && !(terminal && strcmp(terminal, "dumb") == 0);
+    batch->team.progress.is_enabled = shows_progress(options) && !options->dry_run &&
+                                      !(terminal && strcmp(terminal, "dumb") == 0);
     return true;
 }
 
 /* Fails if writing to `path` would replace a file that the run reads, unless that is forced. */
-static bool batch_spares_inputs(const struct batch *batch, const char *path)
+static bool check_not_an_input(const struct batch *batch, const char *path)
 {
     const struct options *options = batch->options;
     const struct {
@@ -113,7 +114,7 @@ static bool batch_spares_inputs(const struct batch *batch, const char *path)
                   {options->to, "reference"},
                   {options->histogram, "histogram"},
                   {options->files_from, "list"},
-                  {batch->intake.first_operand ? options->inputs[0] : NULL, "input"}};
+                  {batch->input_policy.first_operand ? options->inputs[0] : NULL, "input"}};
     struct stat target;
     if (options->force || !output_find(path, &target) || !S_ISREG(target.st_mode))
         return true;
@@ -133,44 +134,44 @@ bool batch_start(struct batch *batch)
 {
     const struct options *options = batch->options;
     const char *output = options->output ? options->output : "-";
-    if ((!batch_mirrors(batch) && !batch_spares_inputs(batch, output)) ||
-        (options->report && !batch_spares_inputs(batch, options->report)))
+    if ((!batch_mirrors(batch) && !check_not_an_input(batch, output)) ||
+        (options->report && !check_not_an_input(batch, options->report)))
         return false;
     if (batch_mirrors(batch) && !options->dry_run &&
         !mirror_prepare(&batch->files, options, batch->failure))
         return false;
-    return journal_open(&batch->journal, options, &batch->crew.progress, batch->failure);
+    return journal_open(&batch->journal, options, &batch->team.progress, batch->failure);
 }
 
-/* Why a file fails, by its finding. */
+/* Why a file fails, by its precheck. */
 static const char *const faults[] = {
-    [FINDING_FOLDER] = "this is a folder; use -r for the images in it",
-    [FINDING_EXISTS] = "it exists; use --skip-existing or --force",
-    [FINDING_IS_ITS_OUTPUT] = "this is the input; use --force to replace it",
-    [FINDING_REPLACES_INPUT] = "another file of this run is read from there",
-    [FINDING_NO_PLAIN_FILE] = "it exists, and is not a file",
-    [FINDING_LEAVES_FOLDER] = "a link on the way there may lead out of the output folder",
-    [FINDING_NO_FOLDER] = "a file stands where it needs a folder",
+    [PRECHECK_FOLDER] = "this is a folder; use -r for the images in it",
+    [PRECHECK_EXISTS] = "it exists; use --skip-existing or --force",
+    [PRECHECK_IS_ITS_OUTPUT] = "this is the input; use --force to replace it",
+    [PRECHECK_REPLACES_INPUT] = "another file of this run is read from there",
+    [PRECHECK_NO_PLAIN_FILE] = "it exists, and is not a file",
+    [PRECHECK_LEAVES_FOLDER] = "a link on the way there may lead out of the output folder",
+    [PRECHECK_NO_FOLDER] = "a file stands where it needs a folder",
 };
 
-void job_prejudge(struct job *job, const struct task *task)
+void job_precheck(struct job *job, const struct task *task)
 {
     const struct file *file = job->file;
-    enum finding finding = file->finding;
+    enum precheck precheck = file->precheck;
     if (task->is_preliminary && file_is_input(file))
-        finding = FINDING_NONE;
-    if (finding == FINDING_NONE)
-        job->verdict = VERDICT_PENDING;
-    else if (finding == FINDING_EXISTS && job->options.skip_existing)
-        job->verdict = VERDICT_SKIPPED;
-    else if (finding == FINDING_UNREADABLE)
+        precheck = PRECHECK_NONE;
+    if (precheck == PRECHECK_NONE)
+        job->outcome = OUTCOME_PENDING;
+    else if (precheck == PRECHECK_EXISTS && job->options.skip_existing)
+        job->outcome = OUTCOME_SKIPPED;
+    else if (precheck == PRECHECK_UNREADABLE)
         fail_errno(&job->failure, input_name(file->path), "open", file->code);
-    else if (faults[finding])
+    else if (faults[precheck])
         fail(&job->failure, file_is_input(file) ? job->options.output : file->path, "%s",
-             faults[finding]);
+             faults[precheck]);
     else
-        job->verdict = VERDICT_IGNORED;
-    if (finding == FINDING_LINKED_FOLDER)
+        job->outcome = OUTCOME_IGNORED;
+    if (precheck == PRECHECK_LINKED_FOLDER)
         add_warning(&job->failure, file->path,
                     "a link to a folder is followed only if you name it");
 }
@@ -182,16 +183,16 @@ bool batch_close(struct batch *batch)
     struct failure *failure = batch->failure;
     bool has_run = journal->options && failure->status == STATUS_DONE;
     if (journal->options)
-        progress_pause(&batch->crew.progress);
-    if (has_run && journal->tally[VERDICT_IGNORED] == files_count(&batch->files))
+        progress_pause(&batch->team.progress);
+    if (has_run && journal->totals[OUTCOME_IGNORED] == files_count(&batch->files))
         add_warning(failure, NULL, "found nothing to work on");
-    if (has_run && (batch->files.is_many ? is_watched(options) || options->verbose
-                                         : batch->crew.progress.was_shown && !journal->status))
+    if (has_run && (batch->files.is_many ? shows_progress(options) || options->verbose
+                                         : batch->team.progress.was_shown && !journal->status))
         journal_summarize(journal);
     journal_close(journal, failure);
     if (journal->status && failure->status == STATUS_DONE)
         fail_quietly(failure, batch->files.is_many ? STATUS_FILE : journal->status);
-    crew_close(&batch->crew);
+    team_close(&batch->team);
     /* The failure and its warnings may point to the files' names. */
     report_failure(failure, options->quiet);
     files_free(&batch->files);

@@ -1,4 +1,4 @@
-/* A run over one file or many. Files are worked on side by side, and settled in their order, so
+/* A run over one file or many. Files are worked on side by side, and retired in their order, so
  * nothing that is printed depends on the threads. */
 #ifndef CLI_BATCH_H
 #define CLI_BATCH_H
@@ -13,7 +13,7 @@ struct job {
     struct options options; /* the run's, with this file's input and output */
     struct worker *worker;
     struct failure failure;
-    enum verdict verdict;
+    enum outcome outcome;
 
     /* What the work leaves to be collected. The batch frees it. */
     char *text;
@@ -30,16 +30,16 @@ struct task {
      * job, or end the run by setting the batch's failure. */
     void (*collect)(struct job *job, void *shared);
     void *shared;
-    bool is_preliminary; /* it visits every input, and settles only those that fail */
+    bool is_preliminary; /* it visits every input, and retires only those that fail */
     bool is_serial;
 };
 
 struct batch {
     const struct options *options;
     struct failure *failure;
-    struct intake intake;
+    struct input_policy input_policy;
     struct files files;
-    struct crew crew;
+    struct team team;
     struct worker worker; /* the calling thread */
     struct journal journal;
     bool is_skipped; /* its one output exists */
@@ -47,24 +47,24 @@ struct batch {
 
 static inline bool batch_mirrors(const struct batch *batch)
 {
-    return batch->intake.mirrors && batch->files.is_many;
+    return batch->input_policy.mirrors && batch->files.is_many;
 }
 
 /* Finds the files and starts the device, and writes nothing. Call batch_close() whatever the
  * result. */
-bool batch_open(struct batch *batch, struct intake intake, const struct options *options,
-                struct failure *failure);
+bool batch_open(struct batch *batch, struct input_policy input_policy,
+                const struct options *options, struct failure *failure);
 
 /* Call this once, before the first task. */
 bool batch_start(struct batch *batch);
 
-/* False only if the run cannot go on: a file that fails is reported and tallied. */
+/* False only if the run cannot go on: a file that fails is reported and counted. */
 bool batch_run(struct batch *batch, const struct task *task);
 
 /* Prints the summary. False if the run or any file failed. */
 bool batch_close(struct batch *batch);
 
-/* Sets a job's verdict, or its failure, from what was found of its file. */
-void job_prejudge(struct job *job, const struct task *task);
+/* Sets a job's outcome, or its failure, from what was found of its file. */
+void job_precheck(struct job *job, const struct task *task);
 
 #endif

@@ -6,142 +6,142 @@
 #include "memory_limit.h"
 #include "stopwatch.h"
 
-bool crew_open(struct crew *crew, struct worker *first, const struct options *options,
+bool team_open(struct team *team, struct worker *first, const struct options *options,
                struct failure *failure)
 {
-    *crew = (struct crew){
+    *team = (struct team){
         .options = options,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_changed = PTHREAD_COND_INITIALIZER,
         .memory_limit =
             min_u64(options->max_memory ? options->max_memory : memory_available(), PTRDIFF_MAX),
-        .is_on_card = options->device == SPARSEHIST_DEVICE_CUDA ||
-                      options->algorithm == SPARSEHIST_ALGORITHM_PAPER,
-        .card_lock = PTHREAD_MUTEX_INITIALIZER,
+        .is_on_gpu = options->device == SPARSEHIST_DEVICE_CUDA ||
+                     options->algorithm == SPARSEHIST_ALGORITHM_PAPER,
+        .gpu_lock = PTHREAD_MUTEX_INITIALIZER,
         .progress.lock = PTHREAD_MUTEX_INITIALIZER,
     };
     double start = seconds_now();
-    if (!device_open(options, &crew->context, failure))
+    if (!device_open(options, &team->context, failure))
         return false;
-    crew->starting_time = seconds_now() - start;
-    crew->threads = sparsehist_context_report(crew->context)->threads;
-    crew->spare_threads = crew->threads - 1;
-    *first = (struct worker){crew, .context = crew->context};
+    team->starting_time = seconds_now() - start;
+    team->threads = sparsehist_context_report(team->context)->threads;
+    team->spare_threads = team->threads - 1;
+    *first = (struct worker){team, .context = team->context};
     return true;
 }
 
-void crew_close(struct crew *crew)
+void team_close(struct team *team)
 {
-    sparsehist_context_free(crew->context);
-    crew->context = NULL;
+    sparsehist_context_free(team->context);
+    team->context = NULL;
 }
 
-void crew_lend_thread(struct crew *crew)
+void team_lend_thread(struct team *team)
 {
-    crew->spare_threads++;
-    if (crew->waiting_for_threads > 0)
-        pthread_cond_broadcast(&crew->has_changed);
+    team->spare_threads++;
+    if (team->waiting_for_threads > 0)
+        pthread_cond_broadcast(&team->has_changed);
 }
 
-void crew_take_thread(struct crew *crew)
+void team_take_thread(struct team *team)
 {
-    crew->waiting_for_threads++;
-    while (crew->spare_threads == 0)
-        pthread_cond_wait(&crew->has_changed, &crew->lock);
-    crew->waiting_for_threads--;
-    crew->spare_threads--;
+    team->waiting_for_threads++;
+    while (team->spare_threads == 0)
+        pthread_cond_wait(&team->has_changed, &team->lock);
+    team->waiting_for_threads--;
+    team->spare_threads--;
 }
 
-bool worker_join(struct worker *worker, struct crew *crew)
+bool worker_join(struct worker *worker, struct team *team)
 {
-    struct failure unheard = {0};
-    *worker = (struct worker){crew, .context = crew->context};
-    if (!crew->is_on_card && !device_open(crew->options, &worker->context, &unheard))
+    struct failure ignored = {0};
+    *worker = (struct worker){team, .context = team->context};
+    if (!team->is_on_gpu && !device_open(team->options, &worker->context, &ignored))
         return false;
-    pthread_mutex_lock(&crew->lock);
-    crew_take_thread(crew);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&team->lock);
+    team_take_thread(team);
+    pthread_mutex_unlock(&team->lock);
     return true;
 }
 
 void worker_leave(struct worker *worker)
 {
-    struct crew *crew = worker->crew;
-    if (worker->context != crew->context)
+    struct team *team = worker->team;
+    if (worker->context != team->context)
         sparsehist_context_free(worker->context);
-    pthread_mutex_lock(&crew->lock);
-    crew_lend_thread(crew);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&team->lock);
+    team_lend_thread(team);
+    pthread_mutex_unlock(&team->lock);
 }
 
-static bool has_room(const struct crew *crew, uint64_t bytes)
+static bool has_memory(const struct team *team, uint64_t bytes)
 {
-    return crew->memory_taken == 0 || crew->memory_taken + bytes <= crew->memory_limit;
+    return team->memory_taken == 0 || team->memory_taken + bytes <= team->memory_limit;
 }
 
 void worker_take_memory(struct worker *worker, uint64_t bytes)
 {
-    struct crew *crew = worker->crew;
-    pthread_mutex_lock(&crew->lock);
-    bool waits = worker->memory == 0 && !has_room(crew, bytes);
+    struct team *team = worker->team;
+    pthread_mutex_lock(&team->lock);
+    bool waits = worker->memory == 0 && !has_memory(team, bytes);
     if (waits)
-        crew_lend_thread(crew);
-    while (waits && !has_room(crew, bytes))
-        pthread_cond_wait(&crew->has_changed, &crew->lock);
-    crew->memory_taken += bytes;
+        team_lend_thread(team);
+    while (waits && !has_memory(team, bytes))
+        pthread_cond_wait(&team->has_changed, &team->lock);
+    team->memory_taken += bytes;
     worker->memory += bytes;
     if (waits)
-        crew_take_thread(crew);
-    pthread_mutex_unlock(&crew->lock);
+        team_take_thread(team);
+    pthread_mutex_unlock(&team->lock);
 }
 
 void worker_return_memory(struct worker *worker, uint64_t bytes)
 {
-    struct crew *crew = worker->crew;
-    pthread_mutex_lock(&crew->lock);
-    crew->memory_taken -= bytes;
+    struct team *team = worker->team;
+    pthread_mutex_lock(&team->lock);
+    team->memory_taken -= bytes;
     worker->memory -= bytes;
-    pthread_cond_broadcast(&crew->has_changed);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_cond_broadcast(&team->has_changed);
+    pthread_mutex_unlock(&team->lock);
 }
 
-uint32_t crew_borrow_threads(struct crew *crew, uint32_t most)
+uint32_t team_borrow_threads(struct team *team, uint32_t max)
 {
-    pthread_mutex_lock(&crew->lock);
-    uint32_t count = crew->waiting_for_threads    ? 0
-                     : crew->spare_threads < most ? crew->spare_threads
-                                                  : most;
-    crew->spare_threads -= count;
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&team->lock);
+    uint32_t count = team->waiting_for_threads   ? 0
+                     : team->spare_threads < max ? team->spare_threads
+                                                 : max;
+    team->spare_threads -= count;
+    pthread_mutex_unlock(&team->lock);
     return count;
 }
 
-void crew_return_threads(struct crew *crew, uint32_t count)
+void team_return_threads(struct team *team, uint32_t count)
 {
-    pthread_mutex_lock(&crew->lock);
+    pthread_mutex_lock(&team->lock);
     for (; count > 0; count--)
-        crew_lend_thread(crew);
-    pthread_mutex_unlock(&crew->lock);
+        team_lend_thread(team);
+    pthread_mutex_unlock(&team->lock);
 }
 
 void worker_enter(struct worker *worker)
 {
-    struct crew *crew = worker->crew;
-    if (crew->is_on_card) {
-        pthread_mutex_lock(&crew->card_lock);
+    struct team *team = worker->team;
+    if (team->is_on_gpu) {
+        pthread_mutex_lock(&team->gpu_lock);
         return;
     }
-    worker->borrowed_threads = crew_borrow_threads(crew, UINT32_MAX);
+    worker->borrowed_threads = team_borrow_threads(team, UINT32_MAX);
     sparsehist_context_limit_threads(worker->context, 1 + worker->borrowed_threads);
 }
 
 sparsehist_status worker_exit(struct worker *worker, sparsehist_status status)
 {
-    struct crew *crew = worker->crew;
-    if (crew->is_on_card)
-        pthread_mutex_unlock(&crew->card_lock);
+    struct team *team = worker->team;
+    if (team->is_on_gpu)
+        pthread_mutex_unlock(&team->gpu_lock);
     else if (worker->borrowed_threads > 0)
-        crew_return_threads(crew, worker->borrowed_threads);
+        team_return_threads(team, worker->borrowed_threads);
     return status;
 }
 
@@ -149,5 +149,5 @@ void worker_tell_progress(struct worker *worker, double share, uint64_t pixels)
 {
     double work = fmin(share * worker->work, worker->work_left);
     worker->work_left -= work;
-    progress_add(&worker->crew->progress, (struct steps_done){work, 0, pixels});
+    progress_add(&worker->team->progress, (struct progress_counts){work, 0, pixels});
 }

@@ -1,16 +1,16 @@
-/* What the files of a run share: threads, memory and the card.
+/* What the files of a run share: threads, memory and the GPU.
  *
  * Each worker has a file and one of the run's threads. The threads of workers that are waiting or
  * have none to do are spare, and a worker borrows them for a call of the library. So small files
  * run side by side, and a large one that is left alone, or that fills the memory, gets every core.
  */
-#ifndef CLI_CREW_H
-#define CLI_CREW_H
+#ifndef CLI_TEAM_H
+#define CLI_TEAM_H
 
 #include "options.h"
 #include "progress.h"
 
-struct crew {
+struct team {
     const struct options *options;
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
@@ -19,15 +19,15 @@ struct crew {
     uint32_t waiting_for_threads;
     uint64_t memory_limit;
     uint64_t memory_taken;
-    sparsehist_context *context; /* the first worker's, and on a card that of all */
+    sparsehist_context *context; /* the first worker's, and on a GPU that of all */
     double starting_time;
-    bool is_on_card;
-    pthread_mutex_t card_lock;
+    bool is_on_gpu;
+    pthread_mutex_t gpu_lock;
     struct progress progress;
 };
 
 struct worker {
-    struct crew *crew;
+    struct team *team;
     sparsehist_context *context;
     uint32_t borrowed_threads;
     uint64_t memory;
@@ -35,23 +35,23 @@ struct worker {
     double work;
 };
 
-/* Starts the device. The calling thread is the first worker. Call crew_close() whatever the result.
+/* Starts the device. The calling thread is the first worker. Call team_close() whatever the result.
  */
-bool crew_open(struct crew *crew, struct worker *first, const struct options *options,
+bool team_open(struct team *team, struct worker *first, const struct options *options,
                struct failure *failure);
-void crew_close(struct crew *crew);
+void team_close(struct team *team);
 
 /* For the other workers, on their own threads. False if one cannot start, which is no failure. */
-bool worker_join(struct worker *worker, struct crew *crew);
+bool worker_join(struct worker *worker, struct team *team);
 void worker_leave(struct worker *worker);
 
-/* With the crew's lock held: lends the caller's thread, and takes one back. */
-void crew_lend_thread(struct crew *crew);
-void crew_take_thread(struct crew *crew);
+/* With the team's lock held: lends the caller's thread, and takes one back. */
+void team_lend_thread(struct team *team);
+void team_take_thread(struct team *team);
 
-/* Without the lock: takes up to `most` of the spare threads, and gives them back. */
-uint32_t crew_borrow_threads(struct crew *crew, uint32_t most);
-void crew_return_threads(struct crew *crew, uint32_t count);
+/* Without the lock: takes up to `max` of the spare threads, and gives them back. */
+uint32_t team_borrow_threads(struct team *team, uint32_t max);
+void team_return_threads(struct team *team, uint32_t count);
 
 /* Waits until there is room, unless the worker has memory already: two could wait for each other.
  */

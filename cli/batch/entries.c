@@ -8,7 +8,7 @@
 #include "paths.h"
 
 enum {
-    MOST_LINKS = 40 /* that Linux follows */
+    MAX_LINKS = 40 /* that Linux follows */
 };
 
 /* Follows the links in as much of the first `length` bytes as exists. */
@@ -59,7 +59,7 @@ bool leads_through(const char *path, const char *entry)
     memcpy(step, path, strlen(path) + 1);
     for (int links = 0; !is_same_entry(step, entry); links++) {
         ssize_t length = readlink(step, link, sizeof link - 1);
-        if (length <= 0 || links == MOST_LINKS)
+        if (length <= 0 || links == MAX_LINKS)
             return false;
         link[length] = '\0';
         memcpy(step + (*link == '/' ? 0 : path_folder_length(step)), link, (size_t)length + 1);

@@ -112,7 +112,7 @@ static bool gather_listed(struct naming *naming, const struct bytes *names)
     }
     FOR_NAMES (path, names) {
         if (skips_outputs && lies_in_output(naming, path))
-            gather_ignored(&naming->gathering, path, FINDING_IN_OUTPUT);
+            gather_ignored(&naming->gathering, path, PRECHECK_IN_OUTPUT);
         else
             is_done = is_done && gather(naming, path, false);
     }
@@ -142,14 +142,14 @@ static bool start_mirroring(struct naming *naming)
            fail_memory(naming->failure, NULL);
 }
 
-static bool is_many(struct intake intake, const struct options *options)
+static bool is_many(struct input_policy input_policy, const struct options *options)
 {
     struct stat found;
-    if (options->files_from || options->input_count != intake.first_operand + 1)
+    if (options->files_from || options->input_count != input_policy.first_operand + 1)
         return true;
     const char *output = options->output;
-    return (options->recursive && is_folder(options->inputs[intake.first_operand], &found)) ||
-           (intake.mirrors &&
+    return (options->recursive && is_folder(options->inputs[input_policy.first_operand], &found)) ||
+           (input_policy.mirrors &&
             (options->base || output[strlen(output) - 1] == '/' || is_folder(output, &found)));
 }
 
@@ -184,25 +184,25 @@ static void drop_repeats(struct files *files)
     for (size_t i = count; i-- > 0; free(mentions[i].entry)) {
         if (i > 0 && mentions[i].file->is_found &&
             !strcmp(mentions[i].entry, mentions[i - 1].entry))
-            mentions[i].file->finding = FINDING_REPEATED;
+            mentions[i].file->precheck = PRECHECK_REPEATED;
     }
     free(mentions);
 }
 
-bool files_gather(struct files *files, struct intake intake, const struct options *options,
-                  struct failure *failure)
+bool files_gather(struct files *files, struct input_policy input_policy,
+                  const struct options *options, struct failure *failure)
 {
-    *files = (struct files){.is_many = is_many(intake, options)};
+    *files = (struct files){.is_many = is_many(input_policy, options)};
     struct naming naming = {
-        {files, intake, .recurses = options->recursive}, options, .failure = failure};
-    bool is_done = !(intake.mirrors && files->is_many) || start_mirroring(&naming);
+        {files, input_policy, .recurses = options->recursive}, options, .failure = failure};
+    bool is_done = !(input_policy.mirrors && files->is_many) || start_mirroring(&naming);
     bool is_alone = options->input_count == 1 && !options->files_from;
-    for (size_t i = intake.first_operand; is_done && i < options->input_count; i++)
+    for (size_t i = input_policy.first_operand; is_done && i < options->input_count; i++)
         is_done = gather(&naming, options->inputs[i], is_alone);
     struct bytes names = {0};
     if (is_done && options->files_from)
         is_done = list_read(&names, options, failure) && gather_listed(&naming, &names);
-    if (is_done && options->recursive && !intake.mirrors && !is_alone)
+    if (is_done && options->recursive && !input_policy.mirrors && !is_alone)
         drop_repeats(files);
     bytes_free(&names);
     free(naming.current_folder);

@@ -7,31 +7,31 @@
 #include "bytes.h"
 #include "options.h"
 
-enum verdict {
-    VERDICT_PENDING,
-    VERDICT_DONE,
-    VERDICT_SKIPPED, /* its output exists */
-    VERDICT_IGNORED, /* found in a folder, and nothing that the command reads */
-    VERDICT_FAILED,
-    VERDICTS
+enum outcome {
+    OUTCOME_PENDING,
+    OUTCOME_DONE,
+    OUTCOME_SKIPPED, /* its output exists */
+    OUTCOME_IGNORED, /* found in a folder, and nothing that the command reads */
+    OUTCOME_FAILED,
+    OUTCOMES
 };
 
 /* What is known of a file before it is opened. */
-enum finding {
-    FINDING_NONE,
-    FINDING_UNREADABLE, /* for the reason in `code` */
-    FINDING_FOLDER,
-    FINDING_FOREIGN,
-    FINDING_LINKED_FOLDER,
-    FINDING_IN_OUTPUT,
-    FINDING_REPEATED,
+enum precheck {
+    PRECHECK_NONE,
+    PRECHECK_UNREADABLE, /* for the reason in `code` */
+    PRECHECK_FOLDER,
+    PRECHECK_FOREIGN,
+    PRECHECK_LINKED_FOLDER,
+    PRECHECK_IN_OUTPUT,
+    PRECHECK_REPEATED,
     /* These are about its output, and leave it fit to be counted. */
-    FINDING_EXISTS,
-    FINDING_IS_ITS_OUTPUT,
-    FINDING_REPLACES_INPUT,
-    FINDING_NO_PLAIN_FILE,
-    FINDING_LEAVES_FOLDER,
-    FINDING_NO_FOLDER,
+    PRECHECK_EXISTS,
+    PRECHECK_IS_ITS_OUTPUT,
+    PRECHECK_REPLACES_INPUT,
+    PRECHECK_NO_PLAIN_FILE,
+    PRECHECK_LEAVES_FOLDER,
+    PRECHECK_NO_FOLDER,
 };
 
 struct file {
@@ -41,7 +41,7 @@ struct file {
     ino_t inode;
     uint64_t size;
     int code;
-    uint8_t finding;
+    uint8_t precheck;
     bool is_regular;
     bool is_found; /* in a folder, and not named by the user */
     bool has_failed;
@@ -53,15 +53,15 @@ struct files {
 };
 
 /* What a command takes. */
-struct intake {
+struct input_policy {
     size_t first_operand;
     bool takes_histograms; /* from folders, in place of images */
     bool mirrors;          /* it writes a file for each */
 };
 
 /* Reads the lists and walks the folders. Call files_free() whatever the result. */
-bool files_gather(struct files *files, struct intake intake, const struct options *options,
-                  struct failure *failure);
+bool files_gather(struct files *files, struct input_policy input_policy,
+                  const struct options *options, struct failure *failure);
 void files_free(struct files *files);
 
 static inline size_t files_count(const struct files *files)
@@ -76,7 +76,7 @@ static inline struct file *file_at(const struct files *files, size_t index)
 
 static inline bool file_is_input(const struct file *file)
 {
-    return file->finding == FINDING_NONE || file->finding >= FINDING_EXISTS;
+    return file->precheck == PRECHECK_NONE || file->precheck >= PRECHECK_EXISTS;
 }
 
 static inline bool file_is(const struct file *file, const struct stat *identity)

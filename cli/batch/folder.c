@@ -30,15 +30,15 @@ static void add_file(const struct gathering *gathering, const char *path, const 
     }
 }
 
-void gather_ignored(const struct gathering *gathering, const char *path, enum finding finding)
+void gather_ignored(const struct gathering *gathering, const char *path, enum precheck precheck)
 {
-    add_file(gathering, path, NULL, NULL, (struct file){.finding = finding});
+    add_file(gathering, path, NULL, NULL, (struct file){.precheck = precheck});
 }
 
 static void add_unreadable(const struct gathering *gathering, const char *path, int code)
 {
     add_file(gathering, path, NULL, NULL,
-             (struct file){.code = code, .finding = FINDING_UNREADABLE});
+             (struct file){.code = code, .precheck = PRECHECK_UNREADABLE});
 }
 
 bool is_output_folder(const struct gathering *gathering, const struct stat *folder)
@@ -53,7 +53,7 @@ static bool is_named_as_input(const struct gathering *gathering, const char *lea
     const char *extension = path_extension(leaf);
     if (!extension || strncmp(leaf, "._", 2) == 0)
         return false;
-    if (!gathering->intake.takes_histograms)
+    if (!gathering->input_policy.takes_histograms)
         return codec_named(extension) != NULL;
     return !strcasecmp(extension, "json") || !strcasecmp(extension, "csv") ||
            !strcasecmp(extension, "tsv");
@@ -61,11 +61,11 @@ static bool is_named_as_input(const struct gathering *gathering, const char *lea
 
 static bool holds_image(const struct gathering *gathering, const char *path)
 {
-    if (gathering->intake.takes_histograms || is_alias(path + path_folder_length(path)))
+    if (gathering->input_policy.takes_histograms || is_alias(path + path_folder_length(path)))
         return false;
     struct input input;
-    struct failure unheard = {0};
-    bool is_image = input_open(&input, path, &unheard) && codec_of(&input);
+    struct failure ignored = {0};
+    bool is_image = input_open(&input, path, &ignored) && codec_of(&input);
     input_close(&input);
     return is_image;
 }
@@ -127,13 +127,13 @@ static void visit(const struct gathering *gathering, struct entry entry, struct 
     else if (S_ISDIR(found.st_mode) && is_output_folder(gathering, &found))
         return;
     else if (S_ISDIR(found.st_mode) && is_link)
-        gather_ignored(gathering, entry.path, FINDING_LINKED_FOLDER);
+        gather_ignored(gathering, entry.path, PRECHECK_LINKED_FOLDER);
     else if (S_ISDIR(found.st_mode))
         push_entries(gathering, entry.path, entry.name, stack);
     else if (S_ISREG(found.st_mode) && (is_named || holds_image(gathering, entry.path)))
         add_file(gathering, entry.path, entry.name, &found, (struct file){.is_found = true});
     else
-        gather_ignored(gathering, entry.path, FINDING_FOREIGN);
+        gather_ignored(gathering, entry.path, PRECHECK_FOREIGN);
 }
 
 static void walk(const struct gathering *gathering, const char *path, const char *name)
@@ -162,5 +162,5 @@ void gather_named(const struct gathering *gathering, const char *path, const cha
     else if (gathering->recurses)
         walk(gathering, path, name);
     else
-        add_file(gathering, path, NULL, NULL, (struct file){.finding = FINDING_FOLDER});
+        add_file(gathering, path, NULL, NULL, (struct file){.precheck = PRECHECK_FOLDER});
 }

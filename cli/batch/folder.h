@@ -6,7 +6,7 @@
 
 struct gathering {
     struct files *files;
-    struct intake intake;
+    struct input_policy input_policy;
     bool recurses;
     bool has_output_folder;
     struct stat output_folder; /* which is never entered */
@@ -16,8 +16,8 @@ struct gathering {
  * noted in the files' items. */
 void gather_named(const struct gathering *gathering, const char *path, const char *name);
 
-/* Adds a file only to be tallied. */
-void gather_ignored(const struct gathering *gathering, const char *path, enum finding finding);
+/* Adds a file only to be counted in the summary. */
+void gather_ignored(const struct gathering *gathering, const char *path, enum precheck precheck);
 
 bool is_output_folder(const struct gathering *gathering, const struct stat *folder);
 

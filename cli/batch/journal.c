@@ -42,15 +42,15 @@ static void add_message(struct buffered_writer *line, const char *before, const 
 
 static void write_report(struct journal *journal, const struct entry *entry)
 {
-    static const char *const words[VERDICTS] = {[VERDICT_DONE] = "done",
-                                                [VERDICT_SKIPPED] = "skipped",
-                                                [VERDICT_IGNORED] = "ignored",
-                                                [VERDICT_FAILED] = "failed"};
+    static const char *const words[OUTCOMES] = {[OUTCOME_DONE] = "done",
+                                                [OUTCOME_SKIPPED] = "skipped",
+                                                [OUTCOME_IGNORED] = "ignored",
+                                                [OUTCOME_FAILED] = "failed"};
     const struct failure *failure = entry->failure;
     struct buffered_writer line;
     buffered_start_on(&line, journal->report);
     add_string(&line, "{\"file\": ", entry->input);
-    add_string(&line, ", \"status\": ", words[entry->verdict]);
+    add_string(&line, ", \"status\": ", words[entry->outcome]);
     if (entry->output)
         add_string(&line, ", \"output\": ", entry->output);
     if (failure->status)
@@ -69,13 +69,13 @@ static void write_report(struct journal *journal, const struct entry *entry)
         journal->report_error = errno;
 }
 
-static void print_intention(const struct entry *entry)
+static void print_dry_run(const struct entry *entry)
 {
-    static const char *const words[VERDICTS] = {
-        [VERDICT_SKIPPED] = "skip   ", [VERDICT_IGNORED] = "ignore "};
-    if (entry->verdict == VERDICT_FAILED)
+    static const char *const words[OUTCOMES] = {
+        [OUTCOME_SKIPPED] = "skip   ", [OUTCOME_IGNORED] = "ignore "};
+    if (entry->outcome == OUTCOME_FAILED)
         return;
-    fputs(words[entry->verdict] ? words[entry->verdict]
+    fputs(words[entry->outcome] ? words[entry->outcome]
           : entry->output       ? "write  "
                                 : "read   ",
           stdout);
@@ -102,13 +102,13 @@ static void print_messages(const struct journal *journal, const struct entry *en
                failure->message);
 }
 
-void journal_enter(struct journal *journal, const struct entry *entry)
+void journal_record(struct journal *journal, const struct entry *entry)
 {
     const struct failure *failure = entry->failure;
-    journal->tally[entry->verdict]++;
+    journal->totals[entry->outcome]++;
     journal->status = failure->status ? failure->status : journal->status;
     if (journal->options->dry_run)
-        print_intention(entry);
+        print_dry_run(entry);
     bool prints = failure->status || failure->warning_count > 0 || journal->report == stdout;
     if (prints) {
         progress_pause(journal->progress);
@@ -124,21 +124,21 @@ void journal_note_stop(struct journal *journal, const char *input, const struct 
 {
     if (journal->report)
         write_report(journal,
-                     &(struct entry){input, .verdict = VERDICT_FAILED, .failure = failure});
+                     &(struct entry){input, .outcome = OUTCOME_FAILED, .failure = failure});
 }
 
 void journal_summarize(const struct journal *journal)
 {
-    static const char *const words[VERDICTS] = {"to do", "done", "skipped", "passed over",
+    static const char *const words[OUTCOMES] = {"to do", "done", "skipped", "passed over",
                                                 "failed"};
-    enum verdict first = journal->options->dry_run ? VERDICT_PENDING : VERDICT_DONE;
+    enum outcome first = journal->options->dry_run ? OUTCOME_PENDING : OUTCOME_DONE;
     char text[256];
-    int length = snprintf(text, sizeof text, "%s %s %s", count_as_text(journal->tally[first]).text,
-                          journal->tally[first] == 1 ? "file" : "files", words[first]);
-    for (enum verdict verdict = VERDICT_SKIPPED; verdict < VERDICTS; verdict++) {
-        if (journal->tally[verdict] > 0)
+    int length = snprintf(text, sizeof text, "%s %s %s", count_as_text(journal->totals[first]).text,
+                          journal->totals[first] == 1 ? "file" : "files", words[first]);
+    for (enum outcome outcome = OUTCOME_SKIPPED; outcome < OUTCOMES; outcome++) {
+        if (journal->totals[outcome] > 0)
             length += snprintf(text + length, sizeof text - (size_t)length, ", %s %s",
-                               count_as_text(journal->tally[verdict]).text, words[verdict]);
+                               count_as_text(journal->totals[outcome]).text, words[outcome]);
     }
     fflush(stdout);
     if (journal->options->dry_run)

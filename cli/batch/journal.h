@@ -1,4 +1,4 @@
-/* What is said of each file: its messages, its line of --report or of a dry run, and the tally. */
+/* What is said of each file: its messages, its line of --report or of a dry run, and the totals. */
 #ifndef CLI_JOURNAL_H
 #define CLI_JOURNAL_H
 
@@ -13,21 +13,21 @@ struct journal {
     FILE *report;
     int report_error;
     double start;
-    uint64_t tally[VERDICTS];
+    uint64_t totals[OUTCOMES];
     enum exit_status status; /* of the latest file that failed */
 };
 
 struct entry {
     const char *input;
     const char *output; /* NULL unless the file has one of its own */
-    enum verdict verdict;
+    enum outcome outcome;
     const struct failure *failure;
     bool is_one_of_many;
 };
 
 bool journal_open(struct journal *journal, const struct options *options, struct progress *progress,
                   struct failure *failure);
-void journal_enter(struct journal *journal, const struct entry *entry);
+void journal_record(struct journal *journal, const struct entry *entry);
 
 /* Adds to the report alone the file at which the whole run failed. */
 void journal_note_stop(struct journal *journal, const char *input, const struct failure *failure);

@@ -161,11 +161,11 @@ static bool drop_earlier_outputs(struct files *files, const struct options *opti
         struct file *output =
             path ? another_input_at(&inputs, inputs.files[i], path, is_same_entry) : NULL;
         if (output)
-            output->finding = FINDING_IN_OUTPUT;
+            output->precheck = PRECHECK_IN_OUTPUT;
         free(path);
     }
     for (size_t i = 0; has_memory && i < inputs.count; i++) {
-        if (inputs.files[i]->finding == FINDING_IN_OUTPUT) {
+        if (inputs.files[i]->precheck == PRECHECK_IN_OUTPUT) {
             free(inputs.files[i]->name);
             inputs.files[i]->name = NULL;
         }
@@ -174,24 +174,24 @@ static bool drop_earlier_outputs(struct files *files, const struct options *opti
     return has_memory;
 }
 
-static enum finding inspect_output(const struct index *inputs, const struct file *file, char *path,
-                                   const struct options *options)
+static enum precheck inspect_output(const struct index *inputs, const struct file *file, char *path,
+                                    const struct options *options)
 {
     struct stat found;
     if (passes_a_link(path, strlen(path) - strlen(file->name)))
-        return FINDING_LEAVES_FOLDER;
+        return PRECHECK_LEAVES_FOLDER;
     if (lstat(path, &found) != 0)
-        return errno == ENOTDIR ? FINDING_NO_FOLDER : FINDING_NONE;
+        return errno == ENOTDIR ? PRECHECK_NO_FOLDER : PRECHECK_NONE;
     if (!S_ISREG(found.st_mode) && !S_ISLNK(found.st_mode))
-        return FINDING_NO_PLAIN_FILE;
+        return PRECHECK_NO_PLAIN_FILE;
     if (!options->force)
-        return file_is(file, &found) ? FINDING_IS_ITS_OUTPUT : FINDING_EXISTS;
+        return file_is(file, &found) ? PRECHECK_IS_ITS_OUTPUT : PRECHECK_EXISTS;
     bool is_read = another_input_at(inputs, file, path, leads_through) ||
                    (options->mask && leads_through(options->mask, path));
-    return is_read ? FINDING_REPLACES_INPUT : FINDING_NONE;
+    return is_read ? PRECHECK_REPLACES_INPUT : PRECHECK_NONE;
 }
 
-bool mirror_plan(struct files *files, const struct options *options, struct failure *failure)
+bool mirror_check(struct files *files, const struct options *options, struct failure *failure)
 {
     for (size_t i = 0; options->format && i < files_count(files); i++) {
         if (file_at(files, i)->name && !change_extension(file_at(files, i), options->format))
@@ -208,7 +208,7 @@ bool mirror_plan(struct files *files, const struct options *options, struct fail
         char *path = path_join(options->output, file->name);
         has_memory = path != NULL;
         if (path)
-            file->finding = inspect_output(&inputs, file, path, options);
+            file->precheck = inspect_output(&inputs, file, path, options);
         free(path);
     }
     free(inputs.files);
@@ -249,7 +249,7 @@ bool mirror_prepare(const struct files *files, const struct options *options,
          i++) {
         const struct file *file = index.files[i];
         if ((i > 0 && compare_folders(file->name, index.files[i - 1]->name) == 0) ||
-            file->finding == FINDING_LEAVES_FOLDER)
+            file->precheck == PRECHECK_LEAVES_FOLDER)
             continue;
         char *path = path_join(options->output, file->name);
         if (path)

@@ -4,8 +4,8 @@
 
 #include "files.h"
 
-/* Settles each file's name, and notes what stands in its way. Fails if two have one name. */
-bool mirror_plan(struct files *files, const struct options *options, struct failure *failure);
+/* Chooses each output's name, and notes what stands in its way. Fails if two have one name. */
+bool mirror_check(struct files *files, const struct options *options, struct failure *failure);
 
 /* Makes the output folder, and clears it of the drafts that a killed run left. */
 bool mirror_prepare(const struct files *files, const struct options *options,

@@ -7,11 +7,11 @@
 #include "stopwatch.h"
 #include "text/style.h"
 
-#define SECONDS_A_DRAWING 0.1
+#define REDRAW_SECONDS 0.1
 
 enum {
-    SHORTEST_BAR = 8,
-    LONGEST_BAR = 40
+    MIN_BAR_WIDTH = 8,
+    MAX_BAR_WIDTH = 40
 };
 
 struct duration_text duration_as_text(double seconds)
@@ -32,7 +32,7 @@ struct duration_text duration_as_text(double seconds)
 static void describe(const struct progress *progress, double share, double elapsed, char *text,
                      size_t size)
 {
-    const struct steps_done *done = &progress->done;
+    const struct progress_counts *done = &progress->done;
     struct number_text total = count_as_text(progress->total.files);
     char files[2 * sizeof total + 8] = "";
     if (progress->total.files > 1)
@@ -56,27 +56,27 @@ static void draw(struct progress *progress, double now)
     int reserved = 36 + 2 * (int)strlen(count_as_text(progress->total.files).text);
     int room =
         (int)fmin(columns - (int)strlen(progress->label) - fmax(reserved, (double)strlen(figures)),
-                  LONGEST_BAR);
-    char line[LONGEST_BAR * sizeof "█" + 64];
-    char *end = stpcpy(line, room >= SHORTEST_BAR ? progress->label : "");
-    for (int cell = 0; room >= SHORTEST_BAR && cell < room; cell++)
+                  MAX_BAR_WIDTH);
+    char line[MAX_BAR_WIDTH * sizeof "█" + 64];
+    char *end = stpcpy(line, room >= MIN_BAR_WIDTH ? progress->label : "");
+    for (int cell = 0; room >= MIN_BAR_WIDTH && cell < room; cell++)
         end = stpcpy(end, cell < (int)(share * room) ? "█" : "░");
     fprintf(stderr, "\r%s%.*s\033[K", line, columns, figures);
     fflush(stderr);
     progress->is_on_screen = progress->was_shown = true;
-    progress->next_drawing = now + SECONDS_A_DRAWING;
+    progress->next_redraw = now + REDRAW_SECONDS;
 }
 
-void progress_start(struct progress *progress, const char *label, struct steps_done total)
+void progress_start(struct progress *progress, const char *label, struct progress_counts total)
 {
     progress->label = label;
     progress->total = total;
-    progress->done = (struct steps_done){0};
+    progress->done = (struct progress_counts){0};
     progress->start = seconds_now();
-    progress->next_drawing = progress->start + (total.files > 1 ? 0 : SECONDS_A_DRAWING);
+    progress->next_redraw = progress->start + (total.files > 1 ? 0 : REDRAW_SECONDS);
 }
 
-void progress_add(struct progress *progress, struct steps_done steps)
+void progress_add(struct progress *progress, struct progress_counts steps)
 {
     if (!progress->is_enabled || !progress->label)
         return;
@@ -85,7 +85,7 @@ void progress_add(struct progress *progress, struct steps_done steps)
     progress->done.files += steps.files;
     progress->done.pixels += steps.pixels;
     double now = seconds_now();
-    if (now > progress->next_drawing && progress->pauses == 0 &&
+    if (now > progress->next_redraw && progress->pauses == 0 &&
         progress->done.files < progress->total.files)
         draw(progress, now);
     pthread_mutex_unlock(&progress->lock);

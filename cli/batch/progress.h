@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* Work is in any unit, such as the bytes of the files. */
-struct steps_done {
+struct progress_counts {
     double work;
     uint64_t files;
     uint64_t pixels;
@@ -18,17 +18,17 @@ struct progress {
     bool was_shown;
     pthread_mutex_t lock;
     const char *label;
-    struct steps_done total;
-    struct steps_done done;
+    struct progress_counts total;
+    struct progress_counts done;
     double start;
-    double next_drawing;
+    double next_redraw;
     bool is_on_screen;
     unsigned pauses;
 };
 
 /* Starts a pass from nothing. `label` may be empty. */
-void progress_start(struct progress *progress, const char *label, struct steps_done total);
-void progress_add(struct progress *progress, struct steps_done steps);
+void progress_start(struct progress *progress, const char *label, struct progress_counts total);
+void progress_add(struct progress *progress, struct progress_counts steps);
 
 /* Takes the bar off the screen, so that something else can be printed, until the resume. */
 void progress_pause(struct progress *progress);

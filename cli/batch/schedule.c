@@ -1,4 +1,4 @@
-/* Workers take the files in order. Whoever finishes the oldest open job settles it, and all the
+/* Workers take the files in order. Whoever finishes the oldest open job retires it, and all the
  * finished ones after it. */
 #include <stdlib.h>
 
@@ -8,10 +8,10 @@
 
 enum {
     /* How far workers may run ahead of a slow file, which bounds the memory of what waits. */
-    JOBS_A_THREAD = 64,
-    MOST_WAITING_BYTES = 32 << 20,
+    JOBS_PER_THREAD = 64,
+    MAX_WAITING_BYTES = 32 << 20,
     /* A file costs about as much time as this many more bytes would. */
-    BYTES_A_FILE = 8192,
+    BYTES_PER_FILE = 8192,
     STACK_BYTES = 4 << 20
 };
 
@@ -22,28 +22,28 @@ struct slot {
     uint64_t bytes;
 };
 
-/* Guarded by the crew's lock. */
+/* Guarded by the team's lock. */
 struct schedule {
     struct batch *batch;
     const struct task *task;
     struct slot *slots;
     size_t window;
     size_t next_to_start;
-    size_t next_to_settle;
+    size_t next_to_retire;
     uint64_t waiting_bytes;
-    bool is_settling;
+    bool is_retiring;
     bool has_stopped;
 };
 
 static bool needs_work(const struct file *file, const struct task *task)
 {
     return !file->has_failed &&
-           (task->is_preliminary ? file_is_input(file) : file->finding == FINDING_NONE);
+           (task->is_preliminary ? file_is_input(file) : file->precheck == PRECHECK_NONE);
 }
 
 static double work_of(const struct file *file)
 {
-    return (double)file->size + BYTES_A_FILE;
+    return (double)file->size + BYTES_PER_FILE;
 }
 
 static uint64_t bytes_left_by(const struct job *job)
@@ -69,59 +69,59 @@ static void do_job(const struct schedule *schedule, struct slot *slot, struct fi
     if (file->name && !slot->output)
         fail_memory(&job->failure, file->path);
     else if (!file->has_failed)
-        job_prejudge(job, task);
+        job_precheck(job, task);
     if (!needs_work(file, task) || job->failure.status)
         return;
     worker->work = worker->work_left = work_of(file);
     if (!batch->options->dry_run && task->work(job, task->shared))
-        job->verdict = VERDICT_DONE;
-    progress_add(&worker->crew->progress, (struct steps_done){worker->work_left, 1, 0});
+        job->outcome = OUTCOME_DONE;
+    progress_add(&worker->team->progress, (struct progress_counts){worker->work_left, 1, 0});
 }
 
 /* False if the run is to stop. */
-static bool settle(const struct schedule *schedule, struct slot *slot, bool has_stopped)
+static bool retire(const struct schedule *schedule, struct slot *slot, bool has_stopped)
 {
     struct batch *batch = schedule->batch;
     const struct task *task = schedule->task;
     struct job *job = &slot->job;
-    if (!has_stopped && job->verdict == VERDICT_DONE && task->collect)
+    if (!has_stopped && job->outcome == OUTCOME_DONE && task->collect)
         task->collect(job, task->shared);
-    job->verdict = job->failure.status ? VERDICT_FAILED : job->verdict;
+    job->outcome = job->failure.status ? OUTCOME_FAILED : job->outcome;
     bool goes_on = batch->failure->status == STATUS_DONE;
     if (goes_on && !job->file->has_failed && (!task->is_preliminary || job->failure.status)) {
-        bool has_output = batch->intake.mirrors && file_is_input(job->file);
-        journal_enter(&batch->journal,
-                      &(struct entry){job->file->path, has_output ? job->options.output : NULL,
-                                      job->verdict, &job->failure, batch->files.is_many});
+        bool has_output = batch->input_policy.mirrors && file_is_input(job->file);
+        journal_record(&batch->journal,
+                       &(struct entry){job->file->path, has_output ? job->options.output : NULL,
+                                       job->outcome, &job->failure, batch->files.is_many});
     }
     if (!goes_on && !has_stopped)
         journal_note_stop(&batch->journal, job->file->path, batch->failure);
-    job->file->has_failed |= job->verdict == VERDICT_FAILED;
+    job->file->has_failed |= job->outcome == OUTCOME_FAILED;
     free(job->text);
     sparsehist_histogram_free(job->histogram);
     free(slot->output);
     return goes_on;
 }
 
-static void settle_finished(struct schedule *schedule)
+static void retire_finished(struct schedule *schedule)
 {
-    struct crew *crew = &schedule->batch->crew;
-    if (schedule->is_settling)
+    struct team *team = &schedule->batch->team;
+    if (schedule->is_retiring)
         return;
-    schedule->is_settling = true;
+    schedule->is_retiring = true;
     for (struct slot *slot;
-         (slot = &schedule->slots[schedule->next_to_settle % schedule->window])->is_finished;) {
+         (slot = &schedule->slots[schedule->next_to_retire % schedule->window])->is_finished;) {
         bool has_stopped = schedule->has_stopped;
-        pthread_mutex_unlock(&crew->lock);
-        bool goes_on = settle(schedule, slot, has_stopped);
-        pthread_mutex_lock(&crew->lock);
+        pthread_mutex_unlock(&team->lock);
+        bool goes_on = retire(schedule, slot, has_stopped);
+        pthread_mutex_lock(&team->lock);
         schedule->has_stopped |= !goes_on;
         slot->is_finished = false;
         schedule->waiting_bytes -= slot->bytes;
-        schedule->next_to_settle++;
-        pthread_cond_broadcast(&crew->has_changed);
+        schedule->next_to_retire++;
+        pthread_cond_broadcast(&team->has_changed);
     }
-    schedule->is_settling = false;
+    schedule->is_retiring = false;
 }
 
 static bool has_more(const struct schedule *schedule)
@@ -131,40 +131,40 @@ static bool has_more(const struct schedule *schedule)
 
 static bool is_too_far_ahead(const struct schedule *schedule)
 {
-    return schedule->next_to_start - schedule->next_to_settle == schedule->window ||
-           schedule->waiting_bytes > MOST_WAITING_BYTES;
+    return schedule->next_to_start - schedule->next_to_retire == schedule->window ||
+           schedule->waiting_bytes > MAX_WAITING_BYTES;
 }
 
 static void work_through(struct schedule *schedule, struct worker *worker)
 {
-    struct crew *crew = worker->crew;
-    pthread_mutex_lock(&crew->lock);
+    struct team *team = worker->team;
+    pthread_mutex_lock(&team->lock);
     while (has_more(schedule)) {
         if (is_too_far_ahead(schedule)) {
-            crew_lend_thread(crew);
+            team_lend_thread(team);
             while (has_more(schedule) && is_too_far_ahead(schedule))
-                pthread_cond_wait(&crew->has_changed, &crew->lock);
-            crew_take_thread(crew);
+                pthread_cond_wait(&team->has_changed, &team->lock);
+            team_take_thread(team);
             continue;
         }
         size_t index = schedule->next_to_start++;
         struct slot *slot = &schedule->slots[index % schedule->window];
-        pthread_mutex_unlock(&crew->lock);
+        pthread_mutex_unlock(&team->lock);
         do_job(schedule, slot, file_at(&schedule->batch->files, index), worker);
         slot->bytes = bytes_left_by(&slot->job);
-        pthread_mutex_lock(&crew->lock);
+        pthread_mutex_lock(&team->lock);
         slot->is_finished = true;
         schedule->waiting_bytes += slot->bytes;
-        settle_finished(schedule);
+        retire_finished(schedule);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&team->lock);
 }
 
 static void *run_worker(void *shared)
 {
     struct schedule *schedule = shared;
     struct worker worker;
-    if (worker_join(&worker, &schedule->batch->crew)) {
+    if (worker_join(&worker, &schedule->batch->team)) {
         work_through(schedule, &worker);
         worker_leave(&worker);
     }
@@ -174,7 +174,7 @@ static void *run_worker(void *shared)
 /* If the system refuses threads, fewer do the work. */
 static void run_workers(struct schedule *schedule, pthread_t *threads, size_t others)
 {
-    struct crew *crew = &schedule->batch->crew;
+    struct team *team = &schedule->batch->team;
     pthread_attr_t attributes;
     size_t started = 0;
     if (others > 0 && pthread_attr_init(&attributes) == 0) {
@@ -185,27 +185,27 @@ static void run_workers(struct schedule *schedule, pthread_t *threads, size_t ot
         pthread_attr_destroy(&attributes);
     }
     work_through(schedule, &schedule->batch->worker);
-    pthread_mutex_lock(&crew->lock);
-    crew_lend_thread(crew);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&team->lock);
+    team_lend_thread(team);
+    pthread_mutex_unlock(&team->lock);
     while (started > 0)
         pthread_join(threads[--started], NULL);
-    crew->spare_threads--;
+    team->spare_threads--;
 }
 
 bool batch_run(struct batch *batch, const struct task *task)
 {
-    struct steps_done total = {0};
+    struct progress_counts total = {0};
     for (size_t i = 0; i < files_count(&batch->files); i++) {
         const struct file *file = file_at(&batch->files, i);
         total.files += needs_work(file, task);
         total.work += needs_work(file, task) ? work_of(file) : 0;
     }
-    progress_start(&batch->crew.progress, task->label, total);
-    size_t workers = task->is_serial ? 1 : max_u64(min_u64(batch->crew.threads, total.files), 1);
+    progress_start(&batch->team.progress, task->label, total);
+    size_t workers = task->is_serial ? 1 : max_u64(min_u64(batch->team.threads, total.files), 1);
     if (total.files > 1)
-        limit_idle_memory(batch->crew.memory_limit / 4 / workers);
-    struct schedule schedule = {batch, task, .window = workers > 1 ? JOBS_A_THREAD * workers : 1};
+        limit_idle_memory(batch->team.memory_limit / 4 / workers);
+    struct schedule schedule = {batch, task, .window = workers > 1 ? JOBS_PER_THREAD * workers : 1};
     schedule.slots = calloc(schedule.window, sizeof *schedule.slots);
     pthread_t *threads = calloc(workers, sizeof *threads);
     if (schedule.slots && threads)
@@ -214,7 +214,7 @@ bool batch_run(struct batch *batch, const struct task *task)
         fail_memory(batch->failure, NULL);
     free(threads);
     free(schedule.slots);
-    progress_pause(&batch->crew.progress);
-    progress_resume(&batch->crew.progress);
+    progress_pause(&batch->team.progress);
+    progress_resume(&batch->team.progress);
     return batch->failure->status == STATUS_DONE;
 }

@@ -10,7 +10,7 @@
 struct worker;
 
 enum {
-    MOST_TASKS = 256
+    MAX_TASKS = 256
 };
 
 /* Of the whole run. */

@@ -77,17 +77,17 @@ static bool keep_waiting(struct bands *bands, struct writer *writer, const uint8
     return true;
 }
 
-bool bands_write(struct bands *bands, struct writer *writer, struct strip strip)
+bool bands_write(struct bands *bands, struct writer *writer, struct block block)
 {
     const size_t row_bytes = image_row_bytes(&writer->image);
     if (!bands->above && !(bands->above = malloc(row_bytes)))
         return writer_fail_memory(writer);
     struct round round = {bands, writer, 0};
-    for (uint64_t done = 0; done < strip.rows;) {
-        const uint8_t *samples = strip.samples + done * row_bytes;
+    for (uint64_t done = 0; done < block.rows;) {
+        const uint8_t *samples = block.samples + done * row_bytes;
         uint64_t first_row = writer->rows_written + done - bands->waiting_rows;
         uint64_t rows = min_u64(bands->rows, writer->image.height - first_row);
-        uint64_t taken = min_u64(rows - bands->waiting_rows, strip.rows - done);
+        uint64_t taken = min_u64(rows - bands->waiting_rows, block.rows - done);
         done += taken;
         /* The place for waiting rows may be in use by this round. */
         if ((round.count == BANDS_AT_ONCE || taken < rows) && !finish_round(&round))

@@ -31,12 +31,12 @@ struct bands {
     bool (*emit)(struct writer *writer, const struct band *band);   /* in order */
 
     uint8_t *above;
-    uint8_t *waiting; /* the rows of a band that a strip has left unfinished */
+    uint8_t *waiting; /* the rows of a band that a block has left unfinished */
     uint64_t waiting_rows;
     struct band ready[BANDS_AT_ONCE];
 };
 
-bool bands_write(struct bands *bands, struct writer *writer, struct strip strip);
+bool bands_write(struct bands *bands, struct writer *writer, struct block block);
 void bands_free(struct bands *bands);
 
 /* For `more` bytes after `size`. */

@@ -33,7 +33,7 @@ const struct codec *codec_named(const char *name)
 const struct codec *codec_of(const struct input *input)
 {
     for (size_t i = 0; i < CODECS; i++) {
-        if (codecs[i].decoder->recognizes(input->head.data, input->head.size))
+        if (codecs[i].decoder->probe(input->head.data, input->head.size))
             return &codecs[i];
     }
     return NULL;

@@ -1,4 +1,4 @@
-/* Image formats, behind one reader and one writer. Both move a page at a time, in strips from top
+/* Image formats, behind one reader and one writer. Both move a page at a time, in blocks from top
  * to bottom. A new format is a decoder, an encoder and a row in codec.c. */
 #ifndef CLI_CODEC_H
 #define CLI_CODEC_H
@@ -17,7 +17,7 @@ struct storage {
         struct npy_layout layout;
     } npy;
     struct {
-        uint8_t sampling[4][2];       /* each component's, across and down */
+        uint8_t sampling[4][2];       /* each component's, in x and y */
         uint16_t quantization[2][64]; /* of brightness and of colour */
         bool is_ycck;
     } jpeg;
@@ -76,10 +76,10 @@ struct writer {
 struct decoder {
     size_t state_size;
     bool has_late_metadata; /* so it is whole only once the pixels were read */
-    bool (*recognizes)(const uint8_t *head, size_t size);
+    bool (*probe)(const uint8_t *head, size_t size);
     bool (*open)(struct reader *reader);       /* adds the pages, and allocates nothing large */
     bool (*start_page)(struct reader *reader); /* NULL: one page, opened anew to be read again */
-    bool (*read)(struct reader *reader, struct strip strip);
+    bool (*read)(struct reader *reader, struct block block);
     bool (*load_metadata)(struct reader *reader, uint64_t page); /* NULL: gathered while reading */
     void (*close)(struct reader *reader);                        /* may be NULL */
 };
@@ -88,7 +88,7 @@ struct encoder {
     size_t state_size;
     bool (*accepts)(const struct writer *writer, const struct image *image);
     bool (*start_page)(struct writer *writer);
-    bool (*write)(struct writer *writer, struct strip strip);
+    bool (*write)(struct writer *writer, struct block block);
     bool (*finish)(struct writer *writer); /* may be NULL */
     void (*close)(struct writer *writer);  /* may be NULL */
 };
@@ -126,7 +126,7 @@ const struct image *reader_page(const struct reader *reader, uint64_t page);
 bool reader_start_page(struct reader *reader, uint64_t page);
 
 /* Reading a page's last row also checks that it ends as it should. */
-bool reader_read(struct reader *reader, struct strip strip);
+bool reader_read(struct reader *reader, struct block block);
 
 /* Fills `reader->metadata`, for a page that has been read to its end. */
 bool reader_load_metadata(struct reader *reader, uint64_t page);
@@ -150,14 +150,13 @@ struct image writer_adapt(const struct writer *writer, const struct image *image
 bool writer_accepts(struct writer *writer, const struct image *image, uint64_t origin_page);
 bool writer_start_page(struct writer *writer, const struct image *image, uint64_t origin_page);
 
-/* Spoils the strip. */
-bool writer_write(struct writer *writer, struct strip strip);
+/* Spoils the block. */
+bool writer_write(struct writer *writer, struct block block);
 bool writer_finish(struct writer *writer);
 
 /* For encoders. A refusal blames the input, and reads "PNG cannot hold " and then `format`. */
 bool writer_refuse(const struct writer *writer, const char *format, ...) PRINTF_LIKE(2);
-bool writer_expect_size(const struct writer *writer, const struct image *image,
-                        uint64_t longest_side);
+bool writer_expect_size(const struct writer *writer, const struct image *image, uint64_t max_side);
 bool writer_expect_one_page(const struct writer *writer);
 bool writer_fail_memory(const struct writer *writer);
 void writer_warn_of_loss(const struct writer *writer, const char *what);

@@ -10,7 +10,7 @@
 
 enum {
     END_OF_BLOCK = 256,
-    LONGEST_CODE = 15,
+    MAX_CODE = 15,
     /* The codes come from the first bytes of each stretch, an eighth of all. */
     STRETCH = 1024,
     SAMPLED = 128,
@@ -19,7 +19,7 @@ enum {
 };
 
 /* Matches in a photograph's noise cost time, and often more bits than they save. */
-#define LEAST_GAIN_OF_MATCHES 1.02
+#define MIN_GAIN_OF_MATCHES 1.02
 
 void zlib_tail(uint32_t adler, uint8_t tail[ZLIB_TAIL_BYTES])
 {
@@ -28,9 +28,9 @@ void zlib_tail(uint32_t adler, uint8_t tail[ZLIB_TAIL_BYTES])
     number_store(tail + 2, adler, 4, true);
 }
 
-size_t deflate_room(size_t size)
+size_t deflate_bound(size_t size)
 {
-    return size / 8 * LONGEST_CODE + 1024;
+    return size / 8 * MAX_CODE + 1024;
 }
 
 /* The same bytes must give the same piece. In ISA-L 2.30 the stateless call reads memory that it
@@ -57,7 +57,7 @@ static size_t deflate_with_matches(const uint8_t *bytes, size_t size, uint8_t *o
     stream->next_in = (uint8_t *)bytes + 1;
     stream->avail_in = (uint32_t)size - 1;
     stream->next_out = out + sizeof stored;
-    stream->avail_out = (uint32_t)(deflate_room(size) - sizeof stored);
+    stream->avail_out = (uint32_t)(deflate_bound(size) - sizeof stored);
     bool is_done = isal_deflate_set_dict(stream, (uint8_t *)bytes, 1) == COMP_OK &&
                    isal_deflate(stream) == COMP_OK && stream->avail_in == 0 &&
                    stream->avail_out > 0;
@@ -105,7 +105,7 @@ struct bit_writer {
 };
 
 enum {
-    MOST_WAITING = 60
+    MAX_WAITING = 60
 };
 
 static uint64_t code_of(uint64_t bits, unsigned length)
@@ -146,7 +146,7 @@ static size_t write_block(const struct isal_hufftables *tables, const uint8_t *b
         bool has_four = end - bytes >= 4;
         for (size_t i = 0; has_four && i < 4; i++)
             put_code(&tried, codes[bytes[i]]);
-        if (__builtin_expect(has_four && (uint8_t)tried.count <= MOST_WAITING, 1)) {
+        if (__builtin_expect(has_four && (uint8_t)tried.count <= MAX_WAITING, 1)) {
             writer = tried;
             bytes += 4;
         } else {
@@ -177,7 +177,7 @@ struct deflate_method deflate_try(const uint8_t *bytes, size_t size)
     if (size < TRIAL_PARTS)
         return (struct deflate_method){true, 1};
     uint8_t trial[TRIAL_BYTES];
-    uint8_t packed[2 * TRIAL_BYTES]; /* no less than its room */
+    uint8_t packed[2 * TRIAL_BYTES]; /* no less than deflate_bound() */
     size_t part_size = min_u64(size, TRIAL_BYTES) / TRIAL_PARTS;
     /* Steps of the golden ratio do not fall in line with the rows. */
     for (size_t part = 0; part < TRIAL_PARTS; part++) {
@@ -188,7 +188,7 @@ struct deflate_method deflate_try(const uint8_t *bytes, size_t size)
     size_t tried = part_size * TRIAL_PARTS;
     double with = (double)deflate_with_matches(trial, tried, packed);
     double without = (double)deflate_estimate(trial, tried);
-    bool matches = with * LEAST_GAIN_OF_MATCHES < without;
+    bool matches = with * MIN_GAIN_OF_MATCHES < without;
     return (struct deflate_method){matches, (matches ? with : without) / (double)tried};
 }
 

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 enum {
-    DEFLATE_LARGEST_PIECE = 1 << 24,
+    DEFLATE_MAX_PIECE = 1 << 24,
     ZLIB_HEAD_BYTES = 2,
     ZLIB_TAIL_BYTES = 6,
 };
@@ -29,7 +29,7 @@ struct deflate_method deflate_try(const uint8_t *bytes, size_t size);
 size_t deflate_estimate(const uint8_t *bytes, size_t size);
 
 /* What `out` must hold for `size` bytes. */
-size_t deflate_room(size_t size);
+size_t deflate_bound(size_t size);
 
 /* Of one byte or more. Returns the piece's size, or 0 if memory is short. */
 size_t deflate_piece(struct deflate_method method, const uint8_t *bytes, size_t size, uint8_t *out);

@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_SEGMENT = 65533,
-    LONGEST_PROFILE = 255 * (LONGEST_SEGMENT - 14)
+    MAX_SEGMENT = 65533,
+    MAX_PROFILE = 255 * (MAX_SEGMENT - 14)
 };
 
 /* A kind of segment, and the string, with its NUL, that it starts with. */
@@ -37,7 +37,7 @@ void jpeg_request_markers(j_decompress_ptr jpeg)
 {
     static const int wanted[] = {JPEG_COM, JPEG_APP0 + 1, JPEG_APP0 + 2, JPEG_APP0 + 13};
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
-        jpeg_save_markers(jpeg, wanted[i], LONGEST_SEGMENT);
+        jpeg_save_markers(jpeg, wanted[i], MAX_SEGMENT);
 }
 
 void jpeg_take_markers(j_decompress_ptr jpeg, struct metadata *metadata)
@@ -97,7 +97,7 @@ void jpeg_choose_density(j_compress_ptr jpeg, const struct metadata *metadata)
 static void put_block(j_compress_ptr jpeg, struct kind kind, struct bytes block)
 {
     for (size_t done = 0; done < block.size;) {
-        size_t end = min_u64(block.size, done + LONGEST_SEGMENT - kind.size);
+        size_t end = min_u64(block.size, done + MAX_SEGMENT - kind.size);
         jpeg_write_m_header(jpeg, kind.marker, (unsigned)(kind.size + end - done));
         for (size_t i = 0; i < kind.size; i++)
             jpeg_write_m_byte(jpeg, kind.signature[i]);
@@ -109,18 +109,18 @@ static void put_block(j_compress_ptr jpeg, struct kind kind, struct bytes block)
 void jpeg_put_markers(j_compress_ptr jpeg, const struct writer *writer, struct bytes *segment)
 {
     const struct metadata *metadata = writer->metadata;
-    if (!metadata_exif_block(metadata, LONGEST_SEGMENT - exif.size, segment))
+    if (!metadata_exif_block(metadata, MAX_SEGMENT - exif.size, segment))
         writer_warn_of_loss(writer, "all of the EXIF data");
     put_block(jpeg, exif, *segment);
 
     struct bytes packet = metadata_blob(metadata, TIFFTAG_XMLPACKET);
-    if (packet.size > LONGEST_SEGMENT - xmp.size)
+    if (packet.size > MAX_SEGMENT - xmp.size)
         writer_warn_of_loss(writer, "so large an XMP packet");
     else
         put_block(jpeg, xmp, packet);
 
     struct bytes profile = metadata_blob(metadata, TIFFTAG_ICCPROFILE);
-    if (profile.size > LONGEST_PROFILE)
+    if (profile.size > MAX_PROFILE)
         writer_warn_of_loss(writer, "so large a colour profile");
     else if (profile.size > 0)
         jpeg_write_icc_profile(jpeg, profile.data, (unsigned)profile.size);

@@ -7,7 +7,7 @@
 
 /* Each scan sweeps the whole image and may take only a few bytes. Encoders write about ten. */
 enum {
-    MOST_SCANS = 1000
+    MAX_SCANS = 1000
 };
 
 struct jpeg_reading {
@@ -79,9 +79,9 @@ static void on_message(j_common_ptr jpeg, int level)
 static void limit_scans(j_common_ptr jpeg)
 {
     struct jpeg_reading *state = jpeg->client_data;
-    if (state->jpeg.input_scan_number <= MOST_SCANS)
+    if (state->jpeg.input_scan_number <= MAX_SCANS)
         return;
-    fail(state->input->failure, state->input->name, "corrupt JPEG: more than %d scans", MOST_SCANS);
+    fail(state->input->failure, state->input->name, "corrupt JPEG: more than %d scans", MAX_SCANS);
     longjmp(state->escape, 1);
 }
 
@@ -112,7 +112,7 @@ static void do_nothing(j_decompress_ptr jpeg)
     (void)jpeg;
 }
 
-static bool recognizes(const uint8_t *head, size_t size)
+static bool probe(const uint8_t *head, size_t size)
 {
     return size >= 3 && memcmp(head, "\xff\xd8\xff", 3) == 0;
 }
@@ -196,7 +196,7 @@ static bool open_jpeg(struct reader *reader)
     return reader_add_page(reader, &image);
 }
 
-static void decode_strip(struct jpeg_decompress_struct *jpeg, uint8_t *strip, uint64_t rows)
+static void decode_block(struct jpeg_decompress_struct *jpeg, uint8_t *block, uint64_t rows)
 {
     size_t row_bytes = (size_t)jpeg->output_width * (size_t)jpeg->output_components;
     for (size_t y = 0; y < rows;) {
@@ -204,20 +204,20 @@ static void decode_strip(struct jpeg_decompress_struct *jpeg, uint8_t *strip, ui
         JSAMPROW group[MAX_SAMP_FACTOR];
         JDIMENSION size = 0;
         for (; size < MAX_SAMP_FACTOR && y + size < rows; size++)
-            group[size] = strip + (y + size) * row_bytes;
+            group[size] = block + (y + size) * row_bytes;
         y += jpeg_read_scanlines(jpeg, group, size);
     }
 }
 
-static bool read_jpeg(struct reader *reader, struct strip strip)
+static bool read_jpeg(struct reader *reader, struct block block)
 {
     struct jpeg_reading *state = reader->state;
     if (setjmp(state->escape))
         return false;
     if (reader->rows_read == 0)
         jpeg_start_decompress(&state->jpeg);
-    decode_strip(&state->jpeg, strip.samples, strip.rows);
-    if (reader->rows_read + strip.rows == state->jpeg.image_height)
+    decode_block(&state->jpeg, block.samples, block.rows);
+    if (reader->rows_read + block.rows == state->jpeg.image_height)
         jpeg_finish_decompress(&state->jpeg);
     return true;
 }
@@ -231,7 +231,7 @@ static void close_jpeg(struct reader *reader)
 const struct decoder jpeg_decoder = {
     .state_size = sizeof(struct jpeg_reading),
     .has_late_metadata = true,
-    .recognizes = recognizes,
+    .probe = probe,
     .open = open_jpeg,
     .read = read_jpeg,
     .close = close_jpeg,

@@ -11,7 +11,7 @@
 enum {
     DEFAULT_QUALITY = 95,
     BAND_BYTES = 1 << 20,
-    LONGEST_INTERVAL = 65535, /* between restart markers, in blocks of all components */
+    MAX_INTERVAL = 65535, /* between restart markers, in MCUs */
     START_OF_SCAN = 0xda,
     MARKER_BYTES = 2,
 };
@@ -30,7 +30,7 @@ static void on_error(j_common_ptr jpeg)
     longjmp(((struct compressor *)jpeg->client_data)->escape, 1);
 }
 
-static void offer_room(j_compress_ptr jpeg)
+static void start_destination(j_compress_ptr jpeg)
 {
     struct band *band = ((struct compressor *)jpeg->client_data)->band;
     if (!band_reserve(band, max_u64(band->size, 1 << 16)))
@@ -39,11 +39,11 @@ static void offer_room(j_compress_ptr jpeg)
     jpeg->dest->free_in_buffer = band->capacity - band->size;
 }
 
-static boolean offer_more_room(j_compress_ptr jpeg)
+static boolean grow_destination(j_compress_ptr jpeg)
 {
     struct band *band = ((struct compressor *)jpeg->client_data)->band;
     band->size = band->capacity;
-    offer_room(jpeg);
+    start_destination(jpeg);
     return TRUE;
 }
 
@@ -75,8 +75,8 @@ static void create_compressor(struct compressor *state)
     jpeg_create_compress(&state->jpeg);
 
     state->destination = (struct jpeg_destination_mgr){
-        .init_destination = offer_room,
-        .empty_output_buffer = offer_more_room,
+        .init_destination = start_destination,
+        .empty_output_buffer = grow_destination,
         .term_destination = note_size,
     };
     state->jpeg.dest = &state->destination;
@@ -168,25 +168,25 @@ static bool emit_band(struct writer *writer, const struct band *band)
            output_write(writer->output, marker, sizeof marker);
 }
 
-/* Bands are whole rows of the blocks that the components share. Returns the rows in one. */
-static uint64_t plan_bands(struct jpeg_compress_struct *jpeg, const struct image *image)
+/* Bands are whole rows of MCUs. Returns the rows in one. */
+static uint64_t choose_band_rows(struct jpeg_compress_struct *jpeg, const struct image *image)
 {
-    uint64_t block_width = DCTSIZE;
-    uint64_t block_height = DCTSIZE;
+    uint64_t mcu_width = DCTSIZE;
+    uint64_t mcu_height = DCTSIZE;
     for (int c = 0; c < jpeg->num_components; c++) {
-        /* A lone component has blocks of one unit, whatever it says. */
+        /* A lone component has MCUs of one block, whatever it says. */
         if (jpeg->num_components > 1) {
-            block_width = max_u64(block_width,
-                                  (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].h_samp_factor);
-            block_height = max_u64(block_height,
-                                   (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].v_samp_factor);
+            mcu_width =
+                max_u64(mcu_width, (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].h_samp_factor);
+            mcu_height =
+                max_u64(mcu_height, (uint64_t)DCTSIZE * (unsigned)jpeg->comp_info[c].v_samp_factor);
         }
     }
-    uint64_t across = divide_up(image->width, block_width);
-    uint64_t down = min_u64(divide_up(BAND_BYTES, block_height * image_row_bytes(image)),
-                            LONGEST_INTERVAL / across);
-    jpeg->restart_interval = down * block_height < image->height ? (unsigned)(down * across) : 0;
-    return down * block_height;
+    uint64_t mcus_x = divide_up(image->width, mcu_width);
+    uint64_t mcus_y =
+        min_u64(divide_up(BAND_BYTES, mcu_height * image_row_bytes(image)), MAX_INTERVAL / mcus_x);
+    jpeg->restart_interval = mcus_y * mcu_height < image->height ? (unsigned)(mcus_y * mcus_x) : 0;
+    return mcus_y * mcu_height;
 }
 
 /* Of the whole image, up to its scan. */
@@ -196,8 +196,8 @@ static bool compose_header(struct compressor *state, struct writer *writer, stru
         return false;
     create_compressor(state);
     configure(&state->jpeg, writer);
-    *(struct bands *)writer->state =
-        (struct bands){plan_bands(&state->jpeg, &writer->image), encode_band, .emit = emit_band};
+    *(struct bands *)writer->state = (struct bands){choose_band_rows(&state->jpeg, &writer->image),
+                                                    encode_band, .emit = emit_band};
     jpeg_start_compress(&state->jpeg, TRUE);
     jpeg_put_markers(&state->jpeg, writer, segment);
     jpeg_write_scanlines(&state->jpeg, &(JSAMPROW){NULL}, 0); /* which the headers wait for */
@@ -219,9 +219,9 @@ static bool start_page(struct writer *writer)
     return is_done;
 }
 
-static bool write_jpeg(struct writer *writer, struct strip strip)
+static bool write_jpeg(struct writer *writer, struct block block)
 {
-    return bands_write(writer->state, writer, strip);
+    return bands_write(writer->state, writer, block);
 }
 
 static void close_jpeg(struct writer *writer)

@@ -7,8 +7,8 @@
 #include "parse.h"
 
 enum {
-    LONGEST_DICTIONARY = 10000 /* as in NumPy */,
-    LONGEST_WORD = 32,
+    MAX_DICTIONARY = 10000 /* as in NumPy */,
+    MAX_WORD = 32,
     ALIGNMENT = 64
 };
 
@@ -42,14 +42,14 @@ static bool take(struct parser *parser, const char *token)
     return true;
 }
 
-static bool take_string(struct parser *parser, char word[LONGEST_WORD])
+static bool take_string(struct parser *parser, char word[MAX_WORD])
 {
     if (!take(parser, "'") && !take(parser, "\""))
         return false;
     const char *end = strchr(parser->next, parser->next[-1]);
     if (!end)
         return false;
-    snprintf(word, LONGEST_WORD, "%.*s", (int)(end - parser->next), parser->next);
+    snprintf(word, MAX_WORD, "%.*s", (int)(end - parser->next), parser->next);
     parser->next = end + 1;
     return true;
 }
@@ -64,7 +64,7 @@ static bool parse_type(struct parser *parser)
 {
     struct input *input = parser->input;
     struct npy_header *header = parser->header;
-    char word[LONGEST_WORD] = "";
+    char word[MAX_WORD] = "";
     if (take(parser, "["))
         return fail(input->failure, input->name, "NPY arrays of records are not supported");
     if (!take_string(parser, word))
@@ -99,10 +99,10 @@ static bool parse_shape(struct parser *parser)
         uint64_t length;
         if (!parse_digits(&parser->next, &length))
             return false;
-        if (header->axes == NPY_MOST_AXES)
+        if (header->axes == MAX_AXES)
             return fail(parser->input->failure, parser->input->name,
                         "the array has more than %d axes: pages, height, width and channels",
-                        NPY_MOST_AXES);
+                        MAX_AXES);
         header->shape[header->axes] = length;
         take(parser, "L"); /* from Python 2 */
         if (!take_separator(parser, ')'))
@@ -125,7 +125,7 @@ static bool parse_dictionary(struct parser *parser)
     if (!take(parser, "{"))
         return false;
     while (!take(parser, "}")) {
-        char key[LONGEST_WORD];
+        char key[MAX_WORD];
         if (!take_string(parser, key) || !take(parser, ":"))
             return false;
         unsigned field = 0;
@@ -159,9 +159,9 @@ bool npy_header_read(struct input *input, struct npy_header *header)
     size_t size = 0;
     if (!read_dictionary_size(input, &size))
         return false;
-    if (size > LONGEST_DICTIONARY)
+    if (size > MAX_DICTIONARY)
         return fail(input->failure, input->name, "corrupt NPY: the header is too long");
-    char dictionary[LONGEST_DICTIONARY + 1] = "";
+    char dictionary[MAX_DICTIONARY + 1] = "";
     if (!input_read(input, dictionary, size))
         return false;
     struct parser parser = {dictionary, input, header};
@@ -171,7 +171,7 @@ bool npy_header_read(struct input *input, struct npy_header *header)
 
 bool npy_header_write(struct output *output, const struct npy_header *header)
 {
-    char shape[NPY_MOST_AXES * 24] = "";
+    char shape[MAX_AXES * 24] = "";
     for (unsigned axis = 0; axis < header->axes; axis++) {
         size_t used = strlen(shape);
         snprintf(shape + used, sizeof shape - used, "%s%" PRIu64 "%s", axis > 0 ? ", " : "",

@@ -17,13 +17,13 @@ enum npy_axis {
     NPY_ROW,
     NPY_COLUMN,
     NPY_CHANNEL,
-    NPY_MOST_AXES
+    MAX_AXES
 };
 
 /* What each axis of an array means. */
 struct npy_layout {
     unsigned axes;
-    enum npy_axis meanings[NPY_MOST_AXES];
+    enum npy_axis meanings[MAX_AXES];
 };
 
 /* (W,), (H, W), (H, W, C) or (P, H, W, C). */
@@ -38,7 +38,7 @@ struct npy_header {
     bool is_swapped; /* not in the machine's byte order */
     bool is_fortran; /* the first axis varies fastest */
     unsigned axes;
-    uint64_t shape[NPY_MOST_AXES];
+    uint64_t shape[MAX_AXES];
 };
 
 bool npy_header_read(struct input *input, struct npy_header *header);

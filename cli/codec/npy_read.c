@@ -6,17 +6,17 @@
 
 /* More, and the last axis is more likely the width of a stack. */
 enum {
-    MOST_GUESSED_CHANNELS = 16
+    MAX_GUESSED_CHANNELS = 16
 };
 
 struct npy_reading {
     struct npy_header header;
     struct box array; /* with the axes of enum npy_axis */
-    bool is_in_order; /* the file holds strips as they are wanted */
+    bool is_in_order; /* the file holds blocks as they are wanted */
     struct file_map map;
 };
 
-static bool recognizes(const uint8_t *head, size_t size)
+static bool probe(const uint8_t *head, size_t size)
 {
     return size >= NPY_MAGIC_SIZE && memcmp(head, NPY_MAGIC, NPY_MAGIC_SIZE) == 0;
 }
@@ -30,7 +30,7 @@ static bool choose_layout(struct reader *reader, const struct npy_header *header
     if (!letters) {
         *layout = npy_usual_layout(header->axes);
         uint64_t last = header->axes > 2 ? header->shape[header->axes - 1] : 1;
-        return (last > 0 && last <= MOST_GUESSED_CHANNELS) ||
+        return (last > 0 && last <= MAX_GUESSED_CHANNELS) ||
                reader_fail(reader,
                            "the last axis would give %" PRIu64 " channels; say what the axes are "
                            "with --layout, such as %s",
@@ -51,7 +51,7 @@ static void measure(struct npy_reading *state, const struct npy_layout *layout)
         (struct box){.extents = {1, 1, 1, 1}, .sample_size = sparsehist_type_size(header->type)};
     state->is_in_order = true;
     uint64_t stride = array->sample_size;
-    unsigned inner = NPY_MOST_AXES;
+    unsigned inner = MAX_AXES;
     for (unsigned i = 0; i < header->axes; i++) {
         unsigned axis = header->is_fortran ? i : header->axes - 1 - i;
         unsigned meaning = layout->meanings[axis];
@@ -76,9 +76,9 @@ static bool open_npy(struct reader *reader)
     measure(state, layout);
     state->array.offset = input->position;
     const uint64_t *extents = state->array.extents;
-    if (extents[NPY_CHANNEL] == 0 || extents[NPY_CHANNEL] > MOST_CHANNELS)
+    if (extents[NPY_CHANNEL] == 0 || extents[NPY_CHANNEL] > MAX_CHANNELS)
         return reader_fail(reader, "the array has %" PRIu64 " channels, and must have 1 to %d",
-                           extents[NPY_CHANNEL], MOST_CHANNELS);
+                           extents[NPY_CHANNEL], MAX_CHANNELS);
     struct image image = {
         .type = state->header.type,
         .width = extents[NPY_COLUMN],
@@ -105,29 +105,29 @@ static bool start_page(struct reader *reader)
            input_seek(reader->input, state->array.offset + reader->page * page_bytes);
 }
 
-static void gather_strip(struct reader *reader, struct strip strip)
+static void gather_block(struct reader *reader, struct block block)
 {
     struct npy_reading *state = reader->state;
     struct box box = state->array;
     box.offset += reader->page * box.strides[NPY_PAGE] + reader->rows_read * box.strides[NPY_ROW];
     box.extents[NPY_PAGE] = 1;
-    box.extents[NPY_ROW] = strip.rows;
-    gather_box(&state->map, box, strip.samples);
+    box.extents[NPY_ROW] = block.rows;
+    gather_box(&state->map, box, block.samples);
 }
 
-static bool read_npy(struct reader *reader, struct strip strip)
+static bool read_npy(struct reader *reader, struct block block)
 {
     const struct npy_reading *state = reader->state;
-    size_t size = strip.rows * image_row_bytes(reader_page(reader, 0));
+    size_t size = block.rows * image_row_bytes(reader_page(reader, 0));
     if (!state->is_in_order)
-        gather_strip(reader, strip);
-    else if (!input_read(reader->input, strip.samples, size))
+        gather_block(reader, block);
+    else if (!input_read(reader->input, block.samples, size))
         return false;
     if (state->header.is_swapped)
-        swap_byte_order(strip.samples, size / state->array.sample_size, state->array.sample_size);
+        swap_byte_order(block.samples, size / state->array.sample_size, state->array.sample_size);
     /* NumPy takes any byte but 0 for True. */
     for (size_t i = 0; state->header.is_bool && i < size; i++)
-        strip.samples[i] = strip.samples[i] != 0;
+        block.samples[i] = block.samples[i] != 0;
     return true;
 }
 
@@ -139,7 +139,7 @@ static void close_npy(struct reader *reader)
 
 const struct decoder npy_decoder = {
     .state_size = sizeof(struct npy_reading),
-    .recognizes = recognizes,
+    .probe = probe,
     .open = open_npy,
     .start_page = start_page,
     .read = read_npy,

@@ -10,9 +10,9 @@ enum {
 struct npy_writing {
     struct image first;
     struct npy_layout layout;
-    uint64_t extents[NPY_MOST_AXES]; /* by enum npy_axis */
-    /* Open if the axes have an unusual order: the strips wait here to be rearranged. */
-    struct scratch strips;
+    uint64_t extents[MAX_AXES]; /* by enum npy_axis */
+    /* Open if the axes have an unusual order: the blocks wait here to be rearranged. */
+    struct scratch blocks;
     uint64_t size;
 };
 
@@ -59,20 +59,20 @@ static bool start_page(struct writer *writer)
     uint64_t size = saturating_product(writer->options.page_count, image_bytes(image));
     return npy_header_write(writer->output, &header) &&
            (is_in_order || size == 0 ||
-            scratch_open(&state->strips, size, writer->output->name, writer->failure));
+            scratch_open(&state->blocks, size, writer->output->name, writer->failure));
 }
 
-static bool write_npy(struct writer *writer, struct strip strip)
+static bool write_npy(struct writer *writer, struct block block)
 {
     struct npy_writing *state = writer->state;
-    size_t size = strip.rows * image_row_bytes(&writer->image);
+    size_t size = block.rows * image_row_bytes(&writer->image);
     state->size += size;
-    return state->strips.stream
-               ? scratch_write(&state->strips, state->size - size, strip.samples, size)
-               : output_write(writer->output, strip.samples, size);
+    return state->blocks.stream
+               ? scratch_write(&state->blocks, state->size - size, block.samples, size)
+               : output_write(writer->output, block.samples, size);
 }
 
-/* The waiting strips, seen with the file's axes. */
+/* The waiting blocks, seen with the file's axes. */
 static struct box array_in_file_order(const struct writer *writer)
 {
     const struct npy_writing *state = writer->state;
@@ -82,7 +82,7 @@ static struct box array_in_file_order(const struct writer *writer)
         unsigned meaning = state->layout.meanings[axis];
         array.extents[axis] = state->extents[meaning];
         array.strides[axis] = array.sample_size;
-        while (++meaning < NPY_MOST_AXES)
+        while (++meaning < MAX_AXES)
             array.strides[axis] *= state->extents[meaning];
     }
     return array;
@@ -111,12 +111,12 @@ static bool write_box(struct output *output, struct file_map *map, struct box bo
 static bool finish_npy(struct writer *writer)
 {
     struct npy_writing *state = writer->state;
-    if (!state->strips.stream)
+    if (!state->blocks.stream)
         return true;
     struct file_map map = {0};
     uint8_t *slab = malloc(SLAB_BYTES);
     bool done = (slab || writer_fail_memory(writer)) &&
-                file_map_open(&map, state->strips.stream, state->size, writer->output->name,
+                file_map_open(&map, state->blocks.stream, state->size, writer->output->name,
                               writer->failure) &&
                 write_box(writer->output, &map, array_in_file_order(writer), 0, slab);
     file_map_close(&map);
@@ -127,7 +127,7 @@ static bool finish_npy(struct writer *writer)
 static void close_npy(struct writer *writer)
 {
     struct npy_writing *state = writer->state;
-    scratch_close(&state->strips);
+    scratch_close(&state->blocks);
 }
 
 const struct encoder npy_encoder = {

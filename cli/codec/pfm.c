@@ -16,7 +16,7 @@ static uint64_t row_offset(const struct pfm *pfm, const struct image *image, uin
     return pfm->offset + (image->height - 1 - y) * image_row_bytes(image);
 }
 
-static bool recognizes(const uint8_t *head, size_t size)
+static bool probe(const uint8_t *head, size_t size)
 {
     return size >= 3 && head[0] == 'P' && (head[1] == 'f' || head[1] == 'F') && head[2] != '\0' &&
            strchr(" \t\r\n", head[2]);
@@ -47,24 +47,24 @@ static bool open_pfm(struct reader *reader)
     return reader_add_page(reader, &image);
 }
 
-static bool read_pfm(struct reader *reader, struct strip strip)
+static bool read_pfm(struct reader *reader, struct block block)
 {
     const struct pfm *pfm = reader->state;
     const struct image *image = reader_page(reader, 0);
     size_t row_bytes = image_row_bytes(image);
-    for (size_t y = 0; y < strip.rows; y++) {
+    for (size_t y = 0; y < block.rows; y++) {
         if (!input_read_at(reader->input, row_offset(pfm, image, reader->rows_read + y),
-                           strip.samples + y * row_bytes, row_bytes))
+                           block.samples + y * row_bytes, row_bytes))
             return false;
     }
     if (pfm->is_swapped)
-        swap_byte_order(strip.samples, strip.rows * row_bytes / sizeof(float), sizeof(float));
+        swap_byte_order(block.samples, block.rows * row_bytes / sizeof(float), sizeof(float));
     return true;
 }
 
 const struct decoder pfm_decoder = {
     .state_size = sizeof(struct pfm),
-    .recognizes = recognizes,
+    .probe = probe,
     .open = open_pfm,
     .read = read_pfm,
 };
@@ -91,12 +91,12 @@ static bool start_page(struct writer *writer)
            output_write_at(writer->output, 0, header, pfm->offset);
 }
 
-static bool write_pfm(struct writer *writer, struct strip strip)
+static bool write_pfm(struct writer *writer, struct block block)
 {
     size_t row_bytes = image_row_bytes(&writer->image);
-    for (size_t y = 0; y < strip.rows; y++) {
+    for (size_t y = 0; y < block.rows; y++) {
         uint64_t offset = row_offset(writer->state, &writer->image, writer->rows_written + y);
-        if (!output_write_at(writer->output, offset, strip.samples + y * row_bytes, row_bytes))
+        if (!output_write_at(writer->output, offset, block.samples + y * row_bytes, row_bytes))
             return false;
     }
     return true;

@@ -21,7 +21,7 @@ static bool is_bitmap(const struct raster *raster)
     return raster->kind == '1' || raster->kind == '4';
 }
 
-static bool recognizes(const uint8_t *head, size_t size)
+static bool probe(const uint8_t *head, size_t size)
 {
     return size >= 3 && head[0] == 'P' && head[1] >= '1' && head[1] <= '7' && head[2] != '\0' &&
            strchr(" \t\r\n#", head[2]);
@@ -55,7 +55,7 @@ static bool read_pam_header(struct reader *reader, struct raster *raster, struct
         else if (is_read && strcmp(word.text, "HEIGHT") == 0)
             is_read = pnm_read_number(reader, "height", UINT32_MAX, &image->height);
         else if (is_read && strcmp(word.text, "DEPTH") == 0)
-            is_read = pnm_read_number(reader, "depth", MOST_CHANNELS, &depth);
+            is_read = pnm_read_number(reader, "depth", MAX_CHANNELS, &depth);
         else if (is_read && strcmp(word.text, "MAXVAL") == 0)
             is_read = pnm_read_number(reader, "maxval", UINT16_MAX, &raster->maxval);
         if (!is_read)
@@ -159,9 +159,9 @@ static bool read_plain_numbers(struct reader *reader, uint8_t *samples, size_t c
     return true;
 }
 
-static bool read_raw_bits(struct reader *reader, struct strip strip, size_t width)
+static bool read_raw_bits(struct reader *reader, struct block block, size_t width)
 {
-    for (uint8_t *row = strip.samples; row < strip.samples + strip.rows * width; row += width) {
+    for (uint8_t *row = block.samples; row < block.samples + block.rows * width; row += width) {
         if (!input_read(reader->input, row, divide_up(width, 8)))
             return false;
         for (size_t x = width; x-- > 0;)
@@ -187,16 +187,16 @@ static bool read_raw_numbers(struct reader *reader, uint8_t *samples, size_t cou
                        white);
 }
 
-static bool read_pnm(struct reader *reader, struct strip strip)
+static bool read_pnm(struct reader *reader, struct block block)
 {
     const struct raster *raster = current_raster(reader);
     const struct image *image = reader_page(reader, reader->page);
-    size_t count = strip.rows * image->width * image->channels;
+    size_t count = block.rows * image->width * image->channels;
     unsigned size = (unsigned)sparsehist_type_size(image->type);
     if (is_bitmap(raster))
-        return is_plain(raster) ? read_plain_bits(reader, strip.samples, count)
-                                : read_raw_bits(reader, strip, image->width);
-    return (is_plain(raster) ? read_plain_numbers : read_raw_numbers)(reader, strip.samples, count,
+        return is_plain(raster) ? read_plain_bits(reader, block.samples, count)
+                                : read_raw_bits(reader, block, image->width);
+    return (is_plain(raster) ? read_plain_numbers : read_raw_numbers)(reader, block.samples, count,
                                                                       size);
 }
 
@@ -207,7 +207,7 @@ static void close_pnm(struct reader *reader)
 
 const struct decoder pnm_decoder = {
     .state_size = sizeof(struct bytes), /* of struct raster */
-    .recognizes = recognizes,
+    .probe = probe,
     .open = open_pnm,
     .start_page = start_page,
     .read = read_pnm,

@@ -43,13 +43,13 @@ bool pnm_read_word(struct reader *reader, struct pnm_word *word)
     return length > 0 || input_fail_truncated(reader->input);
 }
 
-bool pnm_read_number(struct reader *reader, const char *what, uint64_t most, uint64_t *number)
+bool pnm_read_number(struct reader *reader, const char *what, uint64_t max, uint64_t *number)
 {
     struct pnm_word word;
     return pnm_read_word(reader, &word) &&
-           (parse_whole(word.text, 1, most, number) ||
+           (parse_whole(word.text, 1, max, number) ||
             reader_fail(reader, "corrupt %s: the %s is '%s', and must be from 1 to %" PRIu64,
-                        reader->codec->title, what, word.text, most));
+                        reader->codec->title, what, word.text, max));
 }
 
 bool pnm_skip_line_feed(struct input *input, uint64_t raster_size)

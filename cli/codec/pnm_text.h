@@ -15,8 +15,8 @@ int pnm_next_visible(struct input *input);
 /* Also takes the one space after the word. */
 bool pnm_read_word(struct reader *reader, struct pnm_word *word);
 
-/* A header's number, from 1 to `most`. `what` names it in an error. */
-bool pnm_read_number(struct reader *reader, const char *what, uint64_t most, uint64_t *number);
+/* A header's number, from 1 to `max`. `what` names it in an error. */
+bool pnm_read_number(struct reader *reader, const char *what, uint64_t max, uint64_t *number);
 
 /* Some programs for Windows end a header with CR LF, where one space is due. The first
  * line tells, or else the size. */

@@ -70,19 +70,19 @@ static bool write_bits(struct writer *writer, uint8_t *row)
     return output_write(writer->output, row, divide_up(width, 8));
 }
 
-static bool write_pnm(struct writer *writer, struct strip strip)
+static bool write_pnm(struct writer *writer, struct block block)
 {
     size_t row_bytes = image_row_bytes(&writer->image);
     if (is_called(writer, "PBM")) {
-        for (size_t y = 0; y < strip.rows; y++) {
-            if (!write_bits(writer, strip.samples + y * row_bytes))
+        for (size_t y = 0; y < block.rows; y++) {
+            if (!write_bits(writer, block.samples + y * row_bytes))
                 return false;
         }
         return true;
     }
     if (writer->image.type == SPARSEHIST_U16 && !IS_BIG_ENDIAN)
-        swap_byte_order(strip.samples, strip.rows * row_bytes / 2, 2);
-    return output_write(writer->output, strip.samples, strip.rows * row_bytes);
+        swap_byte_order(block.samples, block.rows * row_bytes / 2, 2);
+    return output_write(writer->output, block.samples, block.rows * row_bytes);
 }
 
 const struct encoder pnm_encoder = {

@@ -87,11 +87,11 @@ bool reader_start_page(struct reader *reader, uint64_t page)
     return !has_begun || reopen(reader);
 }
 
-bool reader_read(struct reader *reader, struct strip strip)
+bool reader_read(struct reader *reader, struct block block)
 {
-    if (!reader->codec->decoder->read(reader, strip))
+    if (!reader->codec->decoder->read(reader, block))
         return false;
-    reader->rows_read += strip.rows;
+    reader->rows_read += block.rows;
     return true;
 }
 

@@ -14,13 +14,12 @@ bool writer_refuse(const struct writer *writer, const char *format, ...)
     return reader_fail(writer->origin, "%s cannot hold %s", writer->codec->title, what);
 }
 
-bool writer_expect_size(const struct writer *writer, const struct image *image,
-                        uint64_t longest_side)
+bool writer_expect_size(const struct writer *writer, const struct image *image, uint64_t max_side)
 {
     if (image_pixels(image) == 0 || writer->options.page_count == 0)
         return writer_refuse(writer, "an image without pixels; write NPY");
-    return max_u64(image->width, image->height) <= longest_side ||
-           writer_refuse(writer, "more than %" PRIu64 " pixels a side", longest_side);
+    return max_u64(image->width, image->height) <= max_side ||
+           writer_refuse(writer, "more than %" PRIu64 " pixels a side", max_side);
 }
 
 bool writer_expect_one_page(const struct writer *writer)
@@ -120,11 +119,11 @@ bool writer_start_page(struct writer *writer, const struct image *image, uint64_
     return true;
 }
 
-bool writer_write(struct writer *writer, struct strip strip)
+bool writer_write(struct writer *writer, struct block block)
 {
-    if (!writer->codec->encoder->write(writer, strip))
+    if (!writer->codec->encoder->write(writer, block))
         return false;
-    writer->rows_written += strip.rows;
+    writer->rows_written += block.rows;
     return true;
 }
 

@@ -30,7 +30,7 @@ static void print_command(const struct command *command)
 {
     printf("    %s)\n        case $previous in\n", command->name);
     for (const struct option_spec *spec = option_specs; spec->name; spec++) {
-        if (!(spec->audience & command->audience) || !spec->value)
+        if (!(spec->commands & command->id) || !spec->value)
             continue;
         printf("        --%s%s%.1s) words='", spec->name, spec->letter ? " | -" : "",
                &spec->letter);
@@ -39,7 +39,7 @@ static void print_command(const struct command *command)
     }
     fputs("        *) [[ $current != -* ]] || words='", stdout);
     for (const struct option_spec *spec = option_specs; spec->name; spec++) {
-        if (spec->audience & command->audience)
+        if (spec->commands & command->id)
             printf("--%s ", spec->name);
     }
     puts("' ;;\n        esac\n        ;;");

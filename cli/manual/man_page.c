@@ -42,10 +42,10 @@ static void print_option(const struct option_spec *spec)
     fputs("\\-\\-", stdout);
     print_text(spec->name);
     printf("\\fR \\fI%s\\fR", spec->value ? spec->value : "");
-    bool is_for_all = (spec->audience & FOR_FILES) == FOR_FILES;
+    bool is_for_all = (spec->commands & FOR_FILES) == FOR_FILES;
     const char *separator = " (";
     for (const struct command *const *command = commands; !is_for_all && *command; command++) {
-        if ((*command)->audience & spec->audience) {
+        if ((*command)->id & spec->commands) {
             printf("%s%s", separator, (*command)->name);
             separator = ", ";
         }

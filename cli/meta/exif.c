@@ -81,36 +81,36 @@ static bool says_more_than_resolution(uint16_t code)
     }
 }
 
-static bool write_if_fits(const struct tags *tags, size_t most, struct bytes *block)
+static bool write_if_fits(const struct tags *tags, size_t max, struct bytes *block)
 {
     const struct ifd_format format = {0};
     bytes_free(block);
     ifd_write_header(block, format, 8);
     ifd_write(block, 0, format, tags, false);
-    return block->size <= most;
+    return block->size <= max;
 }
 
 /* Gives up the largest things first, and the orientation never. */
-static bool write_most_of(struct tags *tags, size_t most, struct bytes *block)
+static bool write_most_of(struct tags *tags, size_t max, struct bytes *block)
 {
-    if (write_if_fits(tags, most, block))
+    if (write_if_fits(tags, max, block))
         return true;
     struct tag *exif = tags_find(tags, TIFFTAG_EXIFIFD);
     if (exif && exif->child)
         tags_remove(exif->child, EXIFTAG_MAKERNOTE);
     tags_remove(tags, TIFFTAG_IMAGEDESCRIPTION);
-    if (!write_if_fits(tags, most, block)) {
+    if (!write_if_fits(tags, max, block)) {
         struct tags orientation = {0};
         tags_copy(&orientation, tags, is_orientation);
-        write_if_fits(&orientation, most, block);
+        write_if_fits(&orientation, max, block);
         tags_free(&orientation);
     }
     return false;
 }
 
-bool metadata_exif_block(const struct metadata *metadata, size_t most, struct bytes *block)
+bool metadata_exif_block(const struct metadata *metadata, size_t max, struct bytes *block)
 {
-    if (metadata->exif.size > 0 && metadata->exif.size <= most) {
+    if (metadata->exif.size > 0 && metadata->exif.size <= max) {
         bytes_add(block, metadata->exif.data, metadata->exif.size);
         return true;
     }
@@ -125,7 +125,7 @@ bool metadata_exif_block(const struct metadata *metadata, size_t most, struct by
     bool fits = true;
     if (tags.count > 0 || tags.failed) {
         tags_copy(&tags, &metadata->tags, is_resolution);
-        fits = write_most_of(&tags, most, block);
+        fits = write_most_of(&tags, max, block);
     }
     tags_free(&tags);
     return fits;

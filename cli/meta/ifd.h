@@ -14,7 +14,7 @@ struct ifd_format {
 };
 
 enum {
-    IFD_LONGEST_HEADER = 16
+    IFD_MAX_HEADER = 16
 };
 
 static inline unsigned ifd_offset_size(struct ifd_format format)

@@ -5,8 +5,8 @@
 
 enum {
     FIRST_PRIVATE_TAG = 32768,
-    MOST_ENTRIES = 4096, /* as in libtiff */
-    DEEPEST_CHILD = 2    /* EXIF, then interoperability */
+    MAX_ENTRIES = 4096, /* as in libtiff */
+    MAX_DEPTH = 2       /* EXIF, then interoperability */
 };
 
 struct reading {
@@ -119,7 +119,7 @@ static void read_child(struct reading *reading, uint16_t code, unsigned depth, s
     uint64_t offset = tags_number(tags, code, 0);
     tags_remove(tags, code);
     struct ifd child = {0};
-    if (offset > 0 && depth < DEEPEST_CHILD &&
+    if (offset > 0 && depth < MAX_DEPTH &&
         read_directory(reading, offset, is_wanted_in_child, depth + 1, &child) &&
         child.tags.count > 0) {
         struct tag pointer = {code, TIFF_LONG, .child = &child.tags};
@@ -166,7 +166,7 @@ static bool read_directory(struct reading *reading, uint64_t offset,
     unsigned entry_size = ifd_entry_size(source->format);
     uint64_t count;
     if (!fetch_number(source, offset, ifd_count_size(source->format), &count) ||
-        count > MOST_ENTRIES)
+        count > MAX_ENTRIES)
         return false;
     offset += ifd_count_size(source->format);
     ifd->next_link = offset + count * entry_size;

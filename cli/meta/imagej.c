@@ -80,7 +80,7 @@ void imagej_rewrite_description(struct tags *tags, const struct stack_change *ch
 
 /* The block is a header and then entries, whose sizes a second tag lists. After a signature, the
  * header gives each kind of entry and how many there are. */
-struct block {
+struct imagej_block {
     struct bytes header;
     struct bytes entries;
     struct bytes sizes;
@@ -96,7 +96,7 @@ static bool stays_true(uint64_t kind, const struct stack_change *change)
 
 /* False if the sizes do not fit the block. */
 static bool filter_block(struct bytes old, struct bytes sizes, const struct stack_change *change,
-                         bool is_big_endian, struct block *block)
+                         bool is_big_endian, struct imagej_block *block)
 {
     size_t header_size = sizes.size >= 4 ? number_load(sizes.data, 4, IS_BIG_ENDIAN) : 0;
     if (header_size < 4 || header_size > old.size)
@@ -127,7 +127,7 @@ void imagej_rewrite_block(struct tags *tags, const struct stack_change *change, 
 {
     const struct tag *old = tags_find(tags, TAG_IMAGEJ_METADATA);
     const struct tag *sizes = tags_find(tags, TAG_IMAGEJ_SIZES);
-    struct block block = {0};
+    struct imagej_block block = {0};
     if (old && sizes && filter_block(old->values, sizes->values, change, is_big_endian, &block)) {
         number_store(block.sizes.data, block.header.size, 4, IS_BIG_ENDIAN);
         bytes_add(&block.header, block.entries.data, block.entries.size);

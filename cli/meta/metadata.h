@@ -34,9 +34,9 @@ void metadata_set_exif(struct metadata *metadata, const uint8_t *block, size_t s
 void metadata_set_xmp(struct metadata *metadata, const uint8_t *packet, size_t size);
 void metadata_set_photoshop(struct metadata *metadata, const uint8_t *resources, size_t size);
 
-/* Appends an EXIF block of at most `most` bytes, if there is anything to say. False if some of it
+/* Appends an EXIF block of at most `max` bytes, if there is anything to say. False if some of it
  * did not fit. */
-bool metadata_exif_block(const struct metadata *metadata, size_t most, struct bytes *block);
+bool metadata_exif_block(const struct metadata *metadata, size_t max, struct bytes *block);
 
 /* Appends Photoshop's resources, with the IPTC record that a TIFF keeps apart from them. */
 void metadata_photoshop_block(const struct metadata *metadata, struct bytes *block);

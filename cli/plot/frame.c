@@ -10,31 +10,30 @@ enum {
     HEIGHT_TICKS = 6,
     VALUE_TICKS = 10,
     CHARACTER_WIDTH = 8,
-    LONGEST_TITLE = 84
+    MAX_TITLE = 84
 };
 
 /* 1, 2 or 5 times a power of ten. */
-static long double round_step(long double least)
+static long double round_step(long double min)
 {
-    long double power = powl(10, floorl(log10l(least)));
-    return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+    long double power = powl(10, floorl(log10l(min)));
+    return power * (min <= power ? 1 : min <= 2 * power ? 2 : min <= 5 * power ? 5 : 10);
 }
 
-static long double tick_step(const struct scale *scale, int most_ticks)
+static long double tick_step(const struct scale *scale, int max_ticks)
 {
-    long double step = round_step((scale->high - scale->low) / most_ticks);
+    long double step = round_step((scale->high - scale->low) / max_ticks);
     return scale->is_whole ? fmaxl(step, 1) : step;
 }
 
-struct scale scale_of_heights(long double least, long double most, bool is_logarithmic)
+struct scale scale_of_heights(long double min, long double max, bool is_logarithmic)
 {
-    /* Starts below the least, so that even a count of 1 has a bar. */
+    /* Starts below the minimum, so that even a count of 1 has a bar. */
     if (is_logarithmic)
-        return (struct scale){powl(10, floorl(log10l(least))) / 2, fmaxl(most, 10 * least), true,
-                              true};
-    struct scale scale = {0, most, false, true};
+        return (struct scale){powl(10, floorl(log10l(min))) / 2, fmaxl(max, 10 * min), true, true};
+    struct scale scale = {0, max, false, true};
     long double step = tick_step(&scale, HEIGHT_TICKS);
-    scale.high = ceill(most / step) * step;
+    scale.high = ceill(max / step) * step;
     return scale;
 }
 
@@ -57,9 +56,9 @@ double y_of(const struct scale *scale, long double height)
 static void print_title(FILE *stream, const struct listing *listing)
 {
     const char *name = listing->subject.file ? listing->subject.file : "Histogram";
-    if (strlen(name) > LONGEST_TITLE) {
+    if (strlen(name) > MAX_TITLE) {
         fputs("...", stream);
-        for (name += strlen(name) - LONGEST_TITLE; (*name & 0xc0) == 0x80;)
+        for (name += strlen(name) - MAX_TITLE; (*name & 0xc0) == 0x80;)
             name++;
     }
     print_escaped(stream, ESCAPE_XML, name);

@@ -22,8 +22,8 @@ struct scale {
     bool is_whole; /* so ticks lie on integers */
 };
 
-/* For heights from `least`, which is above 0, to `most`. */
-struct scale scale_of_heights(long double least, long double most, bool is_logarithmic);
+/* For heights from `min`, which is above 0, to `max`. */
+struct scale scale_of_heights(long double min, long double max, bool is_logarithmic);
 double x_of(const struct scale *scale, long double value);
 double y_of(const struct scale *scale, long double height);
 

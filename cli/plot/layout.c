@@ -7,7 +7,7 @@
 #include "text/bars.h"
 
 enum {
-    MOST_COLUMNS = PLOT_WIDTH,
+    MAX_COLUMNS = PLOT_WIDTH,
     FLOAT_COLUMNS = PLOT_WIDTH / 2
 };
 
@@ -37,7 +37,7 @@ static bool choose_traces(struct layout *layout, const struct listing *listing)
 static struct extent natural_extent(const struct layout *layout, bool may_trim)
 {
     struct extent all = {INFINITY, -INFINITY};
-    struct extent most = all;
+    struct extent bulk = all;
     uint64_t distinct = 0;
     for (uint32_t i = 0; i < layout->trace_count; i++) {
         const sparsehist_series *series = layout->traces[i].series;
@@ -47,39 +47,39 @@ static struct extent natural_extent(const struct layout *layout, bool may_trim)
         distinct = max_u64(distinct, series->distinct);
         all.low = fminl(all.low, series_real(series, rows.first));
         all.high = fmaxl(all.high, series_real(series, rows.end - 1));
-        most.low = fminl(most.low, number_as_real(sparsehist_series_percentile(series, 0.1)));
-        most.high = fmaxl(most.high, number_as_real(sparsehist_series_percentile(series, 99.9)));
+        bulk.low = fminl(bulk.low, number_as_real(sparsehist_series_percentile(series, 0.1)));
+        bulk.high = fmaxl(bulk.high, number_as_real(sparsehist_series_percentile(series, 99.9)));
     }
     if (distinct == 0)
         return (struct extent){0, 1};
-    long double span = most.high - most.low;
+    long double span = bulk.high - bulk.low;
     if (!may_trim || distinct <= FEW_VALUES || span == 0 || span > (all.high - all.low) / 8)
         return all;
-    return (struct extent){fmaxl(all.low, most.low - span / 4),
-                           fminl(all.high, most.high + span / 4)};
+    return (struct extent){fmaxl(all.low, bulk.low - span / 4),
+                           fminl(all.high, bulk.high + span / 4)};
 }
 
-static uint64_t most_values_within(const struct layout *layout, struct extent extent)
+static uint64_t max_values_within(const struct layout *layout, struct extent extent)
 {
-    uint64_t most = 0;
+    uint64_t max = 0;
     for (uint32_t i = 0; i < layout->trace_count; i++) {
         const sparsehist_series *series = layout->traces[i].series;
         uint64_t within = 0;
-        for (uint64_t row = 0; row < series->distinct && within <= MOST_COLUMNS; row++)
+        for (uint64_t row = 0; row < series->distinct && within <= MAX_COLUMNS; row++)
             within +=
                 series_real(series, row) >= extent.low && series_real(series, row) <= extent.high;
-        most = max_u64(most, within);
+        max = max_u64(max, within);
     }
-    return most;
+    return max;
 }
 
 /* Integers get a width of a power of two, so that values in steps of 4 or 16 make no comb. */
 static long double natural_width(const struct layout *layout, struct extent extent)
 {
     long double span = extent.high - extent.low;
-    if (layout->values.is_whole && span > FEW_VALUES && span < MOST_COLUMNS)
+    if (layout->values.is_whole && span > FEW_VALUES && span < MAX_COLUMNS)
         return 1;
-    if (most_values_within(layout, extent) <= MOST_COLUMNS)
+    if (max_values_within(layout, extent) <= MAX_COLUMNS)
         return 0;
     return layout->values.is_whole ? exp2l(ceill(log2l((span + 1) / 512))) : span / FLOAT_COLUMNS;
 }
@@ -87,7 +87,7 @@ static long double natural_width(const struct layout *layout, struct extent exte
 static bool trace_columns(struct trace *trace, struct layout *layout, struct extent extent)
 {
     const sparsehist_series *series = trace->series;
-    trace->columns = calloc(min_u64(series->distinct, MOST_COLUMNS) + 1, sizeof *trace->columns);
+    trace->columns = calloc(min_u64(series->distinct, MAX_COLUMNS) + 1, sizeof *trace->columns);
     long double width = layout->column_width;
     long double start = extent.low - (layout->values.is_whole ? 0.5 : 0);
     long double last = width > 0 ? ceill((extent.high - start) / width - 1e-9L) - 1 : 0;
@@ -102,7 +102,7 @@ static bool trace_columns(struct trace *trace, struct layout *layout, struct ext
             width > 0 ? start + fminl(floorl((value - start) / width), last) * width : value;
         struct column *column = trace->columns + trace->column_count;
         if (trace->column_count > 0 && left > column[-1].left)
-            layout->least_gap = fminl(layout->least_gap, left - column[-1].left);
+            layout->min_gap = fminl(layout->min_gap, left - column[-1].left);
         if (trace->column_count == 0 || left > column[-1].left)
             trace->columns[trace->column_count++] = (struct column){left, left + width, 0};
         trace->columns[trace->column_count - 1].count += series->counts[row];
@@ -144,7 +144,7 @@ static void fit_scale(struct layout *layout, struct extent extent)
     if (span == 0)
         margin = layout->values.is_whole || extent.low == 0 ? 1 : fabsl(extent.low) / 2;
     else if (layout->column_width == 0 && !layout->is_binned)
-        margin = fmaxl(fminl(layout->least_gap, span) / 2, span / 100);
+        margin = fmaxl(fminl(layout->min_gap, span) / 2, span / 100);
     layout->values.low = extent.low - margin;
     layout->values.high = extent.high + margin;
     for (uint32_t i = 0; i < layout->trace_count; i++) {
@@ -158,7 +158,7 @@ static void fit_scale(struct layout *layout, struct extent extent)
 bool layout_make(struct layout *layout, const struct listing *listing)
 {
     const struct options *options = listing->options;
-    *layout = (struct layout){.least_gap = INFINITY, .is_binned = options->bins > 0};
+    *layout = (struct layout){.min_gap = INFINITY, .is_binned = options->bins > 0};
     bool is_whole = !type_is_float(sparsehist_histogram_type(listing->histogram));
     layout->values.is_whole = is_whole;
     if (!choose_traces(layout, listing))

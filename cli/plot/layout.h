@@ -30,7 +30,7 @@ struct layout {
     bool hides_alpha;
     struct scale values;
     long double column_width; /* 0 if each value stands alone */
-    long double least_gap;    /* between two such values */
+    long double min_gap;      /* between two such values */
     bool is_binned;
 };
 

@@ -8,7 +8,7 @@
 
 enum {
     DEFAULT_BARS = 32,
-    MOST_LABELS = 48,
+    MAX_LABELS = 48,
     LEVEL_LABEL_WIDTH = 70
 };
 
@@ -22,25 +22,25 @@ static void print_value(FILE *stream, const struct listing *listing,
                     .text);
 }
 
-struct stand {
+struct bar_place {
     double left;
     double width;
     const struct swatches *swatches;
 };
 
 static void draw_bar(FILE *stream, const struct listing *listing, const struct scale *heights,
-                     uint64_t row, struct stand stand)
+                     uint64_t row, struct bar_place place)
 {
     const sparsehist_series *series = sparsehist_histogram_series(listing->histogram, 0);
     bool is_swatch = has_swatches(listing->histogram);
     char color[8];
     if (is_swatch)
-        snprintf(color, sizeof color, "#%06x", swatch_of(stand.swatches, row) & 0xffffff);
+        snprintf(color, sizeof color, "#%06x", swatch_of(place.swatches, row) & 0xffffff);
     else
         snprintf(color, sizeof color, "%s", series_color(listing, series));
-    bool is_labelled = stand.width * MOST_LABELS >= PLOT_WIDTH;
-    double width = is_labelled ? fmin(0.8 * stand.width, 80) : stand.width;
-    double middle = stand.left + stand.width / 2;
+    bool is_labelled = place.width * MAX_LABELS >= PLOT_WIDTH;
+    double width = is_labelled ? fmin(0.8 * place.width, 80) : place.width;
+    double middle = place.left + place.width / 2;
     /* Tall enough to show its colour. */
     double top = fmin(y_of(heights, series->counts[row]), PLOT_BOTTOM - (is_swatch ? 4 : 0));
     fprintf(stream,
@@ -51,7 +51,7 @@ static void draw_bar(FILE *stream, const struct listing *listing, const struct s
     fprintf(stream, ": %s</title></rect>\n", count_as_text(series->counts[row]).text);
     if (!is_labelled)
         return;
-    if (stand.width >= LEVEL_LABEL_WIDTH)
+    if (place.width >= LEVEL_LABEL_WIDTH)
         fprintf(stream, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">", middle,
                 PLOT_BOTTOM + 19);
     else
@@ -84,7 +84,7 @@ bool plot_ranking(FILE *stream, const struct listing *listing)
     for (uint64_t position = 0; position < rows.count; position++) {
         double width = PLOT_WIDTH / (double)rows.count;
         draw_bar(stream, listing, &heights, ranking_at(&rows, position),
-                 (struct stand){PLOT_LEFT + (double)position * width, width, &swatches});
+                 (struct bar_place){PLOT_LEFT + (double)position * width, width, &swatches});
         shown += series->counts[ranking_at(&rows, position)];
     }
     char note[160];

@@ -5,9 +5,9 @@
 #include "layout.h"
 
 enum {
-    MOST_IN_LEGEND = 10,
+    MAX_IN_LEGEND = 10,
     LEGEND_STEP = 72,
-    WIDEST_BAR = 60,
+    MAX_BAR_WIDTH = 60,
     SPIKE = 4 /* times the third tallest column */
 };
 
@@ -108,8 +108,8 @@ static void draw_outline(const struct plot *plot, const struct trace *trace)
 static void draw_bars(const struct plot *plot, const struct trace *trace)
 {
     const struct layout *layout = &plot->layout;
-    long double gap = PLOT_WIDTH * layout->least_gap / (layout->values.high - layout->values.low);
-    double share = (double)fminl(0.8 * gap, WIDEST_BAR) / layout->trace_count;
+    long double gap = PLOT_WIDTH * layout->min_gap / (layout->values.high - layout->values.low);
+    double share = (double)fminl(0.8 * gap, MAX_BAR_WIDTH) / layout->trace_count;
     double offset = share * ((double)(trace - layout->traces) - (layout->trace_count - 1) / 2.0);
     fprintf(plot->stream, "fill=\"none\" stroke-width=\"%.1f\" stroke-opacity=\"0.8\" d=\"",
             fmax(share, trace->column_count > 100 ? 1 : 2));
@@ -124,7 +124,7 @@ static void draw_trace(const struct plot *plot, uint32_t index)
     const struct trace *trace = &plot->layout.traces[index];
     const char *color = series_color(plot->listing, trace->series);
     struct channel_name name = listing_series_name(plot->listing, trace->series);
-    if (plot->layout.trace_count > 1 && index < MOST_IN_LEGEND)
+    if (plot->layout.trace_count > 1 && index < MAX_IN_LEGEND)
         fprintf(plot->stream,
                 "<text x=\"%u\" y=\"64\" fill=\"%s\" font-weight=\"bold\">%s</text>\n",
                 PLOT_LEFT + index * LEGEND_STEP, color, name.text);

@@ -6,7 +6,7 @@ static const char *file_of(const struct listing *listing, unsigned side)
     return side == 0 ? listing->options->inputs[0] : listing->subject.file;
 }
 
-static bool print_for_programs(FILE *stream, const struct listing *listing)
+static bool print_as_data(FILE *stream, const struct listing *listing)
 {
     struct buffered_writer out;
     buffered_start_on(&out, stream);
@@ -26,7 +26,7 @@ static bool print_for_programs(FILE *stream, const struct listing *listing)
     return true;
 }
 
-static bool print_for_people(FILE *stream, const struct listing *listing)
+static bool print_as_table(FILE *stream, const struct listing *listing)
 {
     for (unsigned side = 0; side < 2; side++) {
         print_escaped(stream, ESCAPE_TERMINAL, file_of(listing, side));
@@ -37,9 +37,9 @@ static bool print_for_people(FILE *stream, const struct listing *listing)
 }
 
 const struct text_format comparison_formats[] = {
-    {"table", print_for_people, SPARSEHIST_TEXT_JSON, false},
-    {"csv", print_for_programs, SPARSEHIST_TEXT_CSV, false},
-    {"tsv", print_for_programs, SPARSEHIST_TEXT_TSV, false},
-    {"json", print_for_programs, SPARSEHIST_TEXT_JSON, false},
+    {"table", print_as_table, SPARSEHIST_TEXT_JSON, false},
+    {"csv", print_as_data, SPARSEHIST_TEXT_CSV, false},
+    {"tsv", print_as_data, SPARSEHIST_TEXT_TSV, false},
+    {"json", print_as_data, SPARSEHIST_TEXT_JSON, false},
     {0},
 };

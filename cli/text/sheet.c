@@ -6,28 +6,28 @@
 #include "style.h"
 
 enum {
-    SERIES_A_TABLE = 4,
+    SERIES_PER_TABLE = 4,
     CELL_WIDTH = 14,
-    LEAST_NAME_WIDTH = 10
+    MIN_NAME_WIDTH = 10
 };
 
-static void add_figure(struct sheet *sheet, const char *name, struct figure figure)
+static void add_field(struct sheet *sheet, const char *name, struct field field)
 {
-    snprintf(figure.name.text, sizeof figure.name.text, "%s", name);
-    bytes_add(&sheet->figures, &figure, sizeof figure);
+    snprintf(field.name.text, sizeof field.name.text, "%s", name);
+    bytes_add(&sheet->fields, &field, sizeof field);
 }
 
 void sheet_add(struct sheet *sheet, const char *name, sparsehist_number value, sparsehist_type type)
 {
     bool is_percentile = *name >= '0' && *name <= '9';
-    add_figure(sheet, name,
-               (struct figure){.is_percentile = is_percentile, .value = value, .type = type});
+    add_field(sheet, name,
+              (struct field){.is_percentile = is_percentile, .value = value, .type = type});
 }
 
 void sheet_add_count(struct sheet *sheet, const char *name, uint64_t count)
 {
     sparsehist_number value = {SPARSEHIST_NUMBER_UNSIGNED, .as.u = count};
-    add_figure(sheet, name, (struct figure){.is_count = true, value, SPARSEHIST_U64});
+    add_field(sheet, name, (struct field){.is_count = true, value, SPARSEHIST_U64});
 }
 
 void sheet_add_real(struct sheet *sheet, const char *name, double value)
@@ -44,12 +44,12 @@ void sheet_start_row(struct sheet *sheet, const sparsehist_series *series)
 
 static size_t columns_of(const struct sheet *sheet)
 {
-    return sheet->figures.size / sizeof(struct figure) / sheet->rows;
+    return sheet->fields.size / sizeof(struct field) / sheet->rows;
 }
 
-static const struct figure *figure_at(const struct sheet *sheet, size_t row, size_t column)
+static const struct field *field_at(const struct sheet *sheet, size_t row, size_t column)
 {
-    return (const struct figure *)sheet->figures.data + row * columns_of(sheet) + column;
+    return (const struct field *)sheet->fields.data + row * columns_of(sheet) + column;
 }
 
 void sheet_add_separated(struct buffered_writer *out, const struct sheet *sheet,
@@ -60,17 +60,16 @@ void sheet_add_separated(struct buffered_writer *out, const struct sheet *sheet,
     if (!listing_follows_another(listing))
         add_csv_lead_heading(out, &listing->subject);
     for (size_t column = 0; !listing_follows_another(listing) && column < columns; column++) {
-        const struct figure *figure = figure_at(sheet, 0, column);
-        buffered_print(out, "%s%s%c", figure->is_percentile ? "p" : "", figure->name.text,
+        const struct field *field = field_at(sheet, 0, column);
+        buffered_print(out, "%s%s%c", field->is_percentile ? "p" : "", field->name.text,
                        column + 1 < columns ? separator : '\n');
     }
     for (size_t row = 0; row < sheet->rows; row++) {
         add_csv_lead(out, &listing->subject);
         for (size_t column = 0; column < columns; column++) {
-            const struct figure *figure = figure_at(sheet, row, column);
+            const struct field *field = field_at(sheet, row, column);
             buffered_print(out, "%s%c",
-                           figure->value.kind ? number_as_text(figure->value, figure->type).text
-                                              : "",
+                           field->value.kind ? number_as_text(field->value, field->type).text : "",
                            column + 1 < columns ? separator : '\n');
         }
     }
@@ -81,11 +80,11 @@ static void add_members(struct buffered_writer *out, const struct sheet *sheet, 
 {
     const char *comma = "";
     for (size_t column = 0; column < columns_of(sheet); column++) {
-        const struct figure *figure = figure_at(sheet, row, column);
-        if (figure->is_percentile != percentiles)
+        const struct field *field = field_at(sheet, row, column);
+        if (field->is_percentile != percentiles)
             continue;
-        buffered_print(out, "%s\"%s\": ", comma, figure->name.text);
-        out->end = put_json_number(buffered_reserve(out), figure->value, figure->type);
+        buffered_print(out, "%s\"%s\": ", comma, field->name.text);
+        out->end = put_json_number(buffered_reserve(out), field->value, field->type);
         comma = ", ";
     }
 }
@@ -104,26 +103,26 @@ void sheet_add_json(struct buffered_writer *out, const struct sheet *sheet)
     buffered_print(out, "]");
 }
 
-static struct number_text text_for_people(const struct figure *figure)
+static struct number_text table_text(const struct field *field)
 {
     struct number_text text = {"-"};
-    if (figure->is_count)
-        text = count_as_text(figure->value.as.u);
-    else if (figure->value.kind == SPARSEHIST_NUMBER_FLOAT)
-        snprintf(text.text, sizeof text.text, "%.7g", figure->value.as.f);
-    else if (figure->value.kind)
-        text = number_as_text(figure->value, figure->type);
+    if (field->is_count)
+        text = count_as_text(field->value.as.u);
+    else if (field->value.kind == SPARSEHIST_NUMBER_FLOAT)
+        snprintf(text.text, sizeof text.text, "%.7g", field->value.as.f);
+    else if (field->value.kind)
+        text = number_as_text(field->value, field->type);
     return text;
 }
 
-/* A column for each channel, since there are more figures than channels. */
+/* A column for each channel, since there are more fields than channels. */
 void sheet_print_table(FILE *stream, const struct sheet *sheet, const struct listing *listing)
 {
-    int width = LEAST_NAME_WIDTH;
+    int width = MIN_NAME_WIDTH;
     for (size_t column = 1; column < columns_of(sheet); column++)
-        width = (int)max_u64((uint64_t)width, strlen(figure_at(sheet, 0, column)->name.text) + 1);
-    for (size_t first = 0; first < sheet->rows; first += SERIES_A_TABLE) {
-        size_t end = min_u64(first + SERIES_A_TABLE, sheet->rows);
+        width = (int)max_u64((uint64_t)width, strlen(field_at(sheet, 0, column)->name.text) + 1);
+    for (size_t first = 0; first < sheet->rows; first += SERIES_PER_TABLE) {
+        size_t end = min_u64(first + SERIES_PER_TABLE, sheet->rows);
         fprintf(stream, "\n%*s", width, "");
         for (size_t row = first; row < end; row++) {
             const sparsehist_series *series =
@@ -132,12 +131,11 @@ void sheet_print_table(FILE *stream, const struct sheet *sheet, const struct lis
                          listing_series_name(listing, series).text);
         }
         for (size_t column = 1; column < columns_of(sheet); column++) {
-            const struct figure *figure = figure_at(sheet, first, column);
-            fprintf(stream, "\n%s%-*s", figure->is_percentile ? "p" : "",
-                    width - figure->is_percentile, figure->name.text);
+            const struct field *field = field_at(sheet, first, column);
+            fprintf(stream, "\n%s%-*s", field->is_percentile ? "p" : "",
+                    width - field->is_percentile, field->name.text);
             for (size_t row = first; row < end; row++)
-                fprintf(stream, " %*s", CELL_WIDTH,
-                        text_for_people(figure_at(sheet, row, column)).text);
+                fprintf(stream, " %*s", CELL_WIDTH, table_text(field_at(sheet, row, column)).text);
         }
         fputc('\n', stream);
     }

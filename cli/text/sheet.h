@@ -1,11 +1,11 @@
-/* Named figures, a row of them for each series, as a table, CSV, TSV or JSON. */
+/* Named fields, a row of them for each series, as a table, CSV, TSV or JSON. */
 #ifndef CLI_SHEET_H
 #define CLI_SHEET_H
 
 #include "bytes.h"
 #include "listing.h"
 
-struct figure {
+struct field {
     struct number_text name; /* of a percentile, its number */
     bool is_percentile;
     bool is_count;
@@ -13,9 +13,9 @@ struct figure {
     sparsehist_type type;
 };
 
-/* Zero is empty. Every row has the same figures, of which the first is the channel. */
+/* Zero is empty. Every row has the same fields, of which the first is the channel. */
 struct sheet {
-    struct bytes figures;
+    struct bytes fields;
     size_t rows;
     bool has_percentiles; /* JSON has an object for them, even if there are none */
 };
@@ -28,7 +28,7 @@ void sheet_add(struct sheet *sheet, const char *name, sparsehist_number value,
 void sheet_add_count(struct sheet *sheet, const char *name, uint64_t count);
 void sheet_add_real(struct sheet *sheet, const char *name, double value);
 
-/* Of a sheet that has rows, and whose `figures` have not failed. */
+/* Of a sheet that has rows, and whose `fields` have not failed. */
 void sheet_add_separated(struct buffered_writer *out, const struct sheet *sheet,
                          const struct listing *listing);
 void sheet_add_json(struct buffered_writer *out, const struct sheet *sheet);

@@ -16,7 +16,7 @@ static void add_series(struct sheet *sheet, const struct listing *listing,
 {
     sparsehist_type type = sparsehist_histogram_type(listing->histogram);
     sparsehist_statistics found = {.size = sizeof found};
-    sheet->figures.failed |= sparsehist_series_statistics(series, &found, NULL) != SPARSEHIST_OK;
+    sheet->fields.failed |= sparsehist_series_statistics(series, &found, NULL) != SPARSEHIST_OK;
     sheet_start_row(sheet, series);
     sheet_add_count(sheet, "count", series->total);
     sheet_add_count(sheet, "skipped", series->skipped);
@@ -38,16 +38,16 @@ static void add_series(struct sheet *sheet, const struct listing *listing,
     }
 }
 
-/* Free its figures whatever the result. */
+/* Free its fields whatever the result. */
 static bool fill_sheet(struct sheet *sheet, const struct listing *listing)
 {
     *sheet = (struct sheet){.has_percentiles = true};
     for (uint32_t i = 0; i < sparsehist_histogram_series_count(listing->histogram); i++)
         add_series(sheet, listing, sparsehist_histogram_series(listing->histogram, i));
-    return !sheet->figures.failed;
+    return !sheet->fields.failed;
 }
 
-static bool print_for_programs(FILE *stream, const struct listing *listing)
+static bool print_as_data(FILE *stream, const struct listing *listing)
 {
     struct sheet sheet;
     struct buffered_writer out;
@@ -63,11 +63,11 @@ static bool print_for_programs(FILE *stream, const struct listing *listing)
         sheet_add_separated(&out, &sheet, listing);
     }
     buffered_flush(&out);
-    bytes_free(&sheet.figures);
+    bytes_free(&sheet.fields);
     return is_filled;
 }
 
-static bool print_for_people(FILE *stream, const struct listing *listing)
+static bool print_as_table(FILE *stream, const struct listing *listing)
 {
     struct sheet sheet;
     bool is_filled = fill_sheet(&sheet, listing);
@@ -75,14 +75,14 @@ static bool print_for_people(FILE *stream, const struct listing *listing)
         print_table_title(stream, listing);
         sheet_print_table(stream, &sheet, listing);
     }
-    bytes_free(&sheet.figures);
+    bytes_free(&sheet.fields);
     return is_filled;
 }
 
 const struct text_format statistics_formats[] = {
-    {"table", print_for_people, SPARSEHIST_TEXT_JSON, false},
-    {"csv", print_for_programs, SPARSEHIST_TEXT_CSV, false},
-    {"tsv", print_for_programs, SPARSEHIST_TEXT_TSV, false},
-    {"json", print_for_programs, SPARSEHIST_TEXT_JSON, false},
+    {"table", print_as_table, SPARSEHIST_TEXT_JSON, false},
+    {"csv", print_as_data, SPARSEHIST_TEXT_CSV, false},
+    {"tsv", print_as_data, SPARSEHIST_TEXT_TSV, false},
+    {"json", print_as_data, SPARSEHIST_TEXT_JSON, false},
     {0},
 };

@@ -9,10 +9,10 @@
 #include "swatch.h"
 
 enum {
-    MOST_BARS = 32,
-    SHORTEST_BAR = 10,
-    LONGEST_BAR = 60,
-    MOST_COLUMNS = 8,
+    MAX_BARS = 32,
+    MIN_BAR_WIDTH = 10,
+    MAX_BAR_WIDTH = 60,
+    MAX_COLUMNS = 8,
     SWATCH_WIDTH = 6
 };
 
@@ -25,7 +25,7 @@ struct chart {
     struct swatches swatches;
     struct bars bars;
     uint32_t columns; /* that say which value: a colour's channels, a range's ends, or one */
-    int widths[MOST_COLUMNS];
+    int widths[MAX_COLUMNS];
     int count_width;
     uint64_t largest_count;
 };
@@ -87,7 +87,7 @@ static void measure(struct chart *chart)
 /* Prints the headings, and returns the room that is left for bars. */
 static int print_headings(const struct chart *chart)
 {
-    char line[(MOST_COLUMNS + 2) * (MAX_NUMBER_LENGTH + 2)];
+    char line[(MAX_COLUMNS + 2) * (MAX_NUMBER_LENGTH + 2)];
     int length = snprintf(line, sizeof line, "%*s", chart->has_swatches ? SWATCH_WIDTH : 0, "");
     for (uint32_t column = 0; column < chart->columns; column++)
         length += snprintf(line + length, sizeof line - (size_t)length, "  %*s",
@@ -97,7 +97,7 @@ static int print_headings(const struct chart *chart)
     print_styled(chart->stream, STYLE_FAINT, "%s", line);
     fputc('\n', chart->stream);
     int room = stream_columns(chart->stream) - length - 3;
-    return room < SHORTEST_BAR ? SHORTEST_BAR : room > LONGEST_BAR ? LONGEST_BAR : room;
+    return room < MIN_BAR_WIDTH ? MIN_BAR_WIDTH : room > MAX_BAR_WIDTH ? MAX_BAR_WIDTH : room;
 }
 
 /* In eighths of a character, and never so short that it vanishes. */
@@ -105,7 +105,7 @@ static void print_blocks(const struct chart *chart, uint64_t count, int room)
 {
     static const char *const blocks[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     int eighths = (int)(8 * room * ((double)count / (double)chart->largest_count));
-    char text[LONGEST_BAR * sizeof "█"];
+    char text[MAX_BAR_WIDTH * sizeof "█"];
     char *end = text;
     for (int left = eighths > 0 ? eighths : 1; left > 0; left -= 8)
         end = stpcpy(end, blocks[left < 8 ? left : 8]);
@@ -160,13 +160,13 @@ static bool choose_bars(struct chart *chart)
     if (options->bins)
         return bars_of_bins(&chart->bars, chart->series, sparsehist_histogram_type(histogram),
                             options->bins, options->range);
-    if (options->top || chart->series->distinct <= MOST_BARS)
+    if (options->top || chart->series->distinct <= MAX_BARS)
         return bars_of_rows(&chart->bars, chart->series, options->top);
     if (sparsehist_histogram_key(histogram) == SPARSEHIST_KEY_COLOR)
-        return bars_of_rows(&chart->bars, chart->series, MOST_BARS);
+        return bars_of_rows(&chart->bars, chart->series, MAX_BARS);
     chart->has_ranges = true;
     bool is_alone = sparsehist_histogram_series_count(histogram) == 1;
-    return bars_of_ranges(&chart->bars, chart->series, is_alone ? MOST_BARS : MOST_BARS / 2);
+    return bars_of_ranges(&chart->bars, chart->series, is_alone ? MAX_BARS : MAX_BARS / 2);
 }
 
 static bool print_chart(FILE *stream, const struct listing *listing,
@@ -223,7 +223,7 @@ bool print_table(FILE *stream, const struct listing *listing)
         if (!print_chart(stream, listing, series))
             return false;
         is_abridged |=
-            !listing->options->top && !listing->options->bins && series->distinct > MOST_BARS;
+            !listing->options->top && !listing->options->bins && series->distinct > MAX_BARS;
     }
     if (is_abridged) {
         fputc('\n', stream);

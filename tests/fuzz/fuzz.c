@@ -16,7 +16,7 @@
 #define CHOOSE(array, size) ((array)[(size) % (sizeof(array) / sizeof *(array))])
 
 enum {
-    MOST_WORDS = 32
+    MAX_WORDS = 32
 };
 
 /* The path of a file in memory that holds these bytes, until the next call. */
@@ -85,7 +85,7 @@ static void fuzz_histogram(struct bytes *file)
     run_on(file, CHOOSE(chosen, file->size));
 }
 
-/* The case must choose no file to read or write, and no card. */
+/* The case must choose no file to read or write, and no GPU. */
 static void confine(struct options *options, const char *image)
 {
     const char **files[] = {&options->mask, &options->to, &options->histogram};
@@ -115,18 +115,18 @@ static void fuzz_options(struct bytes *lines)
         &failure);
     bytes_free(&names);
 
-    char *words[MOST_WORDS + 1] = {0};
+    char *words[MAX_WORDS + 1] = {0};
     char *rest = (char *)lines->data;
-    for (size_t i = 0; i < MOST_WORDS && rest; i++)
+    for (size_t i = 0; i < MAX_WORDS && rest; i++)
         words[i] = strsep(&rest, "\n");
-    const char *inputs[MOST_WORDS];
+    const char *inputs[MAX_WORDS];
     const struct command *command = NULL;
     struct options options = {.inputs = inputs};
     failure = (struct failure){0};
     bool is_parsed = parse_arguments(words, &command, &options, &failure);
     if (is_parsed != (failure.status == STATUS_DONE))
         abort();
-    if (!is_parsed || !command || !(command->audience & FOR_FILES))
+    if (!is_parsed || !command || !(command->id & FOR_FILES))
         return;
     const char *image = CHOOSE(images, lines->size);
     confine(&options, as_file(image, strlen(image)));

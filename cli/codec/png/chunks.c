@@ -8,7 +8,7 @@
 #include <zlib.h>
 
 #define XMP_KEYWORD "XML:com.adobe.xmp"
-#define METRES_AN_INCH 0.0254
+#define METRES_PER_INCH 0.0254
 
 static bool is_one_of(const uint8_t name[4], const char *names)
 {
@@ -24,7 +24,7 @@ static void inflate_all(const uint8_t *data, size_t size, struct bytes *out)
 {
     z_stream stream = {.next_in = data, .avail_in = (uInt)size};
     int status = inflateInit(&stream);
-    while (status == Z_OK && out->size < PNG_LARGEST_CHUNK) {
+    while (status == Z_OK && out->size < PNG_MAX_CHUNK) {
         uint8_t part[1 << 14];
         stream.next_out = part;
         stream.avail_out = sizeof part;
@@ -167,15 +167,15 @@ static void add_profile(struct metadata *chunks, struct bytes profile)
     struct bytes data = {0};
     bytes_add(&data, name_and_method, sizeof name_and_method);
     uLongf size = compressBound(profile.size);
-    uint8_t *room = bytes_extend(&data, size);
-    data.failed = !room || compress(room, &size, profile.data, profile.size) != Z_OK;
+    uint8_t *buffer = bytes_extend(&data, size);
+    data.failed = !buffer || compress(buffer, &size, profile.data, profile.size) != Z_OK;
     data.size = data.failed ? 0 : sizeof name_and_method + size;
     add_chunk(chunks, "iCCP", &data);
 }
 
 static void add_resolution(struct metadata *chunks, struct resolution resolution)
 {
-    double factor = resolution.unit == RESUNIT_INCH ? 1 / METRES_AN_INCH
+    double factor = resolution.unit == RESUNIT_INCH ? 1 / METRES_PER_INCH
                     : resolution.unit == RESUNIT_CENTIMETER
                         ? 100
                         : 10000 / fmax(resolution.x, resolution.y);

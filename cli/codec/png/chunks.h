@@ -6,7 +6,7 @@
 #include "codec/codec.h"
 
 enum {
-    PNG_LARGEST_CHUNK = 64 << 20
+    PNG_MAX_CHUNK = 64 << 20
 };
 
 /* Keeps a chunk that will stay true, and notes what other formats can take from it. */

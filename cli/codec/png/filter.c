@@ -4,18 +4,18 @@
 
 #include "bytes.h"
 
-#define SPECIALISED static inline __attribute__((always_inline))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* For loops that the compiler vectorises. The loader picks the version. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-#define FOR_EACH_PROCESSOR __attribute__((target_clones("avx2", "default")))
+#define TARGET_CLONES __attribute__((target_clones("avx2", "default")))
 #else
-#define FOR_EACH_PROCESSOR
+#define TARGET_CLONES
 #endif
 
 /* Of left, up and their corner, the nearest to left + up - corner. The corner wins only if it lies
  * in the middle third between the other two, so comparing with that takes no distances. */
-SPECIALISED int16_t paeth(int16_t left, int16_t up, int16_t corner)
+ALWAYS_INLINE int16_t paeth(int16_t left, int16_t up, int16_t corner)
 {
     int16_t low = (int16_t)(left < up ? left : up);
     int16_t high = (int16_t)(left < up ? up : left);
@@ -24,7 +24,7 @@ SPECIALISED int16_t paeth(int16_t left, int16_t up, int16_t corner)
     return (int16_t)(bound <= low ? high : unless_high);
 }
 
-SPECIALISED uint8_t predict(enum png_filter filter, uint8_t left, uint8_t up, uint8_t corner)
+ALWAYS_INLINE uint8_t predict(enum png_filter filter, uint8_t left, uint8_t up, uint8_t corner)
 {
     return filter == FILTER_SUB       ? left
            : filter == FILTER_UP      ? up
@@ -32,7 +32,7 @@ SPECIALISED uint8_t predict(enum png_filter filter, uint8_t left, uint8_t up, ui
                                       : (uint8_t)paeth(left, up, corner);
 }
 
-SPECIALISED void subtract(enum png_filter filter, struct png_row row, uint8_t *restrict out)
+ALWAYS_INLINE void subtract(enum png_filter filter, struct png_row row, uint8_t *restrict out)
 {
     const uint8_t *bytes = row.bytes, *above = row.above;
     const size_t step = row.pixel_bytes;
@@ -42,8 +42,8 @@ SPECIALISED void subtract(enum png_filter filter, struct png_row row, uint8_t *r
         out[i] = (uint8_t)(bytes[i] - predict(filter, bytes[i - step], above[i], above[i - step]));
 }
 
-FOR_EACH_PROCESSOR static void filter_row(enum png_filter filter, struct png_row row,
-                                          uint8_t *restrict out)
+TARGET_CLONES static void filter_row(enum png_filter filter, struct png_row row,
+                                     uint8_t *restrict out)
 {
     if (filter == FILTER_SUB)
         subtract(FILTER_SUB, row, out);
@@ -69,63 +69,63 @@ typedef int16_t pixel __attribute__((vector_size(16)));
 #ifdef __SSE2__
 #include <emmintrin.h>
 
-SPECIALISED pixel load_pixel(const uint8_t *bytes)
+ALWAYS_INLINE pixel load_pixel(const uint8_t *bytes)
 {
     return (pixel)_mm_unpacklo_epi8(_mm_loadl_epi64((const void *)bytes), _mm_setzero_si128());
 }
 
-SPECIALISED void store_pixel(uint8_t *bytes, pixel value)
+ALWAYS_INLINE void store_pixel(uint8_t *bytes, pixel value)
 {
     _mm_storel_epi64((void *)bytes, _mm_packus_epi16((__m128i)value, (__m128i)value));
 }
 
-SPECIALISED pixel lesser(pixel a, pixel b)
+ALWAYS_INLINE pixel pixel_min(pixel a, pixel b)
 {
     return (pixel)_mm_min_epi16((__m128i)a, (__m128i)b);
 }
 
-SPECIALISED pixel greater(pixel a, pixel b)
+ALWAYS_INLINE pixel pixel_max(pixel a, pixel b)
 {
     return (pixel)_mm_max_epi16((__m128i)a, (__m128i)b);
 }
 #else
 typedef uint8_t narrow_pixel __attribute__((vector_size(8)));
 
-SPECIALISED pixel load_pixel(const uint8_t *bytes)
+ALWAYS_INLINE pixel load_pixel(const uint8_t *bytes)
 {
     narrow_pixel value;
     memcpy(&value, bytes, sizeof value);
     return __builtin_convertvector(value, pixel);
 }
 
-SPECIALISED void store_pixel(uint8_t *bytes, pixel value)
+ALWAYS_INLINE void store_pixel(uint8_t *bytes, pixel value)
 {
     narrow_pixel narrow = __builtin_convertvector(value, narrow_pixel);
     memcpy(bytes, &narrow, sizeof narrow);
 }
 
-SPECIALISED pixel lesser(pixel a, pixel b)
+ALWAYS_INLINE pixel pixel_min(pixel a, pixel b)
 {
     return b ^ ((a ^ b) & (a < b));
 }
 
-SPECIALISED pixel greater(pixel a, pixel b)
+ALWAYS_INLINE pixel pixel_max(pixel a, pixel b)
 {
     return a ^ ((a ^ b) & (a < b));
 }
 #endif
 
-SPECIALISED pixel paeth_of_pixels(pixel left, pixel up, pixel corner)
+ALWAYS_INLINE pixel paeth_of_pixels(pixel left, pixel up, pixel corner)
 {
-    pixel low = lesser(left, up);
-    pixel high = greater(left, up);
+    pixel low = pixel_min(left, up);
+    pixel high = pixel_max(left, up);
     pixel bound = (corner + corner + corner - up) - left;
     pixel unless_high = low ^ ((low ^ corner) & (high > bound));
     return high ^ ((high ^ unless_high) & (bound > low));
 }
 
 /* Each step does 8 bytes, of which those beyond the pixel are done again by the next. */
-SPECIALISED void add_to_pixels(enum png_filter filter, struct png_row row, uint8_t *restrict out)
+ALWAYS_INLINE void add_to_pixels(enum png_filter filter, struct png_row row, uint8_t *restrict out)
 {
     pixel left = {0};
     pixel corner = {0};
@@ -141,8 +141,8 @@ SPECIALISED void add_to_pixels(enum png_filter filter, struct png_row row, uint8
     }
 }
 
-FOR_EACH_PROCESSOR static void unfilter_row(enum png_filter filter, struct png_row row,
-                                            uint8_t *restrict out)
+TARGET_CLONES static void unfilter_row(enum png_filter filter, struct png_row row,
+                                       uint8_t *restrict out)
 {
     if (filter == FILTER_SUB) {
         add_to_pixels(FILTER_SUB, row, out);

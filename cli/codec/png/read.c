@@ -60,8 +60,8 @@ static int on_chunk(png_structp png, png_unknown_chunkp chunk)
     struct reader *reader = png_get_error_ptr(png);
     struct png_reading *state = reader->state;
     /* A profile has a checksum of its own. */
-    bool is_sound = !state->chunk_is_damaged || memcmp(chunk->name, "iCCP", 4) == 0;
-    if (is_sound && !reader->is_rereading)
+    bool is_valid = !state->chunk_is_damaged || memcmp(chunk->name, "iCCP", 4) == 0;
+    if (is_valid && !reader->is_rereading)
         png_take_chunk(reader, chunk->name, chunk->data, chunk->size);
     state->chunk_is_damaged = false;
     return chunk->name[0] >= 'a';
@@ -76,7 +76,7 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t size)
         memcpy(state->chunk_head, bytes, size);
 }
 
-static bool recognizes(const uint8_t *head, size_t size)
+static bool probe(const uint8_t *head, size_t size)
 {
     return size >= 4 && png_sig_cmp(head, 0, 4) == 0;
 }
@@ -149,7 +149,7 @@ static bool open_png(struct reader *reader)
 
     png_set_read_fn(state->png, input, read_bytes);
     png_set_user_limits(state->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_chunk_malloc_max(state->png, PNG_LARGEST_CHUNK);
+    png_set_chunk_malloc_max(state->png, PNG_MAX_CHUNK);
     /* Every chunk that the pixels do not need goes to on_chunk(). */
     png_set_keep_unknown_chunks(state->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_set_read_user_chunk_fn(state->png, NULL, on_chunk);
@@ -231,7 +231,7 @@ static bool decode_row(struct png_reading *state, const struct image *image, uin
     return true;
 }
 
-static bool decode_strip(struct reader *reader, struct strip strip)
+static bool decode_block(struct reader *reader, struct block block)
 {
     struct png_reading *state = reader->state;
     const struct image *image = reader_page(reader, 0);
@@ -239,24 +239,24 @@ static bool decode_strip(struct reader *reader, struct strip strip)
         return false;
     /* The stream puts each stored row at the start of its place. */
     if (state->stream &&
-        !png_stream_read(state->stream, strip.samples, image_row_bytes(image), strip.rows))
+        !png_stream_read(state->stream, block.samples, image_row_bytes(image), block.rows))
         return false;
-    for (size_t y = 0; y < strip.rows; y++) {
+    for (size_t y = 0; y < block.rows; y++) {
         if (!decode_row(state, image, (uint32_t)(reader->rows_read + y),
-                        strip.samples + y * image_row_bytes(image)))
+                        block.samples + y * image_row_bytes(image)))
             return false;
     }
-    if (!state->stream && reader->rows_read + strip.rows == image->height)
+    if (!state->stream && reader->rows_read + block.rows == image->height)
         png_read_end(state->png, state->info);
     return true;
 }
 
-static bool read_png(struct reader *reader, struct strip strip)
+static bool read_png(struct reader *reader, struct block block)
 {
     struct png_reading *state = reader->state;
     if (setjmp(png_jmpbuf(state->png)))
         return false;
-    return decode_strip(reader, strip);
+    return decode_block(reader, block);
 }
 
 static void close_png(struct reader *reader)
@@ -271,7 +271,7 @@ static void close_png(struct reader *reader)
 const struct decoder png_decoder = {
     .state_size = sizeof(struct png_reading),
     .has_late_metadata = true,
-    .recognizes = recognizes,
+    .probe = probe,
     .open = open_png,
     .read = read_png,
     .close = close_png,

@@ -12,7 +12,7 @@ enum {
     /* One piece is inflated while the one before it is unfiltered. */
     PIECE_BYTES = 1 << 20,
     INPUT_BYTES = 1 << 16,
-    LONGEST_CHUNK = INT32_MAX,
+    MAX_CHUNK = INT32_MAX,
 };
 
 struct piece {
@@ -70,7 +70,7 @@ static bool read_in_chunk(struct png_stream *stream, uint8_t *bytes, uint32_t si
 }
 
 /* Passes over what is left of it. A chunk that readers may skip may also be damaged. */
-static bool end_chunk(struct png_stream *stream, bool *is_sound)
+static bool end_chunk(struct png_stream *stream, bool *is_valid)
 {
     while (stream->left > 0) {
         if (!read_in_chunk(stream, stream->input, (uint32_t)min_u64(stream->left, INPUT_BYTES)))
@@ -79,8 +79,8 @@ static bool end_chunk(struct png_stream *stream, bool *is_sound)
     uint8_t stored[4];
     if (!input_read(stream->reader->input, stored, sizeof stored))
         return false;
-    *is_sound = number_load(stored, sizeof stored, true) == stream->crc;
-    return *is_sound || stream->name[0] >= 'a' || fail_corrupt(stream, "CRC error");
+    *is_valid = number_load(stored, sizeof stored, true) == stream->crc;
+    return *is_valid || stream->name[0] >= 'a' || fail_corrupt(stream, "CRC error");
 }
 
 static bool next_chunk(struct png_stream *stream)
@@ -94,7 +94,7 @@ static bool next_chunk(struct png_stream *stream)
     }
     uint64_t length = number_load(head, 4, true);
     start_chunk(stream, head + 4, (uint32_t)length);
-    return length <= LONGEST_CHUNK || fail_corrupt(stream, "bad length");
+    return length <= MAX_CHUNK || fail_corrupt(stream, "bad length");
 }
 
 static bool take_late_chunk(struct png_stream *stream)
@@ -105,16 +105,16 @@ static bool take_late_chunk(struct png_stream *stream)
     if (!is_known && stream->name[0] < 'a')
         return fail_corrupt(stream, "unhandled critical chunk");
     uint32_t size = is_known || reader->is_rereading ? 0 : stream->left;
-    if (size > PNG_LARGEST_CHUNK) {
+    if (size > PNG_MAX_CHUNK) {
         add_warning(reader->input->failure, reader->input->name,
                     "a chunk was left out: %.4s: chunk data is too large", stream->name);
         size = 0;
     }
     uint8_t *data = malloc((size_t)size + 1);
-    bool is_sound = false;
-    bool is_read = data ? read_in_chunk(stream, data, size) && end_chunk(stream, &is_sound)
+    bool is_valid = false;
+    bool is_read = data ? read_in_chunk(stream, data, size) && end_chunk(stream, &is_valid)
                         : reader_fail_memory(reader);
-    if (is_read && is_sound)
+    if (is_read && is_valid)
         png_take_chunk(reader, stream->name, data, size);
     free(data);
     return is_read;
@@ -144,11 +144,11 @@ static bool has_ended(const struct png_stream *stream)
     return stream->inflater.block_state == ISAL_BLOCK_FINISH;
 }
 
-/* Stops when the room is full, or the stream has ended. */
-static bool inflate_into(struct png_stream *stream, uint8_t *room, uint32_t size)
+/* Stops when the buffer is full, or the stream has ended. */
+static bool inflate_into(struct png_stream *stream, uint8_t *buffer, uint32_t size)
 {
     struct inflate_state *inflater = &stream->inflater;
-    inflater->next_out = room;
+    inflater->next_out = buffer;
     inflater->avail_out = size;
     for (;;) {
         int status = stream->has_input ? isal_inflate(inflater) : ISAL_DECOMP_OK;
@@ -203,7 +203,7 @@ struct step {
     size_t stride;
     uint64_t count;
     bool inflates;
-    bool is_sound;
+    bool is_valid;
 };
 
 static void unfilter_rows(const struct step *step)
@@ -229,7 +229,7 @@ static void take_step(void *data, size_t task)
 {
     struct step *step = data;
     if (task == 0 && step->inflates)
-        step->is_sound = inflate_piece(step->stream, &step->stream->next);
+        step->is_valid = inflate_piece(step->stream, &step->stream->next);
     else
         unfilter_rows(step);
 }
@@ -250,7 +250,7 @@ bool png_stream_read(struct png_stream *stream, uint8_t *rows, size_t stride, ui
                             stride,   min_u64(count, current->rows - current->rows_used),
                             inflates, true};
         worker_share(stream->reader->options.worker, 1 + inflates, take_step, &step);
-        if (!step.is_sound)
+        if (!step.is_valid)
             return false;
         current->rows_used += step.count;
         stream->rows_given += step.count;

@@ -18,7 +18,7 @@ enum {
 };
 
 /* Unfiltered rows need matches, which are slow. */
-#define LEAST_GAIN_UNFILTERED 1.08
+#define MIN_GAIN_UNFILTERED 1.08
 
 struct png_writing {
     struct bands bands;
@@ -63,9 +63,9 @@ static bool write_chunk(struct writer *writer, const void *name, const void *dat
     return is_written;
 }
 
-/* `room` holds two rows. The first `size` bytes of each row are filtered. */
+/* `buffer` holds two rows. The first `size` bytes of each row are filtered. */
 static void filter_rows(const struct image *image, const struct band *band, uint64_t first,
-                        uint64_t rows, size_t size, enum png_filter filter, uint8_t *room,
+                        uint64_t rows, size_t size, enum png_filter filter, uint8_t *buffer,
                         uint8_t *out)
 {
     const size_t row_bytes = image_row_bytes(image);
@@ -73,15 +73,15 @@ static void filter_rows(const struct image *image, const struct band *band, uint
     const uint8_t *samples = band->samples + first * row_bytes;
     const uint8_t *above = first > 0 ? samples - row_bytes : band->above;
     if (above)
-        png_copy_samples(above, size, is_16_bit, room + size);
+        png_copy_samples(above, size, is_16_bit, buffer + size);
     else
-        memset(room + size, 0, size);
-    struct png_row row = {room + size, NULL, size, image_pixel_bytes(image)};
+        memset(buffer + size, 0, size);
+    struct png_row row = {buffer + size, NULL, size, image_pixel_bytes(image)};
     for (uint64_t y = 0; y < rows; y++, samples += row_bytes, out += size + 1) {
         row.above = row.bytes;
-        row.bytes = is_16_bit ? room + y % 2 * size : samples;
+        row.bytes = is_16_bit ? buffer + y % 2 * size : samples;
         if (is_16_bit)
-            png_copy_samples(samples, size, true, room + y % 2 * size);
+            png_copy_samples(samples, size, true, buffer + y % 2 * size);
         *out = (uint8_t)filter;
         png_filter(filter, row, out + 1);
     }
@@ -89,7 +89,7 @@ static void filter_rows(const struct image *image, const struct band *band, uint
 
 /* From a trial on the middle of the band. */
 static enum png_filter choose_filter(const struct image *image, const struct band *band,
-                                     uint8_t *room, uint8_t *filtered)
+                                     uint8_t *buffer, uint8_t *filtered)
 {
     static const enum png_filter candidates[] = {FILTER_UP, FILTER_SUB, FILTER_NONE, FILTER_AVERAGE,
                                                  FILTER_PAETH};
@@ -97,13 +97,13 @@ static enum png_filter choose_filter(const struct image *image, const struct ban
                         image_pixel_bytes(image);
     const uint64_t rows = min_u64(band->rows, TRIAL_BYTES / size);
     enum png_filter best = FILTER_NONE;
-    size_t least_size = SIZE_MAX;
+    size_t min_size = SIZE_MAX;
     for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++) {
-        filter_rows(image, band, (band->rows - rows) / 2, rows, size, candidates[i], room,
+        filter_rows(image, band, (band->rows - rows) / 2, rows, size, candidates[i], buffer,
                     filtered);
         size_t estimate = deflate_estimate(filtered, rows * (size + 1));
-        if (estimate < least_size) {
-            least_size = estimate;
+        if (estimate < min_size) {
+            min_size = estimate;
             best = candidates[i];
         }
     }
@@ -113,27 +113,27 @@ static enum png_filter choose_filter(const struct image *image, const struct ban
 /* Equalizing scatters the few levels of grey over the range, so those may repeat better than their
  * differences do. */
 static struct deflate_method filter_band(const struct image *image, const struct band *band,
-                                         uint8_t *room, uint8_t *filtered)
+                                         uint8_t *buffer, uint8_t *filtered)
 {
     const size_t row_bytes = image_row_bytes(image);
-    enum png_filter filter = choose_filter(image, band, room, filtered);
-    filter_rows(image, band, 0, band->rows, row_bytes, filter, room, filtered);
+    enum png_filter filter = choose_filter(image, band, buffer, filtered);
+    filter_rows(image, band, 0, band->rows, row_bytes, filter, buffer, filtered);
     struct deflate_method method = deflate_try(filtered, band->rows * (row_bytes + 1));
     if (image_color_channels(image) > 1)
         return method;
     struct deflate_method unfiltered = deflate_try(band->samples, band->rows * row_bytes);
-    if (unfiltered.shrink * LEAST_GAIN_UNFILTERED >= method.shrink)
+    if (unfiltered.shrink * MIN_GAIN_UNFILTERED >= method.shrink)
         return method;
-    filter_rows(image, band, 0, band->rows, row_bytes, FILTER_NONE, room, filtered);
+    filter_rows(image, band, 0, band->rows, row_bytes, FILTER_NONE, buffer, filtered);
     return unfiltered;
 }
 
 static bool add_chunks(struct band *band, struct deflate_method method, const uint8_t *filtered,
                        size_t size)
 {
-    for (size_t done = 0; done < size; done += DEFLATE_LARGEST_PIECE) {
-        size_t piece = min_u64(size - done, DEFLATE_LARGEST_PIECE);
-        if (!band_reserve(band, deflate_room(piece) + CHUNK_FRAME))
+    for (size_t done = 0; done < size; done += DEFLATE_MAX_PIECE) {
+        size_t piece = min_u64(size - done, DEFLATE_MAX_PIECE);
+        if (!band_reserve(band, deflate_bound(piece) + CHUNK_FRAME))
             return false;
         size_t packed =
             deflate_piece(method, filtered + done, piece, band->bytes + band->size + CHUNK_HEAD);
@@ -150,15 +150,15 @@ static bool encode_band(const struct writer *writer, struct band *band)
     const struct image *image = &writer->image;
     const size_t row_bytes = image_row_bytes(image);
     const size_t size = band->rows * (row_bytes + 1);
-    uint8_t *room = malloc(2 * row_bytes + size);
-    bool is_done = room != NULL;
+    uint8_t *buffer = malloc(2 * row_bytes + size);
+    bool is_done = buffer != NULL;
     if (is_done) {
-        uint8_t *filtered = room + 2 * row_bytes;
-        struct deflate_method method = filter_band(image, band, room, filtered);
+        uint8_t *filtered = buffer + 2 * row_bytes;
+        struct deflate_method method = filter_band(image, band, buffer, filtered);
         band->checksum = isal_adler32(1, filtered, size);
         is_done = add_chunks(band, method, filtered, size);
     }
-    free(room);
+    free(buffer);
     return is_done;
 }
 
@@ -196,9 +196,9 @@ static bool start_page(struct writer *writer)
     return is_written && write_chunk(writer, "IDAT", ZLIB_HEAD, ZLIB_HEAD_BYTES);
 }
 
-static bool write_png(struct writer *writer, struct strip strip)
+static bool write_png(struct writer *writer, struct block block)
 {
-    return bands_write(&((struct png_writing *)writer->state)->bands, writer, strip);
+    return bands_write(&((struct png_writing *)writer->state)->bands, writer, block);
 }
 
 static bool finish_png(struct writer *writer)

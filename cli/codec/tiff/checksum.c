@@ -11,14 +11,14 @@ static bool matches_checksum(struct tiff_handle *handle, const struct tiff_layou
                              uint64_t end, const uint8_t *pixels, size_t rows)
 {
     size_t row_bytes = tiff_chunk_row_bytes(layout);
-    uint8_t *room = malloc(2 * row_bytes);
+    uint8_t *buffer = malloc(2 * row_bytes);
     uint32_t sum = 1;
-    for (size_t y = 0; room && y < rows; y++) {
+    for (size_t y = 0; buffer && y < rows; y++) {
         tiff_predict_row(layout, TIFFIsByteSwapped(handle->tiff), pixels + y * row_bytes,
-                         room + row_bytes, room);
-        sum = isal_adler32(sum, room, row_bytes);
+                         buffer + row_bytes, buffer);
+        sum = isal_adler32(sum, buffer, row_bytes);
     }
-    free(room);
+    free(buffer);
     uint8_t stored[4];
     return input_read_at(handle->input, end - sizeof stored, stored, sizeof stored) &&
            sum == number_load(stored, sizeof stored, true);

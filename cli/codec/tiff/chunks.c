@@ -7,7 +7,7 @@
 #include "unpack.h"
 
 enum {
-    MOST_QUEUED_BYTES = 8 << 20
+    MAX_QUEUED_BYTES = 8 << 20
 };
 
 /* A tile is padded. */
@@ -26,7 +26,7 @@ static void cut_out(const struct image *image, const struct tiff_chunk *chunk, u
     if (is_mask || pixels < layout->chunk_width || chunk->band.rows < stored_rows(chunk))
         memset(samples, 0, row_bytes * stored_rows(chunk));
     for (size_t y = 0; y < chunk->band.rows; y++) {
-        struct strip from = strip_part(image, chunk->band, y, 1);
+        struct block from = block_part(image, chunk->band, y, 1);
         uint8_t *to = samples + y * row_bytes;
         for (size_t i = 0; is_mask && i < pixels; i++)
             to[i / 8] |= (uint8_t)((from.mask[chunk->x + i] != 0) << (7 - i % 8));
@@ -54,9 +54,9 @@ static bool write_chunk(void *data, size_t index)
     struct writer *writer = queue->writer;
     struct tiff_chunk *chunk = &queue->chunks[index];
     struct tiff_stored *stored = &chunk->stored;
-    if (*stored->complaint)
+    if (*stored->message)
         return fail(writer->failure, writer->output->name, "cannot write TIFF: %s",
-                    stored->complaint);
+                    stored->message);
     if (!stored->bytes)
         return writer_fail_memory(writer);
     *chunk->size = stored->size;
@@ -84,6 +84,6 @@ bool tiff_queue_add(struct tiff_queue *queue, struct tiff_chunk chunk)
 {
     queue->chunks[queue->count++] = chunk;
     queue->bytes += stored_rows(&chunk) * tiff_chunk_row_bytes(chunk.layout);
-    return (queue->count < CHUNKS_AT_ONCE && queue->bytes < MOST_QUEUED_BYTES) ||
+    return (queue->count < CHUNKS_AT_ONCE && queue->bytes < MAX_QUEUED_BYTES) ||
            tiff_queue_flush(queue);
 }

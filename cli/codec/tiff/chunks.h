@@ -6,7 +6,7 @@
 
 struct tiff_chunk {
     const struct tiff_layout *layout;
-    struct strip band; /* the rows that it is a part of */
+    struct block band; /* the rows that it is a part of */
     size_t first_byte; /* of its samples in a pixel */
     size_t x;
     uint64_t *offset; /* 0 until it is written, unless its place is reserved */

@@ -60,14 +60,14 @@ static const char *what_it_takes(const struct tiff_layout *layout)
 {
     sparsehist_type type = tiff_sample_type(layout);
     unsigned samples = tiff_chunk_samples(layout);
-    uint32_t longest_side = (uint32_t)max_u64(layout->chunk_width, layout->chunk_height);
+    uint32_t max_side = (uint32_t)max_u64(layout->chunk_width, layout->chunk_height);
     switch (layout->compression) {
     case COMPRESSION_JPEG:
-        return type == SPARSEHIST_U8 && (samples == 1 || samples == 3) && longest_side <= 65500
+        return type == SPARSEHIST_U8 && (samples == 1 || samples == 3) && max_side <= 65500
                    ? NULL
                    : "u8 grey or RGB, up to 65500 pixels wide";
     case COMPRESSION_WEBP: /* which would change the colours under transparent pixels */
-        return type == SPARSEHIST_U8 && samples == 3 && longest_side <= 16383
+        return type == SPARSEHIST_U8 && samples == 3 && max_side <= 16383
                    ? NULL
                    : "u8 RGB without alpha, up to 16383 pixels wide";
     case COMPRESSION_LERC: /* which can mark only whole pixels as NaN */
@@ -153,8 +153,8 @@ on_error(TIFF *tiff, void *user, const char *module, const char *format, va_list
 {
     (void)tiff, (void)module;
     const struct sink *sink = user;
-    if (sink && sink->stored && !*sink->result->complaint)
-        vsnprintf(sink->result->complaint, sizeof sink->result->complaint, format, arguments);
+    if (sink && sink->stored && !*sink->result->message)
+        vsnprintf(sink->result->message, sizeof sink->result->message, format, arguments);
     return 1;
 }
 
@@ -222,8 +222,8 @@ static size_t deflate_whole(const uint8_t *bytes, size_t size, uint8_t *out)
     struct deflate_method method = deflate_try(bytes, size);
     size_t end = ZLIB_HEAD_BYTES;
     memcpy(out, ZLIB_HEAD, end);
-    for (size_t done = 0; done < size; done += DEFLATE_LARGEST_PIECE) {
-        size_t piece = min_u64(size - done, DEFLATE_LARGEST_PIECE);
+    for (size_t done = 0; done < size; done += DEFLATE_MAX_PIECE) {
+        size_t piece = min_u64(size - done, DEFLATE_MAX_PIECE);
         size_t packed = deflate_piece(method, bytes + done, piece, out + end);
         if (packed == 0)
             return 0;
@@ -239,17 +239,18 @@ static void store_deflated(const struct tiff_layout *layout, bool is_swapped, ui
 {
     const size_t row_bytes = tiff_chunk_row_bytes(layout);
     const size_t size = rows * row_bytes;
-    uint8_t *room = malloc(2 * row_bytes);
-    uint8_t *out = malloc(divide_up(size, DEFLATE_LARGEST_PIECE) *
-                              deflate_room(min_u64(size, DEFLATE_LARGEST_PIECE)) +
+    uint8_t *buffer = malloc(2 * row_bytes);
+    uint8_t *out = malloc(divide_up(size, DEFLATE_MAX_PIECE) *
+                              deflate_bound(min_u64(size, DEFLATE_MAX_PIECE)) +
                           ZLIB_HEAD_BYTES + ZLIB_TAIL_BYTES);
-    for (uint8_t *row = samples; room && row < samples + size; row += row_bytes)
-        tiff_predict_row(layout, is_swapped, memcpy(room, row, row_bytes), room + row_bytes, row);
-    stored->size = room && out ? deflate_whole(samples, size, out) : 0;
+    for (uint8_t *row = samples; buffer && row < samples + size; row += row_bytes)
+        tiff_predict_row(layout, is_swapped, memcpy(buffer, row, row_bytes), buffer + row_bytes,
+                         row);
+    stored->size = buffer && out ? deflate_whole(samples, size, out) : 0;
     stored->bytes = stored->size ? out : NULL;
     if (!stored->bytes)
         free(out);
-    free(room);
+    free(buffer);
 }
 
 void tiff_store(const struct tiff_layout *layout, bool is_big_endian, unsigned quality,

@@ -24,7 +24,7 @@ void tiff_describe_compression(const struct tiff_layout *layout, struct tags *ta
 struct tiff_stored {
     uint8_t *bytes; /* to be freed; NULL after a failure */
     size_t size;
-    char complaint[128]; /* empty if memory was short */
+    char message[128]; /* empty if memory was short */
 };
 
 /* Takes over `samples`, which are `rows` rows from malloc(). Any thread may call it. */

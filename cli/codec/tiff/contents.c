@@ -106,14 +106,14 @@ static bool check_sub_directories(const struct tiff_contents *contents, struct r
 static bool walk_directories(struct tiff_contents *contents, struct reader *reader, uint64_t offset,
                              bool takes_overviews)
 {
-    /* A chain that loops comes back to the landmark, which moves ever more rarely. */
-    uint64_t landmark = 0;
+    /* A chain that loops comes back to the checkpoint, which moves ever more rarely. */
+    uint64_t checkpoint = 0;
     uint64_t kept = 0;
     bytes_free(&contents->new_numbers);
     for (uint64_t step = 1; offset != 0; step++) {
-        if (offset == landmark)
+        if (offset == checkpoint)
             return reader_fail(reader, "corrupt TIFF: its directories form a loop");
-        landmark = (step & (step - 1)) == 0 ? offset : landmark;
+        checkpoint = (step & (step - 1)) == 0 ? offset : checkpoint;
         struct ifd ifd;
         bool is_read = read_ifd(contents, offset, tells_role, &ifd);
         if (is_read && takes_overviews && tags_find(&ifd.tags, TIFFTAG_SUBIFD))

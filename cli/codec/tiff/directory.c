@@ -79,7 +79,7 @@ static bool check_support(struct reader *reader, TIFF *tiff, const struct tiff_l
     return true;
 }
 
-static bool settle_ycbcr(struct reader *reader, TIFF *tiff, struct tiff_directory *directory)
+static bool resolve_ycbcr(struct reader *reader, TIFF *tiff, struct tiff_directory *directory)
 {
     struct tiff_layout *layout = &directory->layout;
     if (layout->photometric != PHOTOMETRIC_YCBCR)
@@ -93,10 +93,10 @@ static bool settle_ycbcr(struct reader *reader, TIFF *tiff, struct tiff_director
         layout->photometric = PHOTOMETRIC_RGB;
         return true;
     }
-    uint16_t across;
-    uint16_t down;
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
-    return (across == 1 && down == 1) ||
+    uint16_t x;
+    uint16_t y;
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_YCBCRSUBSAMPLING, &x, &y);
+    return (x == 1 && y == 1) ||
            reader_fail(reader, "subsampled YCbCr is supported only as three 8-bit samples");
 }
 
@@ -182,7 +182,7 @@ bool tiff_directory_read(struct reader *reader, uint64_t offset, struct tiff_dir
                              short_field(tiff, TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK &&
                              directory->layout.samples - directory->extra_samples == 4;
         is_read = check_support(reader, tiff, &directory->layout) &&
-                  settle_ycbcr(reader, tiff, directory) && check_chunks(reader, tiff, directory);
+                  resolve_ycbcr(reader, tiff, directory) && check_chunks(reader, tiff, directory);
     }
     tiff_handle_close(&handle);
     return is_read;

@@ -35,7 +35,7 @@ static inline uint64_t tiff_chunk_row_bytes(const struct tiff_layout *layout)
     return divide_up((uint64_t)layout->chunk_width * tiff_chunk_samples(layout) * layout->bits, 8);
 }
 
-static inline uint64_t tiff_chunks_across(const struct tiff_layout *layout)
+static inline uint64_t tiff_chunk_columns(const struct tiff_layout *layout)
 {
     return divide_up(layout->width, layout->chunk_width);
 }
@@ -45,7 +45,7 @@ static inline uint64_t tiff_chunk_number(const struct tiff_layout *layout, uint3
                                          uint64_t band, uint64_t column)
 {
     uint64_t bands = divide_up(layout->height, layout->chunk_height);
-    return (plane * bands + band) * tiff_chunks_across(layout) + column;
+    return (plane * bands + band) * tiff_chunk_columns(layout) + column;
 }
 
 struct tiff_directory {

@@ -10,7 +10,7 @@ static tmsize_t read_bytes(thandle_t user, void *bytes, tmsize_t wanted)
     uint64_t offset = saturating_sum(handle->position, handle->shift);
     uint64_t left = offset < handle->input->size ? handle->input->size - offset : 0;
     size_t size = min_u64((uint64_t)wanted, left);
-    handle->ran_short |= size < (size_t)wanted;
+    handle->hit_end |= size < (size_t)wanted;
     if (size > 0 && !input_read_at(handle->input, offset, bytes, size))
         return -1;
     handle->position += size;
@@ -64,8 +64,8 @@ on_error(TIFF *tiff, void *user, const char *module, const char *format, va_list
 {
     (void)tiff, (void)module;
     struct tiff_handle *handle = user;
-    if (!*handle->complaint)
-        vsnprintf(handle->complaint, sizeof handle->complaint, format, arguments);
+    if (!*handle->message)
+        vsnprintf(handle->message, sizeof handle->message, format, arguments);
     return 1;
 }
 
@@ -86,21 +86,21 @@ on_warning(TIFF *tiff, void *user, const char *module, const char *format, va_li
 {
     (void)tiff, (void)module;
     struct tiff_handle *handle = user;
-    char warning[sizeof handle->complaint];
+    char warning[sizeof handle->message];
     vsnprintf(warning, sizeof warning, format, arguments);
-    if (handle->is_decoding && !*handle->complaint && tells_of_damage(warning))
-        memcpy(handle->complaint, warning, sizeof warning);
+    if (handle->is_decoding && !*handle->message && tells_of_damage(warning))
+        memcpy(handle->message, warning, sizeof warning);
     return 1;
 }
 
 bool tiff_handle_check(struct tiff_handle *handle, bool succeeded)
 {
     struct input *input = handle->input;
-    if (succeeded && !(handle->is_decoding && *handle->complaint))
+    if (succeeded && !(handle->is_decoding && *handle->message))
         return true;
-    if (handle->ran_short)
+    if (handle->hit_end)
         return input_fail_truncated(input);
-    const char *reason = handle->complaint + strspn(handle->complaint, ": ");
+    const char *reason = handle->message + strspn(handle->message, ": ");
     return fail(input->failure, input->name, "cannot read this TIFF: %s",
                 *reason ? reason : "its pixels do not decode");
 }
@@ -120,8 +120,8 @@ bool tiff_handle_open(struct tiff_handle *handle, uint64_t directory_offset)
                            handle->tiff && TIFFSetSubDirectory(handle->tiff, directory_offset)))
         return false;
     /* What it said of tags that it then did without is no reason to stop. */
-    *handle->complaint = '\0';
-    handle->ran_short = false;
+    *handle->message = '\0';
+    handle->hit_end = false;
     return true;
 }
 

@@ -15,8 +15,8 @@ struct tiff_handle {
     uint64_t position;
     uint64_t shift; /* added to the offsets of pixels */
     bool is_decoding;
-    bool ran_short;
-    char complaint[256]; /* the first that matters */
+    bool hit_end;
+    char message[256]; /* the first that matters */
 };
 
 /* Set `input` and `map` first. Close the handle whatever the result. */

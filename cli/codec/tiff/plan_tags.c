@@ -7,14 +7,14 @@
 #include "meta/ome.h"
 #include "plan.h"
 
-static void describe_extra_samples(const struct writer *writer, const struct tiff_plan *plan,
+static void describe_extra_samples(const struct writer *writer, const struct tiff_target *target,
                                    struct tags *tags)
 {
     const struct image *image = &writer->image;
     uint16_t alpha = image->is_premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
-    for (uint32_t sample = tiff_named_samples(plan->layout.photometric, plan->origin);
-         sample < plan->layout.samples; sample++) {
-        bool is_alpha = image->has_alpha && sample == tiff_plan_alpha_sample(writer);
+    for (uint32_t sample = tiff_named_samples(target->layout.photometric, target->origin);
+         sample < target->layout.samples; sample++) {
+        bool is_alpha = image->has_alpha && sample == tiff_target_alpha_sample(writer);
         tags_append(tags, TIFFTAG_EXTRASAMPLES, TIFF_SHORT,
                     is_alpha ? alpha : EXTRASAMPLE_UNSPECIFIED);
     }
@@ -39,49 +39,51 @@ static void describe_layout(const struct tiff_layout *layout, struct tags *tags)
     tiff_describe_compression(layout, tags);
 }
 
-static bool has_shape_of_origin(const struct writer *writer, const struct tiff_plan *plan)
+static bool has_shape_of_origin(const struct writer *writer, const struct tiff_target *target)
 {
-    const struct tiff_directory *origin = plan->origin;
-    return origin && !tiff_plan_is_part(writer) && origin->layout.samples == plan->layout.samples &&
-           origin->layout.is_planar == plan->layout.is_planar &&
+    const struct tiff_directory *origin = target->origin;
+    return origin && !tiff_target_is_part(writer) &&
+           origin->layout.samples == target->layout.samples &&
+           origin->layout.is_planar == target->layout.is_planar &&
            tiff_contents_of(writer->origin)->kind == STACK_PLAIN;
 }
 
 /* Then the input's item goes on declaring it, and no tag is added. */
-static bool keeps_nodata_item(const struct writer *writer, const struct tiff_plan *plan)
+static bool keeps_nodata_item(const struct writer *writer, const struct tiff_target *target)
 {
-    const struct tiff_directory *origin = plan->origin;
+    const struct tiff_directory *origin = target->origin;
     return origin && origin->nodata_is_item && !writer->options.strips_metadata &&
            origin->nodata.kind == writer->image.nodata.kind &&
            origin->nodata.as.u == writer->image.nodata.as.u;
 }
 
-static void drop_stale_tags(const struct writer *writer, const struct tiff_plan *plan,
+static void drop_stale_tags(const struct writer *writer, const struct tiff_target *target,
                             struct tags *tags)
 {
     const char *description = tags_text(tags, TIFFTAG_IMAGEDESCRIPTION);
     if (imagej_describes(description) || ome_describes(description) ||
-        (tifffile_describes(description) && !has_shape_of_origin(writer, plan)))
+        (tifffile_describes(description) && !has_shape_of_origin(writer, target)))
         tags_remove(tags, TIFFTAG_IMAGEDESCRIPTION);
     tags_remove(tags, TAG_IMAGEJ_SIZES);
     tags_remove(tags, TAG_IMAGEJ_METADATA);
-    if (tiff_plan_is_part(writer))
+    if (tiff_target_is_part(writer))
         tags_remove(tags, TIFFTAG_PAGENUMBER);
-    gdal_drop_stale_items(tags, writer->options.changed_channels, keeps_nodata_item(writer, plan));
+    gdal_drop_stale_items(tags, writer->options.changed_channels,
+                          keeps_nodata_item(writer, target));
     /* Beside grey samples a colour map only says how to display them, and so stays. */
-    if (!plan->origin || plan->origin->layout.photometric == PHOTOMETRIC_PALETTE)
+    if (!target->origin || target->origin->layout.photometric == PHOTOMETRIC_PALETTE)
         tags_remove(tags, TIFFTAG_COLORMAP);
 }
 
-static bool copy_metadata(const struct writer *writer, const struct tiff_plan *plan,
+static bool copy_metadata(const struct writer *writer, const struct tiff_target *target,
                           struct tags *tags)
 {
     struct metadata own = {0};
-    bool is_read =
-        !plan->origin || tiff_read_metadata(tiff_contents_of(writer->origin), plan->origin, &own);
+    bool is_read = !target->origin ||
+                   tiff_read_metadata(tiff_contents_of(writer->origin), target->origin, &own);
     struct tags kept = {0};
-    tags_copy(&kept, plan->origin ? &own.tags : &writer->metadata->tags, NULL);
-    drop_stale_tags(writer, plan, &kept);
+    tags_copy(&kept, target->origin ? &own.tags : &writer->metadata->tags, NULL);
+    drop_stale_tags(writer, target, &kept);
     /* The structure comes last, in case a file misuses one of its tags. */
     tags_copy(&kept, tags, NULL);
     tags_free(tags);
@@ -90,36 +92,37 @@ static bool copy_metadata(const struct writer *writer, const struct tiff_plan *p
     return is_read;
 }
 
-bool tiff_plan_tags(const struct writer *writer, const struct tiff_plan *plan, struct tags *tags)
+bool tiff_target_tags(const struct writer *writer, const struct tiff_target *target,
+                      struct tags *tags)
 {
-    describe_layout(&plan->layout, tags);
-    if (plan->layout.photometric == PHOTOMETRIC_MASK) {
+    describe_layout(&target->layout, tags);
+    if (target->layout.photometric == PHOTOMETRIC_MASK) {
         tags_append(tags, TIFFTAG_SUBFILETYPE, TIFF_LONG, FILETYPE_MASK);
         return true;
     }
-    describe_extra_samples(writer, plan, tags);
+    describe_extra_samples(writer, target, tags);
     sparsehist_number nodata =
-        keeps_nodata_item(writer, plan) ? (sparsehist_number){0} : writer->image.nodata;
+        keeps_nodata_item(writer, target) ? (sparsehist_number){0} : writer->image.nodata;
     if (nodata.kind == SPARSEHIST_NUMBER_FLOAT && isnan(nodata.as.f))
         tags_set_text(tags, TAG_GDAL_NODATA, "nan");
     else if (nodata.kind != SPARSEHIST_NUMBER_NONE)
         tags_set_text(tags, TAG_GDAL_NODATA, number_as_text(nodata, SPARSEHIST_F64).text);
-    return writer->options.strips_metadata || copy_metadata(writer, plan, tags);
+    return writer->options.strips_metadata || copy_metadata(writer, target, tags);
 }
 
-void tiff_plan_stack_tags(const struct writer *writer, struct tags *tags)
+void tiff_target_stack_tags(const struct writer *writer, struct tags *tags)
 {
     const struct tiff_contents *contents = tiff_contents_of(writer->origin);
-    if (!tiff_plan_keeps_stack(writer)) {
+    if (!tiff_target_keeps_stack(writer)) {
         if (contents && contents->kind == STACK_OME && !writer->options.strips_metadata)
             add_warning(writer->failure, writer->output->name,
                         "the OME description does not fit these pages alone, and is left out");
         return;
     }
     struct stack_change change = {writer->options.type,
-                                  tiff_plan_is_part(writer),
+                                  tiff_target_is_part(writer),
                                   writer->options.page_count,
-                                  tiff_plan_members(writer, writer->origin_page),
+                                  tiff_target_members(writer, writer->origin_page),
                                   (const uint64_t *)contents->new_numbers.data,
                                   contents->new_numbers.size / sizeof(uint64_t)};
     struct tags stack = {0};

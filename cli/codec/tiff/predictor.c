@@ -25,16 +25,16 @@ static void subtract_neighbours(const void *from, void *restrict to, size_t coun
 }
 
 void tiff_predict_row(const struct tiff_layout *layout, bool is_swapped, const uint8_t *row,
-                      uint8_t *room, uint8_t *out)
+                      uint8_t *buffer, uint8_t *out)
 {
     size_t bytes = tiff_chunk_row_bytes(layout);
     size_t size = max_u64(layout->bits / 8, 1);
     size_t count = bytes / size;
     if (layout->predictor == PREDICTOR_FLOATINGPOINT) {
         for (size_t byte = 0; byte < size; byte++)
-            copy_strided(row + (IS_BIG_ENDIAN ? byte : size - 1 - byte), size, room + byte * count,
-                         1, count, 1);
-        subtract_neighbours(room, out, bytes, tiff_chunk_samples(layout), 1);
+            copy_strided(row + (IS_BIG_ENDIAN ? byte : size - 1 - byte), size,
+                         buffer + byte * count, 1, count, 1);
+        subtract_neighbours(buffer, out, bytes, tiff_chunk_samples(layout), 1);
         return;
     }
     if (layout->predictor == PREDICTOR_HORIZONTAL)

@@ -4,9 +4,9 @@
 
 #include "directory.h"
 
-/* Applies the predictor, and turns the samples round if the file `is_swapped`. `room` holds a row.
- * All three are aligned for the samples. */
+/* Applies the predictor, and turns the samples round if the file `is_swapped`. `buffer` holds a
+ * row. All three are aligned for the samples. */
 void tiff_predict_row(const struct tiff_layout *layout, bool is_swapped, const uint8_t *row,
-                      uint8_t *room, uint8_t *out);
+                      uint8_t *buffer, uint8_t *out);
 
 #endif

@@ -20,7 +20,7 @@ struct tiff_reading {
     uint8_t *stored_row;    /* for indices, or for the mask's samples */
 };
 
-static bool recognizes(const uint8_t *head, size_t size)
+static bool probe(const uint8_t *head, size_t size)
 {
     return size >= 4 && (memcmp(head, "II*\0", 4) == 0 || memcmp(head, "MM\0*", 4) == 0 ||
                          memcmp(head, "II+\0", 4) == 0 || memcmp(head, "MM\0+", 4) == 0);
@@ -113,8 +113,8 @@ static bool add_channels(struct reader *reader, uint64_t page, struct image *ima
         image->channels += other.channels;
         image->model = MODEL_BANDS;
         image->has_alpha = image->is_premultiplied = false;
-        if (image->channels > MOST_CHANNELS)
-            return reader_fail(reader, "more than %d channels are not supported", MOST_CHANNELS);
+        if (image->channels > MAX_CHANNELS)
+            return reader_fail(reader, "more than %d channels are not supported", MAX_CHANNELS);
     }
     return true;
 }
@@ -246,23 +246,23 @@ static bool read_mask(struct tiff_reading *state, size_t width, uint8_t *marks)
     return true;
 }
 
-static bool read_tiff(struct reader *reader, struct strip strip)
+static bool read_tiff(struct reader *reader, struct block block)
 {
     struct tiff_reading *state = reader->state;
     const struct image *image = reader_page(reader, reader->page);
     bool is_plain =
         state->member_count == 1 && !state->palette.entries && tiff_rows_are_plain(state->members);
-    if (is_plain && !tiff_rows_read_plain(state->members, strip.samples, strip.rows))
+    if (is_plain && !tiff_rows_read_plain(state->members, block.samples, block.rows))
         return false;
-    for (uint64_t y = 0; y < strip.rows; y++) {
-        struct strip row = strip_part(image, strip, y, 1);
+    for (uint64_t y = 0; y < block.rows; y++) {
+        struct block row = block_part(image, block, y, 1);
         if ((!is_plain && !read_samples(state, image, row.samples)) ||
             (image->has_mask && !read_mask(state, image->width, row.mask)))
             return false;
     }
     if (image->has_alpha && !state->palette.entries)
-        move_sample(image, strip, state->members->directory->alpha_sample, image->channels - 1);
-    if (reader->rows_read + strip.rows == image->height)
+        move_sample(image, block, state->members->directory->alpha_sample, image->channels - 1);
+    if (reader->rows_read + block.rows == image->height)
         end_page(state);
     return true;
 }
@@ -284,7 +284,7 @@ static void close_tiff(struct reader *reader)
 
 const struct decoder tiff_decoder = {
     .state_size = sizeof(struct tiff_reading),
-    .recognizes = recognizes,
+    .probe = probe,
     .open = open_tiff,
     .start_page = start_page,
     .read = read_tiff,

@@ -10,16 +10,16 @@
 
 enum {
     /* Strips that would take more are decoded a row at a time, which is slower. */
-    LARGEST_BANDS = 16 << 20,
+    MAX_BANDS_BYTES = 16 << 20,
     /* Smaller bands are decoded several at once, so that threads can share their chunks. */
     BYTES_AT_ONCE = 4 << 20,
-    LEAST_BYTES_A_LANE = 1 << 18,
-    MOST_LANES = 16
+    MIN_BYTES_PER_SLOT = 1 << 18,
+    MAX_SLOTS = 16
 };
 
 /* A thread's own way into the file. It reports nothing: a chunk that it fails on is decoded again
  * by the first handle, so that errors do not depend on the threads. */
-struct tiff_lane {
+struct tiff_slot {
     struct input input;
     struct failure failure;
     struct tiff_handle handle;
@@ -28,7 +28,7 @@ struct tiff_lane {
 
 static uint64_t chunks_in_band(const struct tiff_layout *layout)
 {
-    return tiff_planes(layout) * tiff_chunks_across(layout);
+    return tiff_planes(layout) * tiff_chunk_columns(layout);
 }
 
 static uint64_t band_bytes(const struct tiff_layout *layout)
@@ -43,7 +43,7 @@ static bool reads_by_scanline(const struct tiff_directory *directory, uint64_t s
     const struct tiff_layout *layout = &directory->layout;
     return !layout->is_tiled && !directory->needs_conversion && directory->shift == 0 &&
            layout->chunk_height > 1 && layout->compression != COMPRESSION_JBIG &&
-           band_bytes(layout) > LARGEST_BANDS / siblings;
+           band_bytes(layout) > MAX_BANDS_BYTES / siblings;
 }
 
 /* Uncompressed rows are read from the file, and need no decoder of their own for each plane. */
@@ -66,7 +66,7 @@ static struct tiff_layout layout_of_band(const struct tiff_directory *directory,
 }
 
 /* Old JPEG can only be decoded in order. */
-static bool suits_lanes(const struct tiff_directory *directory, uint64_t siblings)
+static bool suits_slots(const struct tiff_directory *directory, uint64_t siblings)
 {
     uint16_t compression = directory->layout.compression;
     return compression != COMPRESSION_NONE && compression != COMPRESSION_OJPEG &&
@@ -77,7 +77,7 @@ static uint32_t bands_at_once(const struct reader *reader, const struct tiff_dir
                               uint64_t siblings)
 {
     const struct tiff_layout *layout = &directory->layout;
-    if (!suits_lanes(directory, siblings))
+    if (!suits_slots(directory, siblings))
         return 1;
     uint64_t bytes = min_u64(BYTES_AT_ONCE, worker_memory_limit(reader->options.worker) / 16);
     return (uint32_t)min_u64(max_u64(bytes / siblings / band_bytes(layout), 1),
@@ -129,10 +129,10 @@ bool tiff_rows_open(struct tiff_rows *rows, struct reader *reader, struct file_m
     uint64_t chunks = chunks_in_band(layout) * rows->bands_at_once;
     rows->bands = malloc(bytes + (directory->needs_conversion ? bytes / 3 : 0));
     rows->states = calloc(chunks, sizeof *rows->states);
-    if (suits_lanes(directory, siblings) && siblings <= MOST_LANES &&
+    if (suits_slots(directory, siblings) && siblings <= MAX_SLOTS &&
         worker_threads(rows->worker) > 1)
-        rows->lane_count =
-            (uint32_t)min_u64(min_u64(chunks, bytes / LEAST_BYTES_A_LANE), MOST_LANES);
+        rows->slot_count =
+            (uint32_t)min_u64(min_u64(chunks, bytes / MIN_BYTES_PER_SLOT), MAX_SLOTS);
     if (!rows->handles || !rows->bands || !rows->states)
         return fail_memory(input->failure, input->name);
     if (decodes_from_map(rows) && !map->bytes &&
@@ -197,9 +197,9 @@ static bool decode_chunk(struct tiff_rows *rows, struct tiff_handle *handle, siz
 {
     const struct tiff_layout *stored = &rows->directory->layout;
     uint64_t first_row = rows->next_row + place / chunks_in_band(stored) * stored->chunk_height;
-    uint32_t plane = (uint32_t)(place / tiff_chunks_across(stored) % tiff_planes(stored));
+    uint32_t plane = (uint32_t)(place / tiff_chunk_columns(stored) % tiff_planes(stored));
     uint32_t chunk = (uint32_t)tiff_chunk_number(stored, plane, first_row / stored->chunk_height,
-                                                 place % tiff_chunks_across(stored));
+                                                 place % tiff_chunk_columns(stored));
     uint8_t *bytes = rows->bands + place * rows->chunk_bytes;
     TIFF *tiff = handle->tiff;
     if (TIFFGetStrileOffset(tiff, chunk) == 0 && TIFFGetStrileByteCount(tiff, chunk) == 0) {
@@ -224,23 +224,23 @@ struct round {
     size_t chunks;
 };
 
-/* There are as many tasks as lanes, but only as many lanes are opened as run at once. */
+/* There are as many tasks as slots, but only as many slots are opened as run at once. */
 static void decode_share(void *data, size_t task)
 {
     const struct round *round = data;
     struct tiff_rows *rows = round->rows;
-    struct tiff_lane *lane = rows->lanes;
-    while (atomic_exchange(&lane->is_taken, true))
-        lane = rows->lanes + (size_t)(lane + 1 - rows->lanes) % rows->lane_count;
-    if (!lane->handle.input) {
-        lane->input = *rows->handles->input;
-        lane->input.failure = &lane->failure;
-        open_handle(rows, &lane->handle, &lane->input);
+    struct tiff_slot *slot = rows->slots;
+    while (atomic_exchange(&slot->is_taken, true))
+        slot = rows->slots + (size_t)(slot + 1 - rows->slots) % rows->slot_count;
+    if (!slot->handle.input) {
+        slot->input = *rows->handles->input;
+        slot->input.failure = &slot->failure;
+        open_handle(rows, &slot->handle, &slot->input);
     }
-    for (size_t place = task; place < round->chunks && lane->failure.status == STATUS_DONE;
-         place += rows->lane_count)
-        decode_chunk(rows, &lane->handle, place);
-    atomic_store(&lane->is_taken, false);
+    for (size_t place = task; place < round->chunks && slot->failure.status == STATUS_DONE;
+         place += rows->slot_count)
+        decode_chunk(rows, &slot->handle, place);
+    atomic_store(&slot->is_taken, false);
 }
 
 static bool decode_bands(struct tiff_rows *rows)
@@ -252,10 +252,10 @@ static bool decode_bands(struct tiff_rows *rows)
     uint64_t bands = min_u64(rows->bands_at_once, divide_up(left, layout->chunk_height));
     struct round round = {rows, .chunks = bands * chunks_in_band(layout)};
     memset(rows->states, CHUNK_UNREAD, round.chunks);
-    if (rows->lane_count > 1 && !rows->lanes)
-        rows->lanes = calloc(rows->lane_count, sizeof *rows->lanes);
-    if (rows->lanes)
-        worker_share(rows->worker, rows->lane_count, decode_share, &round);
+    if (rows->slot_count > 1 && !rows->slots)
+        rows->slots = calloc(rows->slot_count, sizeof *rows->slots);
+    if (rows->slots)
+        worker_share(rows->worker, rows->slot_count, decode_share, &round);
     for (size_t place = 0; place < round.chunks; place++) {
         if (rows->states[place] == CHUNK_UNREAD && !decode_chunk(rows, rows->handles, place))
             return false;
@@ -319,10 +319,10 @@ void tiff_rows_close(struct tiff_rows *rows)
 {
     for (uint32_t i = 0; i < rows->handle_count; i++)
         tiff_handle_close(&rows->handles[i]);
-    for (uint32_t i = 0; rows->lanes && i < rows->lane_count; i++)
-        tiff_handle_close(&rows->lanes[i].handle);
+    for (uint32_t i = 0; rows->slots && i < rows->slot_count; i++)
+        tiff_handle_close(&rows->slots[i].handle);
     free(rows->handles);
-    free(rows->lanes);
+    free(rows->slots);
     free(rows->bands);
     free(rows->states);
     *rows = (struct tiff_rows){0};

@@ -5,7 +5,7 @@
 #include "directory.h"
 #include "handle.h"
 
-struct tiff_lane;
+struct tiff_slot;
 
 enum chunk_state {
     CHUNK_UNREAD,
@@ -21,8 +21,8 @@ struct tiff_rows {
     uint32_t handle_count;
     struct file_map *map;
     struct worker *worker;
-    struct tiff_lane *lanes; /* that decode side by side; NULL until they are needed */
-    uint32_t lane_count;
+    struct tiff_slot *slots; /* that decode side by side; NULL until they are needed */
+    uint32_t slot_count;
     uint32_t bands_at_once;
     uint8_t *bands; /* decoded chunks, band by band and plane by plane */
     uint64_t chunk_bytes;

@@ -84,13 +84,13 @@ void tiff_unpack(const struct tiff_layout *layout, const uint8_t *from, size_t p
     }
 }
 
-void move_sample(const struct image *image, struct strip strip, uint32_t from, uint32_t to)
+void move_sample(const struct image *image, struct block block, uint32_t from, uint32_t to)
 {
     size_t size = sparsehist_type_size(image->type);
     size_t low = min_u64(from, to) * size;
     size_t between = max_u64(from, to) * size - low;
-    uint8_t *pixel = strip.samples;
-    for (size_t left = from == to ? 0 : strip.rows * image->width; left > 0; left--) {
+    uint8_t *pixel = block.samples;
+    for (size_t left = from == to ? 0 : block.rows * image->width; left > 0; left--) {
         uint8_t moved[sizeof(uint64_t)];
         memcpy(moved, pixel + from * size, size);
         memmove(pixel + low + (from < to ? 0 : size), pixel + low + (from < to ? size : 0),

@@ -13,6 +13,6 @@ void copy_strided(const uint8_t *from, size_t from_stride, uint8_t *to, size_t t
                   size_t count, size_t size);
 
 /* Moves one sample of each pixel from the place `from` to `to`; those between close up. */
-void move_sample(const struct image *image, struct strip strip, uint32_t from, uint32_t to);
+void move_sample(const struct image *image, struct block block, uint32_t from, uint32_t to);
 
 #endif

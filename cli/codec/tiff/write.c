@@ -10,14 +10,14 @@
 #include "plan.h"
 #include "unpack.h"
 
-struct finished {
+struct pending_ifd {
     uint64_t order;
     size_t number;
     struct tags tags;
 };
 
 struct member {
-    struct tiff_plan plan;
+    struct tiff_target target;
     size_t first_byte; /* of its samples in a pixel */
     uint64_t *offsets; /* of its chunks, within its tags */
     uint64_t *sizes;
@@ -26,25 +26,25 @@ struct member {
 struct tiff_writing {
     struct ifd_format format;
     uint64_t end;             /* of what is written or reserved */
-    struct bytes directories; /* of struct finished */
+    struct bytes directories; /* of struct pending_ifd */
 
     /* Of the page being written. */
     struct member *members; /* the mask is the last */
     size_t member_count;
-    struct strip band; /* the rows of one that a strip has left unfinished */
+    struct block band; /* the rows of one that a block has left unfinished */
 };
 
 static bool accepts(const struct writer *writer, const struct image *image)
 {
     if (!writer_expect_size(writer, image, UINT32_MAX))
         return false;
-    if (tiff_plan_keeps_stack(writer) && tiff_contents_of(writer->origin)->kind == STACK_OME &&
+    if (tiff_target_keeps_stack(writer) && tiff_contents_of(writer->origin)->kind == STACK_OME &&
         !ome_type_name(image->type))
         return writer_refuse(writer,
                              "%s samples with an OME description; use another --depth, or --strip",
                              sparsehist_type_name(image->type));
-    struct tiff_plan plan = tiff_plan_member(writer, image, writer->origin_page, 0);
-    return tiff_compression_accepts(writer, &plan.layout);
+    struct tiff_target target = tiff_target_member(writer, image, writer->origin_page, 0);
+    return tiff_compression_accepts(writer, &target.layout);
 }
 
 static void end_page(struct tiff_writing *state)
@@ -64,7 +64,7 @@ static uint64_t *add_chunk_list(struct tags *tags, uint16_t code, uint64_t chunk
 /* Uncompressed strips lie in one piece, plane by plane. */
 static void reserve_strips(struct tiff_writing *state, const struct member *member)
 {
-    const struct tiff_layout *layout = &member->plan.layout;
+    const struct tiff_layout *layout = &member->target.layout;
     size_t strip = 0;
     for (uint32_t plane = 0; plane < tiff_planes(layout); plane++) {
         for (uint64_t y = 0; y < layout->height; y += layout->chunk_height, strip++) {
@@ -79,14 +79,14 @@ static void reserve_strips(struct tiff_writing *state, const struct member *memb
 static bool start_member(struct writer *writer, struct member *member)
 {
     struct tiff_writing *state = writer->state;
-    const struct tiff_layout *layout = &member->plan.layout;
-    size_t number = state->directories.size / sizeof(struct finished);
-    struct finished *directory =
-        (struct finished *)bytes_extend(&state->directories, sizeof *directory);
+    const struct tiff_layout *layout = &member->target.layout;
+    size_t number = state->directories.size / sizeof(struct pending_ifd);
+    struct pending_ifd *directory =
+        (struct pending_ifd *)bytes_extend(&state->directories, sizeof *directory);
     if (!directory)
         return writer_fail_memory(writer);
-    *directory = (struct finished){.order = member->plan.order, .number = number};
-    if (!tiff_plan_tags(writer, &member->plan, &directory->tags))
+    *directory = (struct pending_ifd){.order = member->target.order, .number = number};
+    if (!tiff_target_tags(writer, &member->target, &directory->tags))
         return false;
     uint64_t chunks = tiff_chunk_number(layout, tiff_planes(layout), 0, 0);
     member->offsets = add_chunk_list(
@@ -109,7 +109,7 @@ static bool start_file(struct writer *writer)
     bool exif_is_big_endian = *bytes_text(&writer->metadata->exif) == 'M';
     state->format = contents ? contents->source.format
                              : (struct ifd_format){.is_big_endian = exif_is_big_endian};
-    state->end = IFD_LONGEST_HEADER;
+    state->end = IFD_MAX_HEADER;
     return output_allow_any_order(writer->output, saturating_product(image_bytes(&writer->image),
                                                                      writer->options.page_count));
 }
@@ -132,31 +132,31 @@ static bool start_page(struct writer *writer)
     if (writer->pages_written == 0 && !start_file(writer))
         return false;
     end_page(state);
-    size_t count = tiff_plan_members(writer, writer->origin_page);
+    size_t count = tiff_target_members(writer, writer->origin_page);
     state->members = calloc(count + 1, sizeof *state->members);
     if (!state->members)
         return writer_fail_memory(writer);
     for (size_t i = 0, first_byte = 0; i < count; i++) {
-        struct tiff_plan plan = tiff_plan_member(writer, image, writer->origin_page, i);
-        state->members[state->member_count++] = (struct member){plan, .first_byte = first_byte};
-        first_byte += plan.layout.samples * sparsehist_type_size(image->type);
+        struct tiff_target target = tiff_target_member(writer, image, writer->origin_page, i);
+        state->members[state->member_count++] = (struct member){target, .first_byte = first_byte};
+        first_byte += target.layout.samples * sparsehist_type_size(image->type);
     }
     if (image->has_mask)
-        state->members[state->member_count++].plan = tiff_plan_mask(&state->members->plan);
+        state->members[state->member_count++].target = tiff_target_mask(&state->members->target);
     for (size_t i = 0; i < state->member_count; i++) {
         if (!start_member(writer, &state->members[i]))
             return false;
     }
-    return allocate_band(writer, &state->members->plan.layout);
+    return allocate_band(writer, &state->members->target.layout);
 }
 
-static bool queue_band(struct tiff_queue *queue, struct strip band, uint64_t first_row)
+static bool queue_band(struct tiff_queue *queue, struct block band, uint64_t first_row)
 {
     const struct tiff_writing *state = queue->writer->state;
     size_t sample_size = sparsehist_type_size(queue->writer->image.type);
     for (size_t i = 0; i < state->member_count; i++) {
         const struct member *member = &state->members[i];
-        const struct tiff_layout *layout = &member->plan.layout;
+        const struct tiff_layout *layout = &member->target.layout;
         for (uint32_t plane = 0; plane < tiff_planes(layout); plane++) {
             uint64_t number = tiff_chunk_number(layout, plane, first_row / layout->chunk_height, 0);
             for (size_t x = 0; x < layout->width; x += layout->chunk_width, number++) {
@@ -174,7 +174,7 @@ static bool queue_band(struct tiff_queue *queue, struct strip band, uint64_t fir
     return true;
 }
 
-static void keep_waiting(struct strip *band, const struct image *image, struct strip part)
+static void keep_waiting(struct block *band, const struct image *image, struct block part)
 {
     memcpy(band->samples + band->rows * image_row_bytes(image), part.samples,
            part.rows * image_row_bytes(image));
@@ -183,17 +183,17 @@ static void keep_waiting(struct strip *band, const struct image *image, struct s
     band->rows += part.rows;
 }
 
-static bool write_in_chunks(struct writer *writer, struct strip strip)
+static bool write_in_chunks(struct writer *writer, struct block block)
 {
     struct tiff_writing *state = writer->state;
     const struct image *image = &writer->image;
-    struct strip *waiting = &state->band;
+    struct block *waiting = &state->band;
     struct tiff_queue queue = {writer, state->format.is_big_endian, .end = &state->end};
-    for (uint64_t done = 0; done < strip.rows;) {
+    for (uint64_t done = 0; done < block.rows;) {
         uint64_t first_row = writer->rows_written + done - waiting->rows;
         uint64_t rows =
-            min_u64(state->members->plan.layout.chunk_height, image->height - first_row);
-        struct strip band = strip_part(image, strip, done, rows - waiting->rows);
+            min_u64(state->members->target.layout.chunk_height, image->height - first_row);
+        struct block band = block_part(image, block, done, rows - waiting->rows);
         done += band.rows;
         if (band.rows < rows) {
             /* The place for waiting rows may be in the queue. */
@@ -211,26 +211,26 @@ static bool write_in_chunks(struct writer *writer, struct strip strip)
     return tiff_queue_flush(&queue);
 }
 
-static bool write_tiff(struct writer *writer, struct strip strip)
+static bool write_tiff(struct writer *writer, struct block block)
 {
     const struct tiff_writing *state = writer->state;
     const struct image *image = &writer->image;
-    const struct tiff_layout *layout = &state->members->plan.layout;
-    move_sample(image, strip, image->channels - 1, tiff_plan_alpha_sample(writer));
+    const struct tiff_layout *layout = &state->members->target.layout;
+    move_sample(image, block, image->channels - 1, tiff_target_alpha_sample(writer));
     if (state->member_count > 1 || !tiff_is_plain(layout))
-        return write_in_chunks(writer, strip);
-    size_t size = strip.rows * image_row_bytes(image);
+        return write_in_chunks(writer, block);
+    size_t size = block.rows * image_row_bytes(image);
     if (state->format.is_big_endian != IS_BIG_ENDIAN)
-        swap_byte_order(strip.samples, size / (layout->bits / 8), layout->bits / 8);
+        swap_byte_order(block.samples, size / (layout->bits / 8), layout->bits / 8);
     return output_write_at(writer->output,
                            *state->members->offsets + writer->rows_written * image_row_bytes(image),
-                           strip.samples, size);
+                           block.samples, size);
 }
 
 static int by_order(const void *left, const void *right)
 {
-    const struct finished *a = left;
-    const struct finished *b = right;
+    const struct pending_ifd *a = left;
+    const struct pending_ifd *b = right;
     if (a->order != b->order)
         return a->order < b->order ? -1 : 1;
     return a->number < b->number ? -1 : 1;
@@ -238,7 +238,7 @@ static int by_order(const void *left, const void *right)
 
 static void list_directories(const struct tiff_writing *state, struct bytes *list)
 {
-    const struct finished *directories = (const struct finished *)state->directories.data;
+    const struct pending_ifd *directories = (const struct pending_ifd *)state->directories.data;
     size_t count = state->directories.size / sizeof *directories;
     bytes_free(list);
     for (size_t i = 0; i < count; i++)
@@ -248,10 +248,10 @@ static void list_directories(const struct tiff_writing *state, struct bytes *lis
 static bool finish_tiff(struct writer *writer)
 {
     struct tiff_writing *state = writer->state;
-    struct finished *directories = (struct finished *)state->directories.data;
+    struct pending_ifd *directories = (struct pending_ifd *)state->directories.data;
     qsort(directories, state->directories.size / sizeof *directories, sizeof *directories,
           by_order);
-    tiff_plan_stack_tags(writer, &directories->tags);
+    tiff_target_stack_tags(writer, &directories->tags);
     state->end += state->end % 2;
 
     struct bytes list = {0};
@@ -273,7 +273,7 @@ static bool finish_tiff(struct writer *writer)
 static void close_tiff(struct writer *writer)
 {
     struct tiff_writing *state = writer->state;
-    struct finished *directories = (struct finished *)state->directories.data;
+    struct pending_ifd *directories = (struct pending_ifd *)state->directories.data;
     for (size_t i = 0; i < state->directories.size / sizeof *directories; i++)
         tags_free(&directories[i].tags);
     end_page(state);
