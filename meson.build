@@ -29,7 +29,10 @@ if have_cuda
 endif
 
 subdir('core')
-subdir('cli')
+if get_option('cli').allowed()
+  subdir('io')
+  subdir('cli')
+endif
 subdir('plugin')
 if get_option('python')
   subdir('bindings/python')

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "program.h"
+#include "commands/command.h"
 
 /* A file that we open must not take the place of a closed standard stream, and so receive our
  * messages. The stand-in is opened the wrong way round, so that using it still fails. */

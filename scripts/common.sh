@@ -18,6 +18,7 @@ VENV=$PWD/.venv
 EXIT_SKIP=77
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libpng-dev libjpeg-dev libtiff-dev
     libisal-dev libgegl-dev gegl)
+WHOLE_COMMAND=(-Dcli=enabled -Dpng=enabled -Djpeg=enabled -Dtiff=enabled)
 
 # The CUDA toolkit's own installer leaves nvcc off the path.
 PATH=$PATH:/usr/local/cuda/bin
@@ -145,7 +146,7 @@ meson_setup() {
 }
 
 configure() {
-    local options=(-Dcli=enabled -Dgegl=enabled)
+    local options=("${WHOLE_COMMAND[@]}" -Dgegl=enabled)
     local packages=("${BUILD_PACKAGES[@]}")
     if can_build_cuda; then
         packages+=(g++)

@@ -10,6 +10,9 @@ if have_cuda
 endif
 subdir('core')
 subdir('backend')
-subdir('cli')
-subdir('fuzz')
+if get_option('cli').allowed()
+  subdir('io')
+  subdir('cli')
+  subdir('fuzz')
+endif
 subdir('plugin')

@@ -4,12 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "entries.h"
-#include "input.h"
-#include "mirror.h"
-#include "output.h"
+#include "files.h"
+#include "io/input.h"
+#include "io/output.h"
 #include "paths.h"
-#include "report.h"
+#include "report/messages.h"
 
 static bool check_options(const struct options *options, struct failure *failure)
 {
@@ -181,20 +180,23 @@ bool batch_close(struct batch *batch)
     const struct options *options = batch->options;
     struct journal *journal = &batch->journal;
     struct failure *failure = batch->failure;
-    bool has_run = journal->options && failure->status == STATUS_DONE;
+    bool has_run = journal->options && failure->cause == CAUSE_NONE;
     if (journal->options)
         progress_pause(&batch->team.progress);
     if (has_run && journal->totals[OUTCOME_IGNORED] == files_count(&batch->files))
         add_warning(failure, NULL, "found nothing to work on");
     if (has_run && (batch->files.is_many ? shows_progress(options) || options->verbose
-                                         : batch->team.progress.was_shown && !journal->status))
+                                         : batch->team.progress.was_shown && !journal->cause))
         journal_summarize(journal);
     journal_close(journal, failure);
-    if (journal->status && failure->status == STATUS_DONE)
-        fail_quietly(failure, batch->files.is_many ? STATUS_FILE : journal->status);
+    /* A file's failure has been reported, so the run takes only its cause. */
+    if (journal->cause && failure->cause == CAUSE_NONE)
+        failure->cause = batch->files.is_many                   ? CAUSE_OTHER
+                         : journal->cause == CAUSE_COMMAND_LINE ? CAUSE_USAGE
+                                                                : journal->cause;
     team_close(&batch->team);
     /* The failure and its warnings may point to the files' names. */
     report_failure(failure, options->quiet);
     files_free(&batch->files);
-    return failure->status == STATUS_DONE;
+    return failure->cause == CAUSE_NONE;
 }

@@ -1,11 +1,11 @@
 /* A run over one file or many. Files are worked on side by side, and retired in their order, so
  * nothing that is printed depends on the threads. */
-#ifndef CLI_BATCH_H
-#define CLI_BATCH_H
+#ifndef CLI_BATCH_BATCH_H
+#define CLI_BATCH_BATCH_H
 
-#include "crew.h"
 #include "files.h"
 #include "journal.h"
+#include "team.h"
 
 /* One file's turn. */
 struct job {

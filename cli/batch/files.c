@@ -5,11 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "codec/codec.h"
-#include "entries.h"
-#include "folder.h"
-#include "input.h"
-#include "list.h"
+#include "io/format.h"
+#include "io/input.h"
+#include "io/output.h"
 #include "paths.h"
 
 /* Gives each thing that the user names its name under -o. The paths here are absolute. */
@@ -130,7 +128,7 @@ static bool start_mirroring(struct naming *naming)
         return fail_usage(naming->failure, options->output,
                           "several inputs need a folder, and this is a file");
     const char *extension = path_extension(options->output);
-    if (!gathering->has_output_folder && extension && codec_named(extension))
+    if (!gathering->has_output_folder && extension && format_named(extension))
         return fail_usage(naming->failure, options->output,
                           "several inputs need a folder; end the name with / if this is to be one");
     naming->current_folder = getcwd(NULL, 0);

@@ -1,11 +1,11 @@
 /* The files of a run, in their order, and what is to become of each. */
-#ifndef CLI_FILES_H
-#define CLI_FILES_H
+#ifndef CLI_BATCH_FILES_H
+#define CLI_BATCH_FILES_H
 
 #include <sys/stat.h>
 
-#include "bytes.h"
-#include "options.h"
+#include "io/util/bytes.h"
+#include "options/options.h"
 
 enum outcome {
     OUTCOME_PENDING,
@@ -83,5 +83,47 @@ static inline bool file_is(const struct file *file, const struct stat *identity)
 {
     return file->is_regular && file->device == identity->st_dev && file->inode == identity->st_ino;
 }
+
+/* ---- Adding a file, or all that is in a folder ---- */
+
+struct gathering {
+    struct files *files;
+    struct input_policy input_policy;
+    bool recurses;
+    bool has_output_folder;
+    struct stat output_folder; /* which is never entered */
+};
+
+/* Adds what the user named. `name` is the output's under -o, or NULL. Memory that runs short is
+ * noted in the files' items. */
+void gather_named(const struct gathering *gathering, const char *path, const char *name);
+
+/* Adds a file only to be counted in the summary. */
+void gather_ignored(const struct gathering *gathering, const char *path, enum precheck precheck);
+
+bool is_output_folder(const struct gathering *gathering, const struct stat *folder);
+
+/* ---- The file of --files-from ---- */
+
+/* Fills `names` with the list's names, each with its NUL. */
+bool list_read(struct bytes *names, const struct options *options, struct failure *failure);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here
+#define FOR_NAMES(name, names)                                                             \
+    for (const char *name = bytes_text(names); (name) < bytes_text(names) + (names)->size; \
+         (name) += strlen(name) + 1)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* ---- The output folder, which mirrors the inputs' tree ---- */
+
+/* Chooses each output's name, and notes what stands in its way. Fails if two have one name. */
+bool mirror_check(struct files *files, const struct options *options, struct failure *failure);
+
+/* Makes the output folder, and clears it of the temporary files that a killed run left. */
+bool mirror_prepare(const struct files *files, const struct options *options,
+                    struct failure *failure);
+
+/* Makes the folders above `path` that are missing. */
+bool make_folders_above(const char *path, struct failure *failure);
 
 #endif

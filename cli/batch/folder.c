@@ -1,4 +1,5 @@
-#include "folder.h"
+#include "files.h"
+#include "io/output.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -6,8 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "alias.h"
-#include "codec/codec.h"
+#include "io/atomic_file.h"
+#include "io/format.h"
 #include "paths.h"
 
 static void add_file(const struct gathering *gathering, const char *path, const char *name,
@@ -54,18 +55,19 @@ static bool is_named_as_input(const struct gathering *gathering, const char *lea
     if (!extension || strncmp(leaf, "._", 2) == 0)
         return false;
     if (!gathering->input_policy.takes_histograms)
-        return codec_named(extension) != NULL;
+        return format_named(extension) != NULL;
     return !strcasecmp(extension, "json") || !strcasecmp(extension, "csv") ||
            !strcasecmp(extension, "tsv");
 }
 
 static bool holds_image(const struct gathering *gathering, const char *path)
 {
-    if (gathering->input_policy.takes_histograms || is_alias(path + path_folder_length(path)))
+    if (gathering->input_policy.takes_histograms ||
+        is_temporary_name(path + path_folder_length(path)))
         return false;
     struct input input;
     struct failure ignored = {0};
-    bool is_image = input_open(&input, path, &ignored) && codec_of(&input);
+    bool is_image = input_open(&input, path, &ignored) && format_of(&input);
     input_close(&input);
     return is_image;
 }

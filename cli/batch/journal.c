@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
-#include "input.h"
-#include "output.h"
-#include "report.h"
-#include "stopwatch.h"
-#include "text/listing.h"
-#include "text/style.h"
+#include "io/input.h"
+#include "io/output.h"
+#include "report/listing.h"
+#include "report/messages.h"
+#include "report/stopwatch.h"
+#include "report/style.h"
 
 bool journal_open(struct journal *journal, const struct options *options, struct progress *progress,
                   struct failure *failure)
@@ -53,10 +53,10 @@ static void write_report(struct journal *journal, const struct entry *entry)
     add_string(&line, ", \"status\": ", words[entry->outcome]);
     if (entry->output)
         add_string(&line, ", \"output\": ", entry->output);
-    if (failure->status)
-        add_message(&line, ", \"error\": ", entry, failure->file, failure->message);
+    if (failure->cause)
+        add_message(&line, ", \"error\": ", entry, failure->file, explain(failure).text);
     bool has_warnings = false;
-    for (unsigned i = 0; !failure->status && i < failure->warning_count; i++) {
+    for (unsigned i = 0; !failure->cause && i < failure->warning_count; i++) {
         const struct warning *warning = &failure->warnings[i];
         if (!warning->is_note)
             add_message(&line, has_warnings ? ", " : ", \"warnings\": [", entry, warning->file,
@@ -93,23 +93,23 @@ static void print_messages(const struct journal *journal, const struct entry *en
     const char *input = input_name(entry->input);
     bool names_it = failure->file && (strcmp(failure->file, input) == 0 ||
                                       (entry->output && strcmp(failure->file, entry->output) == 0));
-    if (!failure->status)
+    if (!failure->cause)
         report_warnings(failure, journal->options->quiet);
     else if (names_it || !entry->is_one_of_many)
-        report(failure->file, "%s", failure->message);
+        report(failure->file, "%s", explain(failure).text);
     else
         report(input, "%s%s%s", failure->file ? failure->file : "", failure->file ? ": " : "",
-               failure->message);
+               explain(failure).text);
 }
 
 void journal_record(struct journal *journal, const struct entry *entry)
 {
     const struct failure *failure = entry->failure;
     journal->totals[entry->outcome]++;
-    journal->status = failure->status ? failure->status : journal->status;
+    journal->cause = failure->cause ? failure->cause : journal->cause;
     if (journal->options->dry_run)
         print_dry_run(entry);
-    bool prints = failure->status || failure->warning_count > 0 || journal->report == stdout;
+    bool prints = failure->cause || failure->warning_count > 0 || journal->report == stdout;
     if (prints) {
         progress_pause(journal->progress);
         print_messages(journal, entry);

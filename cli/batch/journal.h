@@ -1,11 +1,11 @@
 /* What is said of each file: its messages, its line of --report or of a dry run, and the totals. */
-#ifndef CLI_JOURNAL_H
-#define CLI_JOURNAL_H
+#ifndef CLI_BATCH_JOURNAL_H
+#define CLI_BATCH_JOURNAL_H
 
 #include <stdio.h>
 
 #include "files.h"
-#include "progress.h"
+#include "report/progress.h"
 
 struct journal {
     const struct options *options;
@@ -14,7 +14,7 @@ struct journal {
     int report_error;
     double start;
     uint64_t totals[OUTCOMES];
-    enum exit_status status; /* of the latest file that failed */
+    unsigned cause; /* of the latest file that failed */
 };
 
 struct entry {

@@ -1,9 +1,9 @@
-#include "list.h"
+#include "files.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "input.h"
+#include "io/input.h"
 
 static bool read_all(FILE *stream, struct bytes *text)
 {

@@ -1,20 +1,20 @@
-#include "mirror.h"
+#include "files.h"
+#include "io/output.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "alias.h"
-#include "codec/codec.h"
-#include "entries.h"
+#include "io/atomic_file.h"
+#include "io/format.h"
 #include "paths.h"
 
 /* Another ending than an image's stays, since it may be all that tells scan.001 from scan.002. */
 static bool change_extension(struct file *file, const char *format)
 {
     const char *extension = path_extension(file->name);
-    size_t kept = extension && codec_named(extension) ? (size_t)(extension - 1 - file->name)
-                                                      : strlen(file->name);
+    size_t kept = extension && format_named(extension) ? (size_t)(extension - 1 - file->name)
+                                                       : strlen(file->name);
     char *name;
     if (asprintf(&name, "%.*s.%s", (int)kept, file->name, format) < 0)
         return false;
@@ -253,7 +253,7 @@ bool mirror_prepare(const struct files *files, const struct options *options,
             continue;
         char *path = path_join(options->output, file->name);
         if (path)
-            alias_sweep(path);
+            remove_abandoned_files(path);
         free(path);
     }
     free(index.files);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "batch.h"
-#include "buffer.h"
+#include "memory.h"
 #include "paths.h"
 
 enum {
@@ -70,7 +70,7 @@ static void do_job(const struct schedule *schedule, struct slot *slot, struct fi
         fail_memory(&job->failure, file->path);
     else if (!file->has_failed)
         job_precheck(job, task);
-    if (!needs_work(file, task) || job->failure.status)
+    if (!needs_work(file, task) || job->failure.cause)
         return;
     worker->work = worker->work_left = work_of(file);
     if (!batch->options->dry_run && task->work(job, task->shared))
@@ -86,9 +86,9 @@ static bool retire(const struct schedule *schedule, struct slot *slot, bool has_
     struct job *job = &slot->job;
     if (!has_stopped && job->outcome == OUTCOME_DONE && task->collect)
         task->collect(job, task->shared);
-    job->outcome = job->failure.status ? OUTCOME_FAILED : job->outcome;
-    bool goes_on = batch->failure->status == STATUS_DONE;
-    if (goes_on && !job->file->has_failed && (!task->is_preliminary || job->failure.status)) {
+    job->outcome = job->failure.cause ? OUTCOME_FAILED : job->outcome;
+    bool goes_on = batch->failure->cause == CAUSE_NONE;
+    if (goes_on && !job->file->has_failed && (!task->is_preliminary || job->failure.cause)) {
         bool has_output = batch->input_policy.mirrors && file_is_input(job->file);
         journal_record(&batch->journal,
                        &(struct entry){job->file->path, has_output ? job->options.output : NULL,
@@ -202,9 +202,10 @@ bool batch_run(struct batch *batch, const struct task *task)
         total.work += needs_work(file, task) ? work_of(file) : 0;
     }
     progress_start(&batch->team.progress, task->label, total);
-    size_t workers = task->is_serial ? 1 : max_u64(min_u64(batch->team.threads, total.files), 1);
+    size_t workers =
+        task->is_serial ? 1 : max_u64(min_u64(batch->team.executor.threads, total.files), 1);
     if (total.files > 1)
-        limit_idle_memory(batch->team.memory_limit / 4 / workers);
+        limit_idle_memory(batch->team.executor.memory_limit / 4 / workers);
     struct schedule schedule = {batch, task, .window = workers > 1 ? JOBS_PER_THREAD * workers : 1};
     schedule.slots = calloc(schedule.window, sizeof *schedule.slots);
     pthread_t *threads = calloc(workers, sizeof *threads);
@@ -216,5 +217,5 @@ bool batch_run(struct batch *batch, const struct task *task)
     free(schedule.slots);
     progress_pause(&batch->team.progress);
     progress_resume(&batch->team.progress);
-    return batch->failure->status == STATUS_DONE;
+    return batch->failure->cause == CAUSE_NONE;
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "input.h"
+#include "io/input.h"
 
 /* Of a palette only the indices count, whether or not its entries have alpha. */
 static bool count_alike(struct image a, struct image b)

@@ -1,6 +1,6 @@
 /* One histogram of many files. */
-#ifndef CLI_SET_H
-#define CLI_SET_H
+#ifndef CLI_BATCH_SET_H
+#define CLI_BATCH_SET_H
 
 #include "base/sum.h"
 #include "batch.h"

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "command.h"
+#include "commands/command.h"
 
 /* The words of a line such as "a, b or c", if it is no more than such a list. */
 static bool print_choices(const char *line)

@@ -2,8 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "command.h"
-#include "help.h"
+#include "commands/command.h"
 
 static void print_text(const char *text)
 {

@@ -5,7 +5,7 @@ from cli.helpers import Program
 
 @pytest.fixture(scope="session")
 def program_in(command, tmp_path_factory):
-    """Makes a Program in a fresh folder, where CUDA is absent even on a machine with a card."""
+    """Makes a Program in a fresh folder, where CUDA is absent even on a machine with a GPU."""
     return lambda: Program(command, tmp_path_factory.mktemp("cli")).varied(
         SPARSEHIST_CUDA_MODULE=command.parent / "absent.module"
     )
@@ -34,9 +34,9 @@ def each_device(request, cli):
     return program.varied("--device", device, "--algorithm", algorithm or "auto")
 
 
-@pytest.fixture(params=["unnamed draft", "named draft"])
-def either_draft(request, cli, build):
+@pytest.fixture(params=["with O_TMPFILE", "without O_TMPFILE"])
+def either_file_system(request, cli, build):
     """As on a file system with O_TMPFILE, and as on one without."""
-    if request.param == "unnamed draft":
+    if request.param == "with O_TMPFILE":
         return cli
     return cli.preloading(build / "tests/cli/no-tmpfile.so")

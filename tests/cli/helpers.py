@@ -139,7 +139,7 @@ class Program:
         return self.result("equalize", content, *options)
 
 
-def tally(samples):
+def value_counts(samples):
     """{value: count} of a list of samples, or {colour: count} of a list of pixels."""
     samples = np.asarray(samples)
     counts = {}
@@ -149,8 +149,8 @@ def tally(samples):
     return dict(sorted(counts.items()))
 
 
-def channel_tallies(pixels):
-    return [tally(plane.ravel()) for plane in np.moveaxis(np.atleast_3d(pixels), -1, 0)]
+def channel_counts(pixels):
+    return [value_counts(plane.ravel()) for plane in np.moveaxis(np.atleast_3d(pixels), -1, 0)]
 
 
 def assert_same(got, expected):
@@ -254,7 +254,7 @@ def png(pixels, depth=None, interlaced=False, palette=None, chunks=b"", compress
     color_type = {1: 0, 2: 4, 3: 2, 4: 6}[channels] if palette is None else 3
     adam7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2)]
     passes = [*adam7, (1, 0, 2, 1)] if interlaced else [(0, 0, 1, 1)]
-    raw = b"".join(scanlines(pixels[y::down, x::across], depth) for y, x, down, across in passes)
+    raw = b"".join(scanlines(pixels[y::dy, x::dx], depth) for y, x, dy, dx in passes)
     return (
         png_header(width, height, depth, color_type, interlaced)
         + (b"" if palette is None else chunk(b"PLTE", palette.tobytes()))

@@ -1,11 +1,13 @@
 # The tests here are pytest's. They preload these into the command.
-if is_variable('cli_program')
-  foreach name : ['no-tmpfile', 'trace-sync']
-    shared_module(
-      name,
-      name.underscorify() + '.c',
-      name_prefix: '',
-      override_options: ['b_sanitize=none'],
-    )
-  endforeach
-endif
+foreach name : ['no-tmpfile', 'trace-sync']
+  shared_module(name, name.underscorify() + '.c', name_prefix: '',
+                override_options: ['b_sanitize=none'])
+endforeach
+
+# The command as it is without any optional format, and modules to offer it.
+modules = [shared_module('other-abi', 'other_abi.c', name_prefix: '', include_directories: io_includes)]
+foreach name, module : built_formats
+  modules += module
+endforeach
+executable('sparsehist-bare', cli_main, dependencies: [cli_base_dep, io_base_dep],
+           link_depends: modules)

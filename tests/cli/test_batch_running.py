@@ -133,8 +133,8 @@ def test_memory_grows_by_little_more_than_the_names(cli):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 @pytest.mark.parametrize("scope", ["file", "all"])
-def test_an_interrupted_run_resumes_to_the_same_bytes(either_draft, scope, number):
-    cli, options = either_draft, ["--scope", scope, "-j3"]
+def test_an_interrupted_run_resumes_to_the_same_bytes(either_file_system, scope, number):
+    cli, options = either_file_system, ["--scope", scope, "-j3"]
     cli.plant(varied_files(90))
     cli.output("equalize", "-r", "raw", "-o", "whole", *options)
     whole, interruptions = cli.tree("whole"), 0
@@ -151,19 +151,19 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(either_draft, scope, numbe
     assert cli.tree("out") == whole
 
 
-def test_a_resumed_run_removes_dead_drafts_and_no_others(cli):
+def test_a_resumed_run_removes_abandoned_temporary_files_and_no_others(cli):
     dead, alive, other = (f".sparsehist-{word}" for word in ("0" * 16, "1" * 16, "notes"))
     cli.plant(
         {"raw/a.png": PICTURE} | {f"out/{name}": b"" for name in ("a.png", dead, alive, other)}
     )
-    with (cli.folder / "out" / alive).open() as draft:
-        fcntl.flock(draft, fcntl.LOCK_EX)
+    with (cli.folder / "out" / alive).open() as temporary:
+        fcntl.flock(temporary, fcntl.LOCK_EX)
         cli.output(*WORDS, "--skip-existing")
     assert set(cli.tree("out")) == {"a.png", alive, other}
 
 
-def test_an_output_that_appears_meanwhile_is_not_replaced(either_draft):
-    cli = either_draft
+def test_an_output_that_appears_meanwhile_is_not_replaced(either_file_system):
+    cli = either_file_system
     os.mkfifo(cli.folder / "a.png")
     with cli.start("equalize", "a.png", "-o", "out/") as process:
         with (cli.folder / "a.png").open("wb") as pipe:
@@ -173,7 +173,7 @@ def test_an_output_that_appears_meanwhile_is_not_replaced(either_draft):
     assert cli.tree("out") == {"a.png": b"theirs"}
 
 
-def test_a_missing_card_stops_the_run_before_it_starts(cli):
+def test_a_missing_gpu_stops_the_run_before_it_starts(cli):
     cli.plant({"raw/a.png": PICTURE})
     assert "not available" in cli.error(*WORDS, "--device=cuda", status=3)
 

@@ -70,7 +70,7 @@ def test_linked_channels_pool_in_each_tile(cli):
 
 
 @pytest.mark.parametrize("options", [["--max-memory=100K"], ["-j1"], ["-j5"], ["--nodata=60000"]])
-def test_strips_threads_and_the_general_path_change_no_byte(cli, options):
+def test_blocks_threads_and_the_general_path_change_no_byte(cli, options):
     file = png(noise((700, 2101), np.uint16, 4095))
     expected, got = cli.result("clahe", file), cli.result("clahe", file, *options)
     assert_same(got, np.where(expected == 60000, got, expected))

@@ -81,7 +81,7 @@ def test_an_image_is_at_no_distance_from_itself_and_shares_its_entropy(cli):
     ]
 
 
-def test_strips_of_two_types_and_formats_stay_in_step(cli):
+def test_blocks_of_two_types_and_formats_stay_in_step(cli):
     a = noise((2, 900, 700), high=9)
     b = (a * np.uint16(300) + noise((2, 900, 700), np.uint16, 1)[::-1]).astype(np.uint16)
     cli.save(tiff(*a), "a"), cli.save(b[..., None], "b")

@@ -30,7 +30,7 @@ def test_without_cuda_nothing_is_done_and_the_reason_is_given(cli, job, choice):
     assert "absent.module" in cli.error(*job.split(), choice, status=3)
 
 
-def test_a_card_that_does_not_exist_is_not_replaced_by_another(with_cuda):
+def test_a_gpu_that_does_not_exist_is_not_replaced_by_another(with_cuda):
     name = with_cuda.save(png(scene()))
     assert "99" in with_cuda.error("count", name, "--device", "cuda:99", status=3)
 
@@ -42,10 +42,10 @@ def test_devices_says_why_cuda_is_absent(cli):
     assert "absent.module" in cuda
 
 
-def test_devices_lists_the_card(with_cuda):
-    card = with_cuda.text("devices").splitlines()[1]
-    assert card.startswith("cuda:0  ")
-    assert "compute capability" in card
+def test_devices_lists_the_gpu(with_cuda):
+    gpu = with_cuda.text("devices").splitlines()[1]
+    assert gpu.startswith("cuda:0  ")
+    assert "compute capability" in gpu
 
 
 @pytest.mark.parametrize(("asked", "ran"), [("auto", "table"), ("sparse", "sort")])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import JpegImagePlugin
 
-from cli.helpers import assert_same, channel_tallies, jpeg, noise, opened, png, scene
+from cli.helpers import assert_same, channel_counts, jpeg, noise, opened, png, scene
 from support import reference
 
 BASELINE = jpeg(scene())
@@ -42,13 +42,13 @@ def distance(a, b):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_decodes_as_in_pillow(cli, kind):
     pixels = stored_samples(KINDS[kind])
-    assert cli.count(KINDS[kind]) == channel_tallies(pixels)
+    assert cli.count(KINDS[kind]) == channel_counts(pixels)
     result = cli.equalize(KINDS[kind], "--color", "channels")
     assert_same(result, reference.apply(reference.equalize, pixels))
 
 
-def test_strips_may_end_inside_a_block(cli):
-    assert cli.count(BASELINE, "--max-memory", "4100") == channel_tallies(stored_samples(BASELINE))
+def test_blocks_may_end_inside_an_mcu(cli):
+    assert cli.count(BASELINE, "--max-memory", "4100") == channel_counts(stored_samples(BASELINE))
 
 
 @pytest.mark.skipif(not shutil.which("jpegtran"), reason="jpegtran makes the file")
@@ -64,7 +64,7 @@ def test_arithmetic_coding_gives_the_same_pixels_and_no_truncation_passes(cli, o
 def test_cmyk_stays_as_stored(cli, kind):
     file = FOUR_CHANNELS[kind]
     pixels = stored_samples(file)
-    assert cli.count(file) == channel_tallies(pixels)
+    assert cli.count(file) == channel_counts(pixels)
     assert cli.text("count", "in", "--key=color").startswith("cyan,magenta,yellow,black,count\n")
     written = cli.equalized_file(file, "jpeg", "--quality", 100)
     assert opened(written).info["adobe_transform"] == opened(file).info["adobe_transform"]

@@ -3,7 +3,7 @@ import struct
 import numpy as np
 import pytest
 
-from cli.helpers import TYPES, assert_same, channel_tallies, noise, npy, png
+from cli.helpers import TYPES, assert_same, channel_counts, noise, npy, png
 from support import reference
 
 
@@ -17,7 +17,7 @@ def with_header(dictionary, body=b"\1\2"):
 def test_byte_order_and_axis_order_change_nothing(cli, name, order, byte_order):
     pixels = noise((5, 7, 2), high=100).astype(TYPES[name])
     stored = pixels.astype(pixels.dtype.newbyteorder(byte_order), order=order)
-    assert cli.count(stored) == channel_tallies(pixels)
+    assert cli.count(stored) == channel_counts(pixels)
     assert_same(cli.equalize(stored), reference.apply(reference.equalize, pixels))
 
 
@@ -100,7 +100,7 @@ def test_a_layout_names_the_axes_and_the_output_keeps_them(cli, layout, order):
         return np.einsum(f"phwc->{layout}", array.reshape(usual.shape))
 
     stored = np.asarray(arranged(usual), order=order)
-    assert cli.count(stored, "--layout", layout) == channel_tallies(
+    assert cli.count(stored, "--layout", layout) == channel_counts(
         usual.reshape(1, -1, usual.shape[-1])
     )
     assert_same(cli.equalize(stored, "--layout", layout), arranged(expected))

@@ -19,18 +19,18 @@ def expected(cli):
     return cli.equalized_file(PICTURE, "png")
 
 
-def test_an_old_output_is_replaced_and_keeps_its_permissions(either_draft):
-    cli = either_draft
+def test_an_old_output_is_replaced_and_keeps_its_permissions(either_file_system):
+    cli = either_file_system
     (cli.folder / cli.save(OLD, "out.png")).chmod(0o640)
     cli.output("equalize", cli.save(PICTURE), "-o", "out.png")
     assert cli.files() == {"in": PICTURE, "out.png": expected(cli)}
     assert stat.S_IMODE((cli.folder / "out.png").stat().st_mode) == 0o640
 
 
-def test_a_new_output_follows_the_umask_and_may_have_the_longest_name(either_draft):
+def test_a_new_output_follows_the_umask_and_may_have_the_longest_name(either_file_system):
     name = "n" * 251 + ".png"
-    either_draft.output("equalize", either_draft.save(PICTURE), "-o", name, umask=0o007)
-    assert stat.S_IMODE((either_draft.folder / name).stat().st_mode) == 0o660
+    either_file_system.output("equalize", either_file_system.save(PICTURE), "-o", name, umask=0o007)
+    assert stat.S_IMODE((either_file_system.folder / name).stat().st_mode) == 0o660
 
 
 @pytest.mark.parametrize("job", ["equalize", "count"])
@@ -55,11 +55,11 @@ def test_force_replaces_the_input(cli):
     "job",
     ["equalize png", "equalize jpg", "equalize npy", "equalize tif", "equalize ppm", "count csv"],
 )
-def test_a_disk_that_fills_up_leaves_the_old_output(either_draft, job, limit):
+def test_a_disk_that_fills_up_leaves_the_old_output(either_file_system, job, limit):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
-    cli = either_draft
+    cli = either_file_system
     command, extension = job.split()
     name, out = cli.save(noise((150, 150, 3))), cli.save(OLD, f"out.{extension}")
     options = ["--key", "color"] if command == "count" else []
@@ -138,13 +138,13 @@ def start_and_stall(cli):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_leaves_the_old_output_and_nothing_else(either_draft, number):
-    with start_and_stall(either_draft) as process:
-        if "no-tmpfile" in either_draft.environment.get("LD_PRELOAD", ""):
-            assert len(either_draft.files()) == 2
+def test_a_signal_leaves_the_old_output_and_nothing_else(either_file_system, number):
+    with start_and_stall(either_file_system) as process:
+        if "no-tmpfile" in either_file_system.environment.get("LD_PRELOAD", ""):
+            assert len(either_file_system.files()) == 2
         process.send_signal(number)
         assert process.wait() == -number
-    assert either_draft.files() == {"out.npy": OLD}
+    assert either_file_system.files() == {"out.npy": OLD}
 
 
 def test_even_sigkill_leaves_nothing(cli):

@@ -5,7 +5,7 @@ import imagecodecs
 import numpy as np
 import pytest
 
-from cli.helpers import assert_same, channel_tallies, chunk, noise, png, png_header, tally
+from cli.helpers import assert_same, channel_counts, chunk, noise, png, png_header, value_counts
 from support import reference
 
 either_interlace = pytest.mark.parametrize("interlaced", [False, True])
@@ -15,8 +15,8 @@ GREY = noise((13, 11))
 def assert_reads_as(cli, file, pixels):
     """Equalizing shows where each sample is, and counting what it is."""
     options = ["--transparent", "count"]
-    assert cli.count(file, *options) == channel_tallies(pixels)
-    assert cli.count(file, *options, "--max-memory", "2K") == channel_tallies(pixels)
+    assert cli.count(file, *options) == channel_counts(pixels)
+    assert cli.count(file, *options, "--max-memory", "2K") == channel_counts(pixels)
     colors = pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
     result = np.atleast_3d(cli.equalize(file, *options, "--color", "channels"))
     assert_same(result[..., : colors.shape[2]], reference.apply(reference.equalize, colors))
@@ -120,4 +120,4 @@ def test_damage_to_the_pixels_is_an_error(cli, damage):
 
 @pytest.mark.parametrize("oddity", HARMLESS)
 def test_an_oddity_beside_the_pixels_is_no_error(cli, oddity):
-    assert cli.count(HARMLESS[oddity]) == [tally(GREY.ravel())]
+    assert cli.count(HARMLESS[oddity]) == [value_counts(GREY.ravel())]

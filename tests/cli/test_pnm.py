@@ -2,7 +2,7 @@ import imagecodecs
 import numpy as np
 import pytest
 
-from cli.helpers import assert_same, channel_tallies, noise, opened, png, scene
+from cli.helpers import assert_same, channel_counts, noise, opened, png, scene
 
 GREYS = {
     "raw": b"P5\n3 1\n15\n\0\7\17",
@@ -41,7 +41,7 @@ def test_a_picture_goes_to_netpbm_and_back(cli, dtype, channels, magic):
     assert written.startswith(magic)
     assert written.endswith(expected.astype(expected.dtype.newbyteorder(">")).tobytes())
     assert (b"_ALPHA" in written) == (magic == b"P7")
-    assert cli.count(written, "--transparent=count") == channel_tallies(expected)
+    assert cli.count(written, "--transparent=count") == channel_counts(expected)
 
 
 @pytest.mark.parametrize(("order", "scale"), [("<", b"-2.5"), (">", b"2.5")])

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cli.helpers import TYPES, assert_same, channel_tallies, noise, png, tally
+from cli.helpers import TYPES, assert_same, channel_counts, noise, png, value_counts
 from support import reference
 
 few_examples = settings(max_examples=12)
@@ -70,8 +70,8 @@ def test_channels_count_their_valid_samples_in_order(shared_cli, name, data):
     pixels, has_alpha, nodata = data.draw(images(TYPES[name], st.integers(1, 5)))
     colors, visible = split(pixels, has_alpha)
     planes = np.moveaxis(colors, -1, 0)
-    expected = [tally(plane[visible & reference.valid(plane, nodata)]) for plane in planes]
-    expected += channel_tallies(pixels[..., -1]) if has_alpha else []
+    expected = [value_counts(plane[visible & reference.valid(plane, nodata)]) for plane in planes]
+    expected += channel_counts(pixels[..., -1]) if has_alpha else []
     got = shared_cli.count(pixels, *options_for(has_alpha, nodata))
     assert [list(h.items()) for h in got] == [list(h.items()) for h in expected]
 
@@ -82,7 +82,9 @@ def test_channels_count_their_valid_samples_in_order(shared_cli, name, data):
 def test_colours_count_the_valid_pixels_in_order(shared_cli, name, data):
     pixels, has_alpha, nodata = data.draw(images(TYPES[name], st.integers(1, 3)))
     [got] = shared_cli.count(pixels, "--key", "color", *options_for(has_alpha, nodata))
-    assert list(got.items()) == list(tally(pixels[valid_pixels(pixels, has_alpha, nodata)]).items())
+    assert list(got.items()) == list(
+        value_counts(pixels[valid_pixels(pixels, has_alpha, nodata)]).items()
+    )
 
 
 @pytest.mark.parametrize("name", TYPES)
@@ -95,7 +97,7 @@ def test_brightness_keys_follow_their_formulas(shared_cli, name, key, data):
     with np.errstate(invalid="ignore"):
         keys = reference.luma(rgb) if key == "luma" else rgb.max(-1)
     got = shared_cli.count(pixels, "--key", key, *options_for(has_alpha, nodata))
-    assert got == [tally(keys[keys == keys])]
+    assert got == [value_counts(keys[keys == keys])]
 
 
 @pytest.mark.parametrize(("name", "color"), MODES)
@@ -134,7 +136,7 @@ def test_channels_that_are_not_chosen_are_left_alone(cli):
     expected = reference.apply(reference.equalize, pixels)
     expected[..., 1] = pixels[..., 1]
     assert_same(cli.equalize(pixels, "--channel", "2,0"), expected)
-    assert cli.count(pixels, "--channel", "2,0,2") == channel_tallies(pixels[..., ::2])
+    assert cli.count(pixels, "--channel", "2,0,2") == channel_counts(pixels[..., ::2])
 
 
 @pytest.mark.parametrize("name", TYPES)
@@ -156,7 +158,7 @@ def test_depth_spans_the_output_type(cli, name):
     ],
 )
 def test_nodata_is_read_exactly(cli, samples, nodata):
-    assert cli.count(samples, "--nodata", nodata) == [tally(samples[1:])]
+    assert cli.count(samples, "--nodata", nodata) == [value_counts(samples[1:])]
 
 
 @pytest.mark.parametrize("nodata", ["-1", "256", "0.5", "nan"])
@@ -178,9 +180,9 @@ def test_nodata_that_survives_a_change_of_type_is_not_announced(cli):
 
 
 @pytest.mark.parametrize("dtype", [np.uint16, np.float32])
-def test_strips_and_threads_change_nothing(cli, dtype):
+def test_blocks_and_threads_change_nothing(cli, dtype):
     pixels = noise((331, 257), np.uint16).astype(dtype)
     expected = reference.apply(reference.equalize, pixels)
     for options in (["-j1"], ["-j3"], ["--max-memory", pixels.nbytes * 5 // 4]):
         assert_same(cli.equalize(pixels, *options), expected)
-    assert cli.count(pixels, "--max-memory", "40K") == channel_tallies(pixels)
+    assert cli.count(pixels, "--max-memory", "40K") == channel_counts(pixels)

@@ -76,9 +76,9 @@ def peak_memory(cli, *arguments):
 def write_png(path, height, interlaced=False):
     passes = [(0, 8, 8), (4, 8, 8), (0, 4, 8), (2, 4, 4), (0, 2, 4), (1, 2, 2), (0, 1, 2)]
     squeezer, body = zlib.compressobj(1), []
-    for start, across, down in passes if interlaced else [(0, 1, 1)]:
-        rows = (b"\0" + ROW[start::across].tobytes()) * 64
-        body += [squeezer.compress(rows) for _ in range(height // down // 64)]
+    for start, dx, dy in passes if interlaced else [(0, 1, 1)]:
+        rows = (b"\0" + ROW[start::dx].tobytes()) * 64
+        body += [squeezer.compress(rows) for _ in range(height // dy // 64)]
     pixels = chunk(b"IDAT", b"".join(body) + squeezer.flush())
     path.write_bytes(png_header(SIDE, height, interlaced=interlaced) + pixels + chunk(b"IEND"))
 

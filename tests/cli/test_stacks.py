@@ -9,13 +9,13 @@ import tifffile
 
 from cli.helpers import (
     assert_same,
-    channel_tallies,
+    channel_counts,
     noise,
     opened_tiff,
     stack,
-    tally,
     tiff,
     tiff_pixels,
+    value_counts,
 )
 from support import reference
 
@@ -126,7 +126,7 @@ def test_imagej_channels_are_never_pooled(cli, truncate, byteorder):
         "Info": "scope",
     }
     file = stack(pixels, imagej=True, metadata=notes, truncate=truncate, byteorder=byteorder)
-    assert cli.count(file) == channel_tallies(as_one_picture(pixels, "TZCYX"))
+    assert cli.count(file) == channel_counts(as_one_picture(pixels, "TZCYX"))
 
     written = opened_tiff(cli.equalized_file(file, "tiff"))
     assert_same(written.asarray(), equalized_by_channel(pixels, "TZCYX"))
@@ -145,7 +145,7 @@ def test_ome_channels_are_never_pooled_in_any_order(cli, axes):
     file = stack(
         pixels, ome=True, photometric="minisblack", metadata={"axes": axes, "PhysicalSizeX": 0.25}
     )
-    assert cli.count(file) == channel_tallies(as_one_picture(pixels, axes))
+    assert cli.count(file) == channel_counts(as_one_picture(pixels, axes))
     written = opened_tiff(cli.equalized_file(file, "tiff", "--compression=zstd"))
     assert written.series[0].axes == axes
     assert_same(written.asarray(), equalized_by_channel(pixels, axes))
@@ -178,7 +178,7 @@ def test_ome_follows_its_list_of_planes_and_forgets_the_inputs_name(cli):
 def test_rgb_planes_in_ome_are_one_page_each(cli):
     pixels = noise((2, 6, 7, 3))
     file = stack(pixels, ome=True, photometric="rgb", metadata={"axes": "TYXS"})
-    assert cli.count(file, "--key=color") == [tally(pixels.reshape(-1, 3))]
+    assert cli.count(file, "--key=color") == [value_counts(pixels.reshape(-1, 3))]
 
 
 @pytest.mark.parametrize("kind", ["imagej", "ome"])
@@ -210,9 +210,9 @@ def test_one_plane_with_a_whole_stacks_description_is_read_with_a_warning(cli):
 
 def test_other_stacks_with_one_directory_are_read_whole(cli):
     pixels = noise((5, 6, 7))
-    assert cli.count(stack(pixels, truncate=True)) == [tally(pixels.ravel())]
+    assert cli.count(stack(pixels, truncate=True)) == [value_counts(pixels.ravel())]
     metamorph = tiff(pixels[0], extratags=[(33629, "2I", 5, [1] * 10)]) + pixels[1:].tobytes()
-    assert cli.count(metamorph) == [tally(pixels.ravel())]
+    assert cli.count(metamorph) == [value_counts(pixels.ravel())]
 
 
 def test_tifffile_reads_its_own_shapes_back(cli):
@@ -228,7 +228,7 @@ def test_a_thumbnail_among_ome_directories_shifts_no_plane(cli):
         writer.write(noise((3, 3)), subfiletype=1)
         writer.write(pixels, metadata={"axes": "CYX"})
     file = (cli.folder / "in").read_bytes()
-    assert cli.count(file) == channel_tallies(as_one_picture(pixels, "CYX"))
+    assert cli.count(file) == channel_counts(as_one_picture(pixels, "CYX"))
     (series,) = opened_tiff(cli.equalized_file(file, "tiff")).series
     assert_same(series.asarray(), equalized_by_channel(pixels, "CYX"))
 

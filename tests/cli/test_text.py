@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cli.helpers import noise, png, tally
+from cli.helpers import noise, png, value_counts
 
 RGB = np.uint8([[(1, 2, 3), (1, 5, 3)]])
 
@@ -81,14 +81,14 @@ def test_the_extension_chooses_the_format_unless_one_is_named(cli, name, options
 
 @given(samples=st.lists(st.integers(-9, 9), max_size=60), top=st.integers(1, 22))
 def test_top_goes_by_count_then_by_value(shared_cli, samples, top):
-    ranked = sorted(tally(np.int8(samples)).items(), key=lambda row: (-row[1], row[0]))
+    ranked = sorted(value_counts(np.int8(samples)).items(), key=lambda row: (-row[1], row[0]))
     [got] = shared_cli.count(np.int8(samples), "--top", top)
     assert list(got.items()) == ranked[:top]
 
 
 def test_a_long_listing_loses_no_row(cli):
     pixels = noise((150, 150, 4), np.uint16)
-    expected = tally(pixels.reshape(-1, 4))
+    expected = value_counts(pixels.reshape(-1, 4))
     assert cli.count(pixels, "--key", "color") == [expected]
     rows = cli.text("count", "in", "--key", "color").splitlines()[1:]
     assert rows == [",".join(map(str, [*color, count])) for color, count in expected.items()]

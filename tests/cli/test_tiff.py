@@ -9,7 +9,7 @@ import pytest
 from cli.helpers import (
     TYPES,
     assert_same,
-    channel_tallies,
+    channel_counts,
     handmade_tiff,
     noise,
     opened,
@@ -40,7 +40,7 @@ def test_every_type_comes_back_in_either_byte_order(cli, name, byteorder, compre
     pixels = noise((21, 13), high=100).astype(TYPES[name])
     predictor = bool(compression) and name not in ("u64", "i64")
     file = tiff(pixels, byteorder=byteorder, compression=compression, predictor=predictor)
-    assert cli.count(file) == channel_tallies(pixels)
+    assert cli.count(file) == channel_counts(pixels)
     assert_same(tiff_pixels(cli.equalized_file(file, "tiff")), equalized(pixels))
 
 
@@ -78,7 +78,7 @@ def test_any_depth_counts_as_stored(cli, bits, order, signed):
     body = b"".join(packed(row.ravel().tolist(), bits, order) for row in pixels)
     tags = {256: [5], 257: [3], 258: [bits] * 2, 262: [1], 277: [2], 339: [1 + signed] * 2}
     values = pixels.astype(object) - signed * (pixels.astype(object) >> (bits - 1) << bits)
-    assert cli.count(handmade_tiff(tags, body, order)) == channel_tallies(values)
+    assert cli.count(handmade_tiff(tags, body, order)) == channel_counts(values)
 
 
 def test_kept_shallow_samples_widen_to_look_the_same(cli):
@@ -117,7 +117,7 @@ def test_any_compression_can_be_asked_for(cli, name, tile):
     assert name.upper() in first_page(written).compression.name
     error = np.abs(tiff_pixels(written).astype(int) - cli.equalize(file))
     assert error.mean() < 3 if name == "jpeg" else error.max() == 0
-    assert cli.count(written) == channel_tallies(tiff_pixels(written))
+    assert cli.count(written) == channel_counts(tiff_pixels(written))
 
 
 def test_lerc_keeps_nan(cli):
@@ -153,7 +153,7 @@ def test_tiles_left_out_of_a_sparse_file_are_nodata(cli):
 def test_min_is_white_stays_as_stored_or_is_inverted_to_look_the_same(cli):
     pixels = np.uint8([[10, 20, 20, 30]])
     file = tiff(pixels, photometric="miniswhite")
-    assert cli.count(file) == channel_tallies(pixels)
+    assert cli.count(file) == channel_counts(pixels)
     written = cli.equalized_file(file, "tiff")
     assert first_page(written).photometric == 0
     assert_same(tiff_pixels(written), equalized(pixels))
@@ -226,7 +226,7 @@ def test_hundreds_of_bands_each_have_a_curve(cli):
     pixels = noise((4, 5, 300), np.uint16)
     file = tiff(pixels, photometric="minisblack", planarconfig="contig")
     assert_same(tiff_pixels(cli.equalized_file(file, "tiff")), equalized(pixels))
-    assert cli.count(file, "--channel=17,298-299") == channel_tallies(pixels[..., [17, 298, 299]])
+    assert cli.count(file, "--channel=17,298-299") == channel_counts(pixels[..., [17, 298, 299]])
 
 
 def test_unknown_tags_and_those_that_point_nowhere_are_no_error(cli):

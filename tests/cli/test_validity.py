@@ -10,9 +10,9 @@ from cli.helpers import (
     noise,
     opened_tiff,
     png,
-    tally,
     tiff,
     tiff_pixels,
+    value_counts,
 )
 
 GDAL_NODATA = 42113
@@ -121,10 +121,10 @@ def test_a_mask_narrows_the_count_and_the_curve_applies_everywhere(cli, kind):
 
 def test_one_mask_serves_every_page_or_each_has_its_own(cli):
     pages, marks = noise((3, 9, 8, 1)), noise((3, 9, 8), high=1)
-    assert cli.count(pages, "--mask", cli.save(marks, "m")) == [tally(pages[marks > 0, 0])]
+    assert cli.count(pages, "--mask", cli.save(marks, "m")) == [value_counts(pages[marks > 0, 0])]
     one = cli.save(png(marks[0], interlaced=True), "m")
     assert cli.count(pages, "--mask", one, "--max-memory=64") == [
-        tally(pages[:, marks[0] > 0].ravel())
+        value_counts(pages[:, marks[0] > 0].ravel())
     ]
 
 
@@ -142,7 +142,7 @@ def test_a_tiffs_own_mask_hides_pixels_and_is_copied(each_device, tile):
     cli = each_device
     file = tiff(PIXELS, (MARKS, {"subfiletype": 4, "photometric": "mask"}), tile=tile)
     assert cli.count(file) == [{20: 1, 30: 1}]
-    assert cli.count(file, "--transparent=count") == [tally(PIXELS[0])]
+    assert cli.count(file, "--transparent=count") == [value_counts(PIXELS[0])]
     assert cli.count(file, "--mask", cli.save(np.uint8([[1, 1, 0, 0]]), "m")) == [{20: 1}]
     written = cli.equalized_file(file, "tiff")
     assert_same(tiff_pixels(written), np.uint8([[10, 0, 255, 40]]))

@@ -8,9 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "arguments.h"
-#include "batch/list.h"
-#include "program.h"
+#include "batch/files.h"
+#include "commands/command.h"
 #include "wrap.h"
 
 #define CHOOSE(array, size) ((array)[(size) % (sizeof(array) / sizeof *(array))])
@@ -124,7 +123,7 @@ static void fuzz_options(struct bytes *lines)
     struct options options = {.inputs = inputs};
     failure = (struct failure){0};
     bool is_parsed = parse_arguments(words, &command, &options, &failure);
-    if (is_parsed != (failure.status == STATUS_DONE))
+    if (is_parsed != (failure.cause == CAUSE_NONE))
         abort();
     if (!is_parsed || !command || !(command->id & FOR_FILES))
         return;

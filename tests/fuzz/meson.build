@@ -1,5 +1,5 @@
 # Compiled in every build, so that it keeps up with the command. scripts/fuzz links it.
-if is_variable('cli_dep')
+if 'png' in built_formats and 'tiff' in built_formats
   fuzz = static_library('fuzz', 'fuzz.c', 'wrap.c',
                         dependencies: cli_dep.partial_dependency(includes: true, compile_args: true))
   if cc.get_id() == 'clang'

@@ -4,6 +4,8 @@
 #include <tiff.h>
 #include <zlib.h>
 
+#include "io/meta/tags.h"
+
 enum {
     NAME_SIZE = 4,
     TIFF_PAGES = 6,
@@ -65,7 +67,7 @@ static void write_tiff(struct bytes *file, const struct bytes *block)
     for (int page = 0; page < TIFF_PAGES; page++) {
         bytes_add_number(file, count + (page == 0), 2, false);
         for (size_t i = 0; i < count; i++)
-            add_entry(file, tags[i][0], TIFF_LONG, 1, tags[i][1]);
+            add_entry(file, tags[i][0], TYPE_LONG, 1, tags[i][1]);
         if (page == 0)
             add_entry(file, number_load(block->data + 2, 2, true), block->data[1], size, 8);
         bytes_add_number(file, page + 1 < TIFF_PAGES ? file->size + 4 : 0, 4, false);

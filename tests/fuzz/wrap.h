@@ -2,7 +2,7 @@
 #ifndef FUZZ_WRAP_H
 #define FUZZ_WRAP_H
 
-#include "bytes.h"
+#include "io/util/bytes.h"
 
 /* Rights the checksum of each chunk, if the file is a PNG. */
 void mend_png(struct bytes *file);

@@ -1,0 +1,237 @@
+#include "team.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#include "base/thread.h"
+#include "memory.h"
+#include "report/stopwatch.h"
+
+bool device_open(const struct options *options, sparsehist_context **context,
+                 struct failure *failure)
+{
+    if (options->algorithm == SPARSEHIST_ALGORITHM_PAPER &&
+        options->device == SPARSEHIST_DEVICE_CPU)
+        return fail_usage(failure, NULL, "--algorithm paper needs CUDA, not --device cpu");
+    sparsehist_context_options wanted = {
+        .size = sizeof wanted,
+        .device = options->device,
+        .device_index = options->device_index,
+        .algorithm = options->algorithm,
+        .threads = options->threads,
+    };
+    sparsehist_error error;
+    return sparsehist_context_new(&wanted, context, &error) == SPARSEHIST_OK ||
+           fail_library(failure, NULL, &error);
+}
+
+void team_lend_thread(struct team *team)
+{
+    team->spare_threads++;
+    if (team->waiting_for_threads > 0)
+        pthread_cond_broadcast(&team->has_changed);
+}
+
+void team_take_thread(struct team *team)
+{
+    team->waiting_for_threads++;
+    while (team->spare_threads == 0)
+        pthread_cond_wait(&team->has_changed, &team->lock);
+    team->waiting_for_threads--;
+    team->spare_threads--;
+}
+
+bool worker_join(struct worker *worker, struct team *team)
+{
+    struct failure ignored = {0};
+    *worker = (struct worker){team, .context = team->context};
+    if (!team->is_on_gpu && !device_open(team->options, &worker->context, &ignored))
+        return false;
+    pthread_mutex_lock(&team->lock);
+    team_take_thread(team);
+    pthread_mutex_unlock(&team->lock);
+    return true;
+}
+
+void worker_leave(struct worker *worker)
+{
+    struct team *team = worker->team;
+    if (worker->context != team->context)
+        sparsehist_context_free(worker->context);
+    pthread_mutex_lock(&team->lock);
+    team_lend_thread(team);
+    pthread_mutex_unlock(&team->lock);
+}
+
+static bool has_memory(const struct team *team, uint64_t bytes)
+{
+    return team->memory_taken == 0 || team->memory_taken + bytes <= team->executor.memory_limit;
+}
+
+void worker_take_memory(struct worker *worker, uint64_t bytes)
+{
+    struct team *team = worker->team;
+    pthread_mutex_lock(&team->lock);
+    bool waits = worker->memory == 0 && !has_memory(team, bytes);
+    if (waits)
+        team_lend_thread(team);
+    while (waits && !has_memory(team, bytes))
+        pthread_cond_wait(&team->has_changed, &team->lock);
+    team->memory_taken += bytes;
+    worker->memory += bytes;
+    if (waits)
+        team_take_thread(team);
+    pthread_mutex_unlock(&team->lock);
+}
+
+void worker_return_memory(struct worker *worker, uint64_t bytes)
+{
+    struct team *team = worker->team;
+    pthread_mutex_lock(&team->lock);
+    team->memory_taken -= bytes;
+    worker->memory -= bytes;
+    pthread_cond_broadcast(&team->has_changed);
+    pthread_mutex_unlock(&team->lock);
+}
+
+/* Takes up to `max` of the spare threads. */
+static uint32_t team_borrow_threads(struct team *team, uint32_t max)
+{
+    pthread_mutex_lock(&team->lock);
+    uint32_t count = team->waiting_for_threads   ? 0
+                     : team->spare_threads < max ? team->spare_threads
+                                                 : max;
+    team->spare_threads -= count;
+    pthread_mutex_unlock(&team->lock);
+    return count;
+}
+
+static void team_return_threads(struct team *team, uint32_t count)
+{
+    pthread_mutex_lock(&team->lock);
+    for (; count > 0; count--)
+        team_lend_thread(team);
+    pthread_mutex_unlock(&team->lock);
+}
+
+void worker_enter(struct worker *worker)
+{
+    struct team *team = worker->team;
+    if (team->is_on_gpu) {
+        pthread_mutex_lock(&team->gpu_lock);
+        return;
+    }
+    worker->borrowed_threads = team_borrow_threads(team, UINT32_MAX);
+    sparsehist_context_limit_threads(worker->context, 1 + worker->borrowed_threads);
+}
+
+sparsehist_status worker_exit(struct worker *worker, sparsehist_status status)
+{
+    struct team *team = worker->team;
+    if (team->is_on_gpu)
+        pthread_mutex_unlock(&team->gpu_lock);
+    else if (worker->borrowed_threads > 0)
+        team_return_threads(team, worker->borrowed_threads);
+    return status;
+}
+
+void worker_tell_progress(struct worker *worker, double share, uint64_t pixels)
+{
+    double work = fmin(share * worker->work, worker->work_left);
+    worker->work_left -= work;
+    progress_add(&worker->team->progress, (struct progress_counts){work, 0, pixels});
+}
+
+enum {
+    MAX_HELPERS = 63
+};
+
+struct execution {
+    struct team *team;
+    struct tasks tasks;
+    atomic_size_t next;
+    atomic_bool is_done[MAX_TASKS];
+    struct thread helpers[MAX_HELPERS];
+    uint32_t helper_count;
+};
+
+static void run_task(struct execution *execution, size_t index)
+{
+    execution->tasks.run(execution->tasks.data, index);
+    atomic_store(&execution->is_done[index], true);
+}
+
+/* It goes back at once, as the task on the calling thread may have a use for it. */
+static void help(void *shared)
+{
+    struct execution *execution = shared;
+    for (size_t index; (index = atomic_fetch_add(&execution->next, 1)) < execution->tasks.count;)
+        run_task(execution, index);
+    team_return_threads(execution->team, 1);
+}
+
+static void start_helpers(struct execution *execution)
+{
+    size_t taken = atomic_load(&execution->next) + execution->helper_count;
+    if (taken >= execution->tasks.count)
+        return;
+    uint32_t idle = team_borrow_threads(
+        execution->team,
+        (uint32_t)min_u64(execution->tasks.count - taken, MAX_HELPERS - execution->helper_count));
+    for (; idle > 0 && thread_start(&execution->helpers[execution->helper_count], help, execution);
+         idle--)
+        execution->helper_count++;
+    if (idle > 0)
+        team_return_threads(execution->team, idle);
+}
+
+static bool execute_on_team(const struct executor *executor, struct tasks tasks)
+{
+    struct execution execution = {(struct team *)executor, tasks, .next = 1};
+    size_t collected = tasks.collect ? 0 : tasks.count;
+    bool goes_on = true;
+    for (size_t index = 0; goes_on && index < tasks.count;
+         index = atomic_fetch_add(&execution.next, 1)) {
+        start_helpers(&execution);
+        run_task(&execution, index);
+        while (goes_on && collected < tasks.count && atomic_load(&execution.is_done[collected]))
+            goes_on = tasks.collect(tasks.data, collected++);
+    }
+    atomic_store(&execution.next, tasks.count);
+    while (execution.helper_count > 0)
+        thread_join(&execution.helpers[--execution.helper_count]);
+    while (goes_on && collected < tasks.count)
+        goes_on = tasks.collect(tasks.data, collected++);
+    return goes_on;
+}
+
+bool team_open(struct team *team, struct worker *first, const struct options *options,
+               struct failure *failure)
+{
+    *team = (struct team){
+        .options = options,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .has_changed = PTHREAD_COND_INITIALIZER,
+        .executor.execute = execute_on_team,
+        .executor.memory_limit =
+            min_u64(options->max_memory ? options->max_memory : memory_available(), PTRDIFF_MAX),
+        .is_on_gpu = options->device == SPARSEHIST_DEVICE_CUDA ||
+                     options->algorithm == SPARSEHIST_ALGORITHM_PAPER,
+        .gpu_lock = PTHREAD_MUTEX_INITIALIZER,
+        .progress.lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    double start = seconds_now();
+    if (!device_open(options, &team->context, failure))
+        return false;
+    team->starting_time = seconds_now() - start;
+    team->executor.threads = sparsehist_context_report(team->context)->threads;
+    team->spare_threads = team->executor.threads - 1;
+    *first = (struct worker){team, .context = team->context};
+    return true;
+}
+
+void team_close(struct team *team)
+{
+    sparsehist_context_free(team->context);
+    team->context = NULL;
+}

@@ -1,0 +1,447 @@
+#include "options.h"
+
+#include <string.h>
+
+#include "io/format.h"
+#include "values.h"
+
+const char *key_word(const struct options *options)
+{
+    return options->counts_indices ? "index" : key_name(options->key);
+}
+
+/* The index of `word`, or -1. */
+static int find_word(const char *word, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (words[i] && strcmp(word, words[i]) == 0)
+            return (int)i;
+    }
+    return -1;
+}
+
+#define FIND_WORD(word, words) find_word(word, words, sizeof(words) / sizeof *(words))
+
+static bool set_key(struct options *options, const char *value)
+{
+    options->counts_indices = strcmp(value, "index") == 0;
+    options->names_key = true;
+    for (options->key = SPARSEHIST_KEY_COLOR; options->key > SPARSEHIST_KEY_CHANNELS;
+         options->key--) {
+        if (strcmp(value, key_name(options->key)) == 0)
+            return true;
+    }
+    return options->counts_indices || strcmp(value, key_name(options->key)) == 0;
+}
+
+static bool set_compat(struct options *options, const char *value)
+{
+    static const char *const words[] = {
+        [SPARSEHIST_LIKE_OPENCV] = "opencv",
+        [SPARSEHIST_LIKE_PILLOW] = "pillow",
+        [SPARSEHIST_LIKE_SKIMAGE] = "skimage",
+    };
+    int found = FIND_WORD(value, words);
+    options->compat = found;
+    return found >= 0;
+}
+
+static bool set_compat_opencv(struct options *options, const char *value)
+{
+    return set_compat(options, value) && options->compat == SPARSEHIST_LIKE_OPENCV;
+}
+
+static bool set_compat_skimage(struct options *options, const char *value)
+{
+    return set_compat(options, value) && options->compat == SPARSEHIST_LIKE_SKIMAGE;
+}
+
+static bool set_color(struct options *options, const char *value)
+{
+    for (options->color = 0; options->color <= SPARSEHIST_COLOR_CHANNELS; options->color++) {
+        if (strcmp(value, color_name(options->color)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool set_algorithm(struct options *options, const char *value)
+{
+    static const char *const words[] = {
+        [SPARSEHIST_ALGORITHM_AUTO] = "auto",
+        [SPARSEHIST_ALGORITHM_SPARSE] = "sparse",
+        [SPARSEHIST_ALGORITHM_PAPER] = "paper",
+    };
+    int found = FIND_WORD(value, words);
+    options->algorithm = found;
+    return found >= 0;
+}
+
+static bool set_device(struct options *options, const char *value)
+{
+    static const char *const words[] = {
+        [SPARSEHIST_DEVICE_AUTO] = "auto",
+        [SPARSEHIST_DEVICE_CPU] = "cpu",
+        [SPARSEHIST_DEVICE_CUDA] = "cuda",
+    };
+    static const char numbered[] = "cuda:";
+    uint64_t index = 0;
+    bool is_numbered = strncmp(value, numbered, strlen(numbered)) == 0 &&
+                       parse_whole(value + strlen(numbered), 0, UINT32_MAX, &index);
+    int found = is_numbered ? SPARSEHIST_DEVICE_CUDA : FIND_WORD(value, words);
+    options->device = found;
+    options->device_index = (uint32_t)index;
+    return found >= 0;
+}
+
+static bool set_alpha(struct options *options, const char *value)
+{
+    static const char *const words[] = {[ALPHA_LAST] = "last", [ALPHA_NONE] = "none"};
+    int found = FIND_WORD(value, words);
+    options->alpha = found;
+    return found >= 0;
+}
+
+static bool set_transparent(struct options *options, const char *value)
+{
+    options->counts_transparent = strcmp(value, "count") == 0;
+    return options->counts_transparent || strcmp(value, "skip") == 0;
+}
+
+static bool find_type(const char *name, sparsehist_type *type)
+{
+    for (*type = SPARSEHIST_U8; sparsehist_type_name(*type); ++*type) {
+        if (strcmp(name, sparsehist_type_name(*type)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool set_depth(struct options *options, const char *value)
+{
+    return find_type(value, &options->depth);
+}
+
+static bool set_type(struct options *options, const char *value)
+{
+    return find_type(value, &options->type);
+}
+
+static bool set_nodata(struct options *options, const char *value)
+{
+    options->overrides_nodata = true;
+    options->nodata = (sparsehist_number){0};
+    return strcmp(value, "none") == 0 || parse_number(value, &options->nodata);
+}
+
+static bool set_channels(struct options *options, const char *value)
+{
+    options->channels = value;
+    return parse_list(value, 0, MAX_CHANNELS - 1);
+}
+
+static bool set_pages(struct options *options, const char *value)
+{
+    options->pages = value;
+    return parse_list(value, 1, UINT32_MAX);
+}
+
+static bool set_scope(struct options *options, const char *value)
+{
+    static const char *const words[] = {
+        [SCOPE_FILE] = "file", [SCOPE_PAGE] = "page", [SCOPE_ALL] = "all"};
+    int found = FIND_WORD(value, words);
+    options->scope = found;
+    return found >= 0;
+}
+
+static bool set_layout(struct options *options, const char *value)
+{
+    struct axis_order layout;
+    options->layout = value;
+    return *value != '\0' && parse_axes(value, &layout);
+}
+
+static bool set_compression(struct options *options, const char *value)
+{
+    options->compression = value;
+    return is_compression_name(value);
+}
+
+static bool set_percentiles(struct options *options, const char *value)
+{
+    options->percentiles = value;
+    double percent;
+    while (parse_next_percent(&value, &percent)) {
+        if (*value == '\0')
+            return true;
+    }
+    return false;
+}
+
+static bool set_two_percentiles(struct options *options, const char *value)
+{
+    sparsehist_number low;
+    sparsehist_number high;
+    return set_percentiles(options, value) && parse_range(value, &low, &high);
+}
+
+static bool set_range(struct options *options, const char *value)
+{
+    sparsehist_number low;
+    sparsehist_number high;
+    options->range = value;
+    return parse_range(value, &low, &high);
+}
+
+static bool set_range_of_bins(struct options *options, const char *value)
+{
+    return set_range(options, value) || strcmp(value, "auto") == 0 || strcmp(value, "full") == 0;
+}
+
+/* What is allowed depends on --like, which may follow. */
+static bool set_clip(struct options *options, const char *value)
+{
+    options->clip = value;
+    return true;
+}
+
+static bool set_tiles(struct options *options, const char *value)
+{
+    uint64_t columns = 0;
+    uint64_t rows = 0;
+    bool is_valid =
+        parse_digits(&value, &columns) && columns > 0 && columns <= UINT32_MAX &&
+        (*value == '\0' || (*value == 'x' && parse_whole(value + 1, 1, UINT32_MAX, &rows)));
+    options->columns = (uint32_t)columns;
+    options->rows = (uint32_t)(rows ? rows : columns);
+    return is_valid;
+}
+
+static bool set_bins(struct options *options, const char *value)
+{
+    uint64_t bins = 0;
+    bool is_valid = parse_whole(value, 1, 65536, &bins);
+    options->bins = (uint32_t)bins;
+    return is_valid;
+}
+
+static bool set_quality(struct options *options, const char *value)
+{
+    uint64_t quality = 0;
+    bool is_valid = parse_whole(value, 1, 100, &quality);
+    options->quality = (unsigned)quality;
+    return is_valid;
+}
+
+static bool set_threads(struct options *options, const char *value)
+{
+    uint64_t threads = 0;
+    bool is_valid = parse_whole(value, 1, UINT32_MAX, &threads);
+    options->threads = (uint32_t)threads;
+    return is_valid;
+}
+
+static bool set_top(struct options *options, const char *value)
+{
+    return parse_whole(value, 1, UINT64_MAX, &options->top);
+}
+
+static bool set_max_pixels(struct options *options, const char *value)
+{
+    return parse_whole(value, 1, UINT64_MAX, &options->max_pixels);
+}
+
+static bool set_max_memory(struct options *options, const char *value)
+{
+    return parse_size(value, &options->max_memory);
+}
+
+/* Each command knows its own formats. */
+static bool set_format(struct options *options, const char *value)
+{
+    options->format = value;
+    return true;
+}
+
+#define DEFINE_FLAG(field)                                              \
+    static bool set_##field(struct options *options, const char *value) \
+    {                                                                   \
+        (void)value;                                                    \
+        options->field = true;                                          \
+        return true;                                                    \
+    }
+
+#define DEFINE_PATH(field)                                              \
+    static bool set_##field(struct options *options, const char *value) \
+    {                                                                   \
+        options->field = value;                                         \
+        return *value != '\0';                                          \
+    }
+
+DEFINE_PATH(base)
+DEFINE_PATH(files_from)
+DEFINE_PATH(report)
+DEFINE_PATH(histogram)
+DEFINE_PATH(mask)
+DEFINE_PATH(output)
+DEFINE_PATH(to)
+DEFINE_FLAG(cumulative)
+DEFINE_FLAG(log)
+DEFINE_FLAG(recursive)
+DEFINE_FLAG(null)
+DEFINE_FLAG(skip_existing)
+DEFINE_FLAG(dry_run)
+DEFINE_FLAG(distinct)
+DEFINE_FLAG(force)
+DEFINE_FLAG(strip)
+DEFINE_FLAG(sync)
+DEFINE_FLAG(quiet)
+DEFINE_FLAG(verbose)
+DEFINE_FLAG(help)
+DEFINE_FLAG(version)
+
+#define POSITIVE "a whole number from 1"
+#define BINS "a whole number from 1 to 65536"
+#define RANGE "two numbers, the lower first, such as 100,4095"
+#define TYPES "u8, i8, u16, i16, u32, i32, u64, i64, f16, f32 or f64"
+#define CHANNEL_LIST "channel numbers from 0, such as 0,2-4"
+
+const struct option_spec option_specs[] = {
+    {"Histogram", FOR_LISTINGS, 0, "key", "KEY", set_key, "channels, luma, value, color or index",
+     "what to count:\n"
+     "  channels  each channel by itself (default)\n"
+     "  luma      weighted brightness\n"
+     "  value     the largest of red, green and blue\n"
+     "  color     whole pixels (not for stats)\n"
+     "  index     a palette's indices"},
+    {"Histogram", FOR_LISTINGS, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
+     "only these channels, from 0"},
+    {"Histogram", FOR_STATS, 0, "percentiles", "LIST", set_percentiles,
+     "numbers from 0 to 100, such as 2,50,98", "also these, such as 2,50,98"},
+    {"Histogram", FOR_COUNT, 0, "top", "N", set_top, POSITIVE, "only the N most common values"},
+    {"Histogram", FOR_COUNT, 0, "distinct", NULL, set_distinct, NULL,
+     "only the number of distinct values"},
+    {"Histogram", FOR_COUNT, 0, "bins", "N", set_bins, BINS, "sum the values in N equal bins"},
+    {"Histogram", FOR_COUNT, 0, "range", "LOW,HIGH", set_range, RANGE,
+     "what the bins or the plot cover"},
+    {"Histogram", FOR_COMPARE, 0, "bins", "N", set_bins, BINS,
+     "bins for floats' mutual information (default 256)"},
+    {"Histogram", FOR_LISTINGS | FOR_MERGE, 0, "type", "TYPE", set_type, TYPES,
+     "the sample type of a histogram read from CSV"},
+
+    {"Plot", FOR_COUNT | FOR_MERGE, 0, "log", NULL, set_log, NULL, "a logarithmic axis of counts"},
+    {"Plot", FOR_COUNT | FOR_MERGE, 0, "cumulative", NULL, set_cumulative, NULL,
+     "the share of the samples up to each value"},
+
+    {"Curve", FOR_CLAHE, 0, "clip", "X|none", set_clip, "a number from 1, or none",
+     "the most contrast, from 1 (default 2)"},
+    {"Curve", FOR_CLAHE, 0, "tiles", "COLSxROWS", set_tiles, "columns and rows, such as 12x8",
+     "the grid of tiles (default 8x8)"},
+    {"Curve", FOR_CLAHE, 0, "bins", "N", set_bins, BINS, "bins in each tile (default 256)"},
+    {"Curve", FOR_CLAHE, 0, "range", "RANGE", set_range_of_bins,
+     "auto, full, or two numbers, the lower first",
+     "what the bins cover: auto (default), full or\nLOW,HIGH"},
+    {"Curve", FOR_EQUALIZE | FOR_CLAHE, 0, "color", "MODE", set_color,
+     "value, luma, linked or channels",
+     "how the curve meets colour:\n"
+     "  value     scale pixels, keep hue (default for RGB)\n"
+     "  luma      shift pixels by their brightness\n"
+     "  linked    one curve for all channels\n"
+     "  channels  a curve for each channel"},
+    {"Curve", FOR_STRETCH, 0, "percentiles", "LOW,HIGH", set_two_percentiles,
+     "two numbers from 0 to 100, the lower first, such as 2,98",
+     "stretch between these (default 0.5,99.5)"},
+    {"Curve", FOR_STRETCH, 0, "range", "LOW,HIGH", set_range, RANGE,
+     "stretch between these values"},
+    {"Curve", FOR_STRETCH, 0, "color", "MODE", set_color, "value, luma, linked or channels",
+     "linked (default for RGB), channels, value or luma"},
+    {"Curve", FOR_MATCH, 0, "to", "FILE", set_to, "a file name",
+     "the image or saved histogram to match"},
+    {"Curve", FOR_MATCH, 0, "color", "MODE", set_color, "channels or linked",
+     "channels (default) or linked"},
+    {"Curve", FOR_IMAGES, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
+     "change only these channels, from 0"},
+    {"Curve", FOR_IMAGES & ~FOR_CLAHE, 0, "histogram", "FILE", set_histogram, "a file name",
+     "use this saved histogram in place of the image's"},
+    {"Curve", FOR_EQUALIZE, 0, "like", "LIBRARY", set_compat, "opencv, pillow or skimage",
+     "give the very result of opencv, pillow or skimage"},
+    {"Curve", FOR_CLAHE, 0, "like", "opencv", set_compat_opencv, "opencv",
+     "give OpenCV's very result"},
+    {"Curve", FOR_MATCH, 0, "like", "skimage", set_compat_skimage, "skimage",
+     "give scikit-image's very result"},
+
+    {"Samples", FOR_PIXELS, 0, "nodata", "V|none", set_nodata, "a number or none",
+     "leave out samples of this value (default: the file's)"},
+    {"Samples", FOR_PIXELS, 0, "transparent", "HOW", set_transparent, "skip or count",
+     "skip (default) or count pixels of alpha 0"},
+    {"Samples", FOR_PIXELS, 0, "alpha", "last|none", set_alpha, "last or none",
+     "whether the last channel is alpha"},
+    {"Samples", FOR_PIXELS, 0, "mask", "FILE", set_mask, "a file name",
+     "count only where this image is not black"},
+    {"Samples", FOR_PIXELS, 0, "pages", "LIST", set_pages, "page numbers from 1, such as 1,3-5",
+     "only these pages, such as 1,3-5"},
+    {"Samples", FOR_PIXELS & ~FOR_COMPARE, 0, "scope", "SCOPE", set_scope, "page, file or all",
+     "what shares a histogram: page, file (default) or all"},
+    {"Samples", FOR_PIXELS, 0, "layout", "AXES", set_layout,
+     "the letters p, h, w and c, such as chw", "an NPY array's axes, such as chw or phw"},
+
+    {"Output", FOR_LISTINGS | FOR_MERGE, 'o', "output", "FILE", set_output, "a file name",
+     "write here, not to standard output"},
+    {"Output", FOR_COUNT | FOR_MERGE, 0, "format", "FORMAT", set_format, NULL,
+     "table, csv, tsv, json, svg (a plot) or gpl (a\nGIMP palette) (default: by extension)"},
+    {"Output", FOR_STATS | FOR_COMPARE, 0, "format", "FORMAT", set_format, NULL,
+     "table, csv, tsv or json (default: by extension)"},
+    {"Output", FOR_IMAGES, 'o', "output", "FILE", set_output, "a file name",
+     "write here; - is standard output. For several\nfiles, a folder that mirrors their tree"},
+    {"Output", FOR_IMAGES, 0, "format", "FORMAT", set_format, NULL,
+     "png, jpeg, tiff, pnm, pam, pfm or npy\n(default: by extension)"},
+    {"Output", FOR_IMAGES & ~FOR_MATCH, 0, "depth", "TYPE", set_depth, TYPES,
+     "u8, u16, f32, ... (default: the input's type)"},
+    {"Output", FOR_MATCH, 0, "depth", "TYPE", set_depth, TYPES,
+     "u8, u16, f32, ... (default: the reference's type)"},
+    {"Output", FOR_IMAGES, 0, "quality", "N", set_quality, "a whole number from 1 to 100",
+     "JPEG quality, 1 to 100 (default: 95 or finer)"},
+    {"Output", FOR_IMAGES, 0, "compression", "NAME", set_compression,
+     "none, deflate, lzw, zstd, lzma, packbits, lerc, webp or jpeg",
+     "for TIFF: none, deflate, lzw, zstd, ...\n(default: the input's if lossless, else deflate)"},
+    {"Output", FOR_IMAGES, 0, "strip", NULL, set_strip, NULL, "drop all metadata"},
+    {"Output", FOR_FILES, 0, "sync", NULL, set_sync, NULL, "wait until the output is on the disk"},
+    {"Output", FOR_FILES, 0, "force", NULL, set_force, NULL,
+     "replace the input, or the files in an output folder"},
+
+    {"Many files", FOR_FILES, 'r', "recursive", NULL, set_recursive, NULL,
+     "take all images in folders"},
+    {"Many files", FOR_FILES, 0, "files-from", "LIST", set_files_from, "a file name",
+     "take the files named here, one a line"},
+    {"Many files", FOR_FILES, '0', "null", NULL, set_null, NULL,
+     "the names in that list end with NUL"},
+    {"Many files", FOR_IMAGES, 0, "base", "FOLDER", set_base, "a folder's name",
+     "the top of the tree to mirror"},
+    {"Many files", FOR_FILES, 0, "skip-existing", NULL, set_skip_existing, NULL,
+     "leave outputs that exist, to resume a run"},
+    {"Many files", FOR_FILES, 'n', "dry-run", NULL, set_dry_run, NULL,
+     "only show what would be done"},
+    {"Many files", FOR_FILES, 0, "report", "FILE", set_report, "a file name",
+     "write a line of JSON about each file"},
+
+    {"Running", FOR_ALL, 0, "device", "DEVICE", set_device, "auto, cpu, cuda or cuda:N",
+     "auto (default), cpu, cuda or cuda:N"},
+    {"Running", FOR_ALL, 0, "algorithm", "NAME", set_algorithm, "auto, sparse or paper",
+     "auto (default), sparse (always sorts) or\n"
+     "paper (the published steps; needs CUDA)"},
+    {"Running", FOR_ALL, 'j', "threads", "N", set_threads, POSITIVE,
+     "at most N threads (default: one a core)"},
+    {"Running", FOR_PIXELS, 0, "max-pixels", "N", set_max_pixels, POSITIVE,
+     "refuse larger images (default 2^35)"},
+    {"Running", FOR_PIXELS, 0, "max-memory", "SIZE", set_max_memory, "a size such as 512M or 4G",
+     "memory for pixels, such as 4G"},
+
+    {"Messages", FOR_ALL, 'q', "quiet", NULL, set_quiet, NULL,
+     "print no warnings, progress or summary"},
+    {"Messages", FOR_ALL, 'v', "verbose", NULL, set_verbose, NULL,
+     "say what ran, and the time per stage"},
+    {"Messages", FOR_ALL, 'h', "help", NULL, set_help, NULL, "show this help"},
+    {"Messages", FOR_ALL, 0, "version", NULL, set_version, NULL, "show the version"},
+    {0},
+};

@@ -1,0 +1,126 @@
+/* What the user asked for. One table, in options.c, drives both parsing and help. */
+#ifndef CLI_OPTIONS_OPTIONS_H
+#define CLI_OPTIONS_OPTIONS_H
+
+#include "io/image.h"
+#include "report/messages.h"
+
+enum alpha_choice {
+    ALPHA_AS_IN_FILE,
+    ALPHA_LAST,
+    ALPHA_NONE
+};
+
+enum scope {
+    SCOPE_FILE,
+    SCOPE_PAGE,
+    SCOPE_ALL
+};
+
+/* Zero is each field's default. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning; there are few
+struct options {
+    const char **inputs; /* the operands */
+    size_t input_count;
+    const char *input; /* the one that is being worked on */
+    bool is_one_of_many;
+    bool takes_saved; /* it may be a saved histogram */
+    sparsehist_type type;
+    const char *output;
+    const char *format;
+    bool force;
+    bool sync;
+
+    bool recursive;
+    const char *files_from;
+    bool null;
+    const char *base;
+    bool skip_existing;
+    bool dry_run;
+    const char *report;
+
+    bool overrides_nodata;
+    sparsehist_number nodata;
+    bool counts_transparent;
+    enum alpha_choice alpha;
+    const char *mask;
+    const char *layout;
+    const char *channels; /* these two are lists: see parse_list() */
+    const char *pages;
+    enum scope scope;
+
+    sparsehist_key key;
+    bool names_key;
+    bool counts_indices; /* the key is then that of channels */
+    bool distinct;
+    uint64_t top;
+    bool log;
+    bool cumulative;
+
+    const char *percentiles; /* these two are as they were given, and checked */
+    const char *range;
+    const char *histogram;
+    const char *to;
+    bool is_reference; /* so `layout` and `alpha` hold only if the file is an array */
+
+    const char *clip;
+    uint32_t columns;
+    uint32_t rows;
+    uint32_t bins;
+
+    sparsehist_like compat;
+    sparsehist_color color;
+    sparsehist_type depth;
+    unsigned quality;
+    const char *compression;
+    bool strip;
+
+    sparsehist_device device;
+    uint32_t device_index;
+    sparsehist_algorithm algorithm;
+    uint32_t threads;
+    uint64_t max_pixels;
+    uint64_t max_memory;
+
+    bool quiet;
+    bool verbose;
+    bool help;
+    bool version;
+};
+
+/* The commands that an option is for. */
+enum command_set {
+    FOR_COUNT = 1 << 0,
+    FOR_STATS = 1 << 1,
+    FOR_EQUALIZE = 1 << 2,
+    FOR_STRETCH = 1 << 3,
+    FOR_MATCH = 1 << 4,
+    FOR_CLAHE = 1 << 5,
+    FOR_DEVICES = 1 << 6,
+    FOR_MERGE = 1 << 7,
+    FOR_COMPARE = 1 << 8,
+    FOR_LISTINGS = FOR_COUNT | FOR_STATS | FOR_COMPARE,
+    FOR_IMAGES = FOR_EQUALIZE | FOR_CLAHE | FOR_STRETCH | FOR_MATCH,
+    FOR_PIXELS = FOR_LISTINGS | FOR_IMAGES,
+    FOR_FILES = FOR_PIXELS | FOR_MERGE,
+    FOR_ALL = FOR_FILES | FOR_DEVICES,
+};
+
+struct option_spec {
+    const char *section;
+    enum command_set commands;
+    char letter;
+    const char *name;
+    const char *value; /* as help shows it; NULL for a flag */
+    bool (*set)(struct options *options, const char *value);
+    const char *expected; /* completes "--name takes ..." */
+    const char *help;
+};
+
+/* In the order of the help; the last has no name. */
+extern const struct option_spec option_specs[];
+
+/* The word for the key, as in --key and in JSON. */
+const char *key_word(const struct options *options);
+
+#endif

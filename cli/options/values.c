@@ -1,0 +1,102 @@
+#include "values.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+    static const char prefixes[] = "KMGT";
+    uint64_t count;
+    if (!parse_digits(&text, &count) || count == 0)
+        return false;
+    const char *prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
+    unsigned shift = prefix ? 10 * (unsigned)(prefix - prefixes + 1) : 0;
+    const char *unit = prefix ? text + 1 : text;
+    bool is_bytes = !*unit || strcasecmp(unit, "B") == 0 || (prefix && strcasecmp(unit, "iB") == 0);
+    *bytes = count << shift;
+    return is_bytes && *bytes >> shift == count;
+}
+
+/* Reads a number up to the next comma, and moves `*text` to that. */
+static bool next_number(const char **text, sparsehist_number *number, long double *value)
+{
+    char word[64] = "";
+    size_t length = strcspn(*text, ",");
+    if (length >= sizeof word)
+        return false;
+    memcpy(word, *text, length);
+    *text += length;
+    *value = strtold(word, NULL);
+    if (!parse_number(word, number))
+        return false;
+    *value = number->kind == SPARSEHIST_NUMBER_FLOAT ? number->as.f : *value;
+    return isfinite(*value);
+}
+
+bool parse_range(const char *text, sparsehist_number *low, sparsehist_number *high)
+{
+    sparsehist_number ends[2];
+    long double values[2];
+    bool is_range = next_number(&text, &ends[0], &values[0]) && *text++ == ',' &&
+                    next_number(&text, &ends[1], &values[1]) && *text == '\0' &&
+                    values[0] < values[1];
+    if (is_range) {
+        *low = ends[0];
+        *high = ends[1];
+    }
+    return is_range;
+}
+
+bool parse_next_percent(const char **text, double *percent)
+{
+    sparsehist_number number;
+    long double value;
+    if (!next_number(text, &number, &value))
+        return false;
+    *text += **text == ',' && (*text)[1] != '\0';
+    *percent = (double)fabsl(value);
+    return value >= 0 && value <= 100;
+}
+
+/* Moves `*text` to what follows the range, or past the comma there. */
+static bool next_range(const char **text, uint64_t *first, uint64_t *last)
+{
+    if (!parse_digits(text, first))
+        return false;
+    *last = *first;
+    if (**text == '-' && (++*text, !parse_digits(text, last)))
+        return false;
+    *text += **text == ',' && (*text)[1] != '\0';
+    return true;
+}
+
+bool parse_list(const char *text, uint64_t min, uint64_t max)
+{
+    uint64_t first;
+    uint64_t last;
+    do {
+        if (!next_range(&text, &first, &last) || first < min || first > last || last > max)
+            return false;
+    } while (*text);
+    return true;
+}
+
+bool list_contains(const char *list, uint64_t number)
+{
+    for (uint64_t first, last; next_range(&list, &first, &last);) {
+        if (number >= first && number <= last)
+            return true;
+    }
+    return false;
+}
+
+uint64_t list_highest(const char *list)
+{
+    uint64_t highest = 0;
+    for (uint64_t first, last; next_range(&list, &first, &last);)
+        highest = last > highest ? last : highest;
+    return highest;
+}

@@ -1,0 +1,170 @@
+#include "blocks.h"
+
+#include "batch/memory.h"
+#include "convert.h"
+#include "io/util/bytes.h"
+
+enum {
+    /* Enough to repay starting threads or a transfer to the GPU. */
+    BLOCK_BYTES = 8 << 20,
+    /* Decoding twice costs more than this much memory does, and no more is taken unasked. */
+    MAX_KEPT = 96 << 20
+};
+
+/* With the page's mask. */
+static uint64_t row_bytes(const struct image *image)
+{
+    return saturating_sum(image_row_bytes(image), image->has_mask ? image->width : 0);
+}
+
+uint64_t blocks_step(const struct pipeline *pipeline, const struct image *image)
+{
+    uint64_t bytes = min_u64(BLOCK_BYTES, pipeline->memory_limit / 8);
+    return min_u64(max_u64(bytes / max_u64(row_bytes(image), 1), 1), image->height);
+}
+
+struct needs {
+    uint64_t round; /* the pixels of the largest */
+    uint64_t block;
+    uint64_t output;  /* a block of it */
+    bool has_several; /* blocks in a page */
+};
+
+static struct needs measure(const struct pipeline *pipeline, sparsehist_type output_type)
+{
+    const struct source *source = &pipeline->source;
+    struct needs needs = {0};
+    FOR_PAGES (page, source, 0, source->end) {
+        struct image image = source_image(source, page);
+        image.height = source_rows(source, page);
+        uint64_t bytes = saturating_product(row_bytes(&image), image.height);
+        needs.round = pipeline->options->scope == SCOPE_PAGE ? max_u64(needs.round, bytes)
+                                                             : saturating_sum(needs.round, bytes);
+        needs.block = max_u64(needs.block,
+                              saturating_product(row_bytes(&image), blocks_step(pipeline, &image)));
+        needs.has_several |= blocks_step(pipeline, &image) < image.height;
+        image.type = output_type ? output_type : image.type;
+        if (pipeline->divides_alpha || pipeline->is_read_twice)
+            needs.output = max_u64(
+                needs.output, saturating_product(row_bytes(&image), blocks_step(pipeline, &image)));
+    }
+    return needs;
+}
+
+bool blocks_allocate(struct pipeline *pipeline, sparsehist_type output_type)
+{
+    struct source *source = &pipeline->source;
+    struct needs needs = measure(pipeline, output_type);
+    uint64_t limit = pipeline->memory_limit;
+    uint64_t beside = saturating_sum(needs.output, source->reader.working_bytes);
+    uint64_t needed = saturating_sum(needs.block, beside);
+    if (needed > limit)
+        return reader_fail(&source->reader,
+                           "the image needs %s of memory, and the limit is %s; raise --max-memory",
+                           size_as_text(needed).text, size_as_text(limit).text);
+    uint64_t allowance = pipeline->options->max_memory ? limit / 2 : min_u64(MAX_KEPT, limit / 2);
+    pipeline->keeps_pixels =
+        pipeline->is_read_twice && saturating_sum(needs.round, beside) <= allowance;
+    if (pipeline->is_read_twice && !pipeline->keeps_pixels && !input_make_seekable(&source->input))
+        return false;
+    input_stop_recording(&source->input);
+    pipeline->overlaps =
+        needs.has_several && pipeline->worker->team->executor.threads > 1 && needed <= limit / 2;
+    uint64_t bytes = pipeline->keeps_pixels ? needs.round : needs.block << pipeline->overlaps;
+    pipeline->memory = bytes + beside + pipeline->overlaps * needs.output;
+    worker_take_memory(pipeline->worker, pipeline->memory);
+    pipeline->pixels = buffer_allocate(bytes);
+    return pipeline->pixels || reader_fail_memory(&source->reader);
+}
+
+static bool is_in_memory(const struct blocks *blocks)
+{
+    return blocks->is_second_pass && blocks->pipeline->keeps_pixels;
+}
+
+bool blocks_start_page(struct blocks *blocks, uint64_t page)
+{
+    struct pipeline *pipeline = blocks->pipeline;
+    const struct image *image = &blocks->image;
+    blocks->image = source_image(&pipeline->source, page);
+    blocks->rows = source_rows(&pipeline->source, page);
+    blocks->step = blocks_step(pipeline, image);
+    blocks->next_row = blocks->rows_used = 0;
+    /* Each block's histograms have to be merged. That costs little at 8 bits, something for each
+     * channel at 16, and for wider keys more than sorting them in one piece. */
+    size_t sample_size = sparsehist_type_size(image->type);
+    if (pipeline->keeps_pixels && !blocks->is_second_pass && sample_size > 1)
+        blocks->step = sample_size > 2 ? blocks->rows : blocks->step * image->channels;
+    uint64_t rows = pipeline->keeps_pixels
+                        ? blocks->rows
+                        : min_u64(blocks->step << pipeline->overlaps, blocks->rows);
+    uint8_t *buffer = pipeline->pixels + blocks->kept_bytes;
+    blocks->buffer = (struct block){
+        buffer, image->has_mask ? buffer + rows * image_row_bytes(image) : NULL, rows};
+    blocks->kept_bytes += pipeline->keeps_pixels ? rows * row_bytes(image) : 0;
+    return rows == 0 || is_in_memory(blocks) || reader_start_page(&pipeline->source.reader, page);
+}
+
+static void tell_progress(const struct blocks *blocks, uint64_t rows)
+{
+    const struct pipeline *pipeline = blocks->pipeline;
+    unsigned passes = pipeline->passes ? pipeline->passes : 1U + pipeline->is_read_twice;
+    uint64_t pixels = rows * blocks->image.width;
+    worker_tell_progress(pipeline->worker,
+                         (double)pixels / (double)pipeline->source.pixels / passes,
+                         pixels / passes);
+}
+
+bool blocks_next(struct blocks *blocks, struct block *block)
+{
+    struct pipeline *pipeline = blocks->pipeline;
+    if (blocks->next_row == blocks->rows)
+        return false;
+    uint64_t rows = min_u64(blocks->step, blocks->rows - blocks->next_row);
+    if (blocks->rows_used + rows > blocks->buffer.rows)
+        blocks->rows_used = 0;
+    *block = block_part(&blocks->image, blocks->buffer, blocks->rows_used, rows);
+    blocks->rows_used += rows;
+    blocks->next_row += block->rows;
+    tell_progress(blocks, block->rows);
+    if (is_in_memory(blocks))
+        return true;
+    if (!reader_read(&pipeline->source.reader, *block))
+        return false;
+    if (pipeline->divides_alpha && blocks->image.is_premultiplied)
+        divide_by_alpha(&blocks->image, *block, pipeline->divided_channels);
+    stopwatch_lap(&pipeline->stopwatch, STAGE_READ);
+    return true;
+}
+
+sparsehist_view blocks_view(const struct blocks *blocks, struct block block)
+{
+    sparsehist_view view = source_format(&blocks->pipeline->source, &blocks->image);
+    view.data = block.samples;
+    view.width = blocks->image.width;
+    view.height = block.rows;
+    view.mask = blocks->pipeline->options->counts_transparent ? NULL : block.mask;
+    view.flags |= SPARSEHIST_VIEW_KEEP_MASKED;
+    return view;
+}
+
+bool blocks_start_counting(struct blocks *blocks, uint64_t page)
+{
+    struct pipeline *pipeline = blocks->pipeline;
+    return blocks_start_page(blocks, page) && (!pipeline->options->mask || blocks->rows == 0 ||
+                                               mask_start_page(&pipeline->mask, page));
+}
+
+bool blocks_next_to_count(struct blocks *blocks, sparsehist_view *view)
+{
+    struct pipeline *pipeline = blocks->pipeline;
+    struct block block;
+    if (!blocks_next(blocks, &block))
+        return false;
+    *view = blocks_view(blocks, block);
+    if (!pipeline->options->mask)
+        return true;
+    bool is_read = mask_read(&pipeline->mask, block.rows, view->mask);
+    view->mask = pipeline->mask.marks.data;
+    return is_read;
+}

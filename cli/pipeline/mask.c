@@ -1,0 +1,102 @@
+#include "mask.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "io/image.h"
+
+static uint64_t own_page(const struct mask *mask, uint64_t page)
+{
+    return mask->reader.description.page_count == 1 ? 0 : page;
+}
+
+bool mask_open(struct mask *mask, const struct source *source, uint64_t memory_limit)
+{
+    struct reader *reader = &mask->reader;
+    if (!input_open(&mask->input, source->options->mask, source->input.failure) ||
+        !input_make_seekable(&mask->input) ||
+        !reader_open(reader, &mask->input, (struct read_options){.is_mask = true}))
+        return false;
+    if (reader->description.page_count != 1 &&
+        reader->description.page_count != source->reader.description.page_count)
+        return reader_fail(
+            reader, "the mask has %" PRIu64 " pages, and must have 1 or the image's %" PRIu64,
+            reader->description.page_count, source->reader.description.page_count);
+    if (reader->working_bytes > memory_limit)
+        return reader_fail(reader, "the mask needs more memory than the limit; raise --max-memory");
+    FOR_PAGES (page, source, 0, source->end) {
+        const struct image *wanted = reader_page(&source->reader, page);
+        const struct image *found = reader_page(reader, own_page(mask, page));
+        if (found->width != wanted->width || found->height != wanted->height)
+            return reader_fail(reader,
+                               "the mask is %" PRIu64 " x %" PRIu64 ", and the image is %" PRIu64
+                               " x %" PRIu64,
+                               found->width, found->height, wanted->width, wanted->height);
+    }
+    return true;
+}
+
+void mask_close(struct mask *mask)
+{
+    reader_close(&mask->reader);
+    input_close(&mask->input);
+    bytes_free(&mask->row);
+    bytes_free(&mask->marks);
+}
+
+bool mask_start_page(struct mask *mask, uint64_t page)
+{
+    const struct image *image = reader_page(&mask->reader, own_page(mask, page));
+    mask->row.size = 0;
+    return (bytes_extend(&mask->row, image_row_bytes(image) + image->width) ||
+            reader_fail_memory(&mask->reader)) &&
+           reader_start_page(&mask->reader, own_page(mask, page));
+}
+
+static double black_of(const struct image *image)
+{
+    if (!image->is_inverted || image->model == MODEL_CMYK)
+        return 0;
+    if (image->white || type_is_float(image->type))
+        return image->white ? (double)image->white : 1;
+    return ldexp(1, 8 * (int)sparsehist_type_size(image->type) - type_is_signed(image->type)) - 1;
+}
+
+static void mark_row(const struct image *image, struct block row, uint8_t *marks)
+{
+    size_t size = sparsehist_type_size(image->type);
+    uint8_t sample[sizeof(uint64_t)];
+    double nodata = sample_from_number(image->type, image->nodata, sample)
+                        ? sample_as_double(image->type, sample)
+                        : NAN;
+    double black = black_of(image);
+    uint32_t colors = image_color_channels(image);
+    const uint8_t *pixel = row.samples;
+    for (size_t x = 0; x < image->width; x++, pixel += image->channels * size) {
+        for (uint32_t channel = 0; channel < colors; channel++) {
+            double value = sample_as_double(image->type, pixel + channel * size);
+            marks[x] |= value != black && value != nodata && !isnan(value);
+        }
+        if ((image->has_alpha && sample_as_double(image->type, pixel + colors * size) == 0) ||
+            (image->has_mask && !row.mask[x]))
+            marks[x] = 0;
+    }
+}
+
+bool mask_read(struct mask *mask, uint64_t rows, const uint8_t *among)
+{
+    const struct image *image = reader_page(&mask->reader, mask->reader.page);
+    struct block row = {mask->row.data, mask->row.data + image_row_bytes(image), 1};
+    mask->marks.size = 0;
+    uint8_t *marks = bytes_extend(&mask->marks, rows * image->width);
+    if (!marks)
+        return reader_fail_memory(&mask->reader);
+    for (size_t y = 0; y < rows; y++) {
+        if (!reader_read(&mask->reader, row))
+            return false;
+        mark_row(image, row, marks + y * image->width);
+    }
+    for (size_t i = 0; among && i < mask->marks.size; i++)
+        marks[i] &= among[i] != 0;
+    return true;
+}

@@ -1,0 +1,262 @@
+#include "pipeline.h"
+
+#include <stdlib.h>
+
+#include "batch/files.h"
+#include "blocks.h"
+#include "options/values.h"
+
+bool pipeline_fail(struct pipeline *pipeline, const sparsehist_error *error)
+{
+    return fail_library(pipeline->failure, pipeline->source.input.name, error);
+}
+
+static bool list_channels(struct pipeline *pipeline)
+{
+    const char *list = pipeline->options->channels;
+    for (uint32_t channel = 0; list && channel <= list_highest(list); channel++) {
+        if (list_contains(list, channel))
+            bytes_add(&pipeline->channels, &channel, sizeof channel);
+    }
+    return !pipeline->channels.failed || reader_fail_memory(&pipeline->source.reader);
+}
+
+bool pipeline_open(struct pipeline *pipeline, struct worker *worker, const struct options *options,
+                   struct failure *failure)
+{
+    *pipeline = (struct pipeline){options, failure, worker,
+                                  .memory_limit = worker->team->executor.memory_limit};
+    stopwatch_start(&pipeline->stopwatch);
+    if (!options->is_one_of_many)
+        stopwatch_add(&pipeline->stopwatch, STAGE_START, worker->team->starting_time);
+    return source_open(&pipeline->source, &worker->team->executor, options, failure) &&
+           list_channels(pipeline) &&
+           (!options->mask || pipeline->source.saved ||
+            mask_open(&pipeline->mask, &pipeline->source, pipeline->memory_limit));
+}
+
+static void end_round(struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+        struct group *group = pipeline_group(pipeline, i);
+        sparsehist_counter_free(group->counter);
+        sparsehist_histogram_free(group->histogram);
+        if (!group->shares_curve)
+            sparsehist_curve_free(group->curve);
+    }
+    bytes_free(&pipeline->groups);
+}
+
+void pipeline_close(struct pipeline *pipeline)
+{
+    end_round(pipeline);
+    output_close(&pipeline->output);
+    free(pipeline->pixels);
+    bytes_free(&pipeline->channels);
+    mask_close(&pipeline->mask);
+    source_close(&pipeline->source);
+    if (pipeline->memory > 0)
+        worker_return_memory(pipeline->worker, pipeline->memory);
+}
+
+bool pipeline_open_output(struct pipeline *pipeline)
+{
+    const struct options *options = pipeline->options;
+    struct failure *failure = pipeline->failure;
+    if (!options->is_one_of_many)
+        return output_open(&pipeline->output, options->output, failure);
+    return make_folders_above(options->output, failure) &&
+           output_open_in_tree(&pipeline->output, options->output, options->force, failure);
+}
+
+struct group *pipeline_group_of(const struct pipeline *pipeline, const struct image *image)
+{
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+        if (images_are_alike(&pipeline_group(pipeline, i)->image, image))
+            return pipeline_group(pipeline, i);
+    }
+    return NULL;
+}
+
+bool pipeline_next_round(struct pipeline *pipeline)
+{
+    const struct source *source = &pipeline->source;
+    end_round(pipeline);
+    pipeline->first_page = source_seek_page(source, pipeline->end_page);
+    if (pipeline->first_page >= source->end)
+        return false;
+    pipeline->end_page =
+        pipeline->options->scope == SCOPE_PAGE ? pipeline->first_page + 1 : source->end;
+    FOR_PAGES (page, source, pipeline->first_page, pipeline->end_page) {
+        struct group first = {source_image(source, page), page, .page_count = 1};
+        struct group *group = pipeline_group_of(pipeline, &first.image);
+        if (group)
+            group->page_count++;
+        else
+            bytes_add(&pipeline->groups, &first, sizeof first);
+    }
+    return !pipeline->groups.failed || reader_fail_memory(&source->reader);
+}
+
+bool pipeline_one_round(struct pipeline *pipeline)
+{
+    return blocks_allocate(pipeline, 0) && pipeline_next_round(pipeline) &&
+           (pipeline_group_count(pipeline) == 1 ||
+            reader_fail(&pipeline->source.reader,
+                        "the pages are of several kinds, and one histogram is needed"));
+}
+
+bool pipeline_overlap_pays(const struct pipeline *pipeline, enum stage library, enum stage codec)
+{
+    const double *seconds = pipeline->stopwatch.seconds;
+    return pipeline->overlaps &&
+           (!pipeline->stopwatch.ran[codec] ||
+            seconds[library] <= (pipeline->worker->team->executor.threads - 1) * seconds[codec]);
+}
+
+/* One block is counted while the next is read. */
+struct counting {
+    struct blocks *blocks;
+    sparsehist_counter *counter;
+    sparsehist_view current;
+    sparsehist_view next;
+    bool has_next;
+    sparsehist_status status;
+    sparsehist_error error;
+};
+
+static void read_or_count(void *data, size_t task)
+{
+    struct counting *step = data;
+    if (task == 0)
+        step->has_next = blocks_next_to_count(step->blocks, &step->next);
+    else if (step->counter)
+        step->status =
+            WITH_CONTEXT(step->blocks->pipeline->worker,
+                         sparsehist_counter_add(step->counter, &step->current, &step->error));
+}
+
+static bool count_page(struct pipeline *pipeline, struct blocks *blocks, uint64_t page)
+{
+    if (!blocks_start_counting(blocks, page))
+        return false;
+    struct counting step = {blocks,
+                            .counter = pipeline_group_of(pipeline, &blocks->image)->counter};
+    /* The user's mask has room for one block. */
+    bool overlaps = step.counter && !pipeline->options->mask;
+    read_or_count(&step, 0);
+    while (step.has_next && !step.status) {
+        step.current = step.next;
+        bool is_shared = overlaps && blocks->next_row < blocks->rows &&
+                         pipeline_overlap_pays(pipeline, STAGE_COUNT, STAGE_READ);
+        if (is_shared)
+            execute(&pipeline->worker->team->executor,
+                    (struct tasks){2, read_or_count, .data = &step});
+        else
+            read_or_count(&step, 1);
+        stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
+        if (!is_shared && !step.status)
+            read_or_count(&step, 0);
+    }
+    return step.status ? pipeline_fail(pipeline, &step.error)
+                       : pipeline->failure->cause == CAUSE_NONE;
+}
+
+bool pipeline_count(struct pipeline *pipeline)
+{
+    struct blocks blocks = {.pipeline = pipeline};
+    FOR_PAGES (page, &pipeline->source, pipeline->first_page, pipeline->end_page) {
+        if (!count_page(pipeline, &blocks, page))
+            return false;
+    }
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+        struct group *group = pipeline_group(pipeline, i);
+        sparsehist_error error;
+        if (group->counter &&
+            sparsehist_counter_finish(group->counter, &group->histogram, &error) != SPARSEHIST_OK)
+            return pipeline_fail(pipeline, &error);
+    }
+    stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
+    return true;
+}
+
+bool pipeline_expect_unchanged(struct pipeline *pipeline)
+{
+    return !pipeline->is_read_twice || pipeline->keeps_pixels ||
+           input_expect_unchanged(&pipeline->source.input);
+}
+
+bool pipeline_finish(struct pipeline *pipeline)
+{
+    struct source *source = &pipeline->source;
+    if (pipeline->failure->cause || !pipeline_expect_unchanged(pipeline) ||
+        (pipeline->output.stream && !output_commit(&pipeline->output, pipeline->options->sync)))
+        return false;
+    stopwatch_lap(&pipeline->stopwatch, STAGE_WRITE);
+    if (pipeline->options->verbose && !source->saved) {
+        struct image first = source_image(source, source_seek_page(source, 0));
+        add_note(pipeline->failure, source->input.name, "%s, %s%s",
+                 source->reader.description.format->title,
+                 image_summarize(&first, source->page_count).text,
+                 pipeline->is_read_twice && !pipeline->keeps_pixels ? ", read twice" : "");
+        worker_enter(pipeline->worker);
+        note_run(pipeline->failure, source->input.name,
+                 sparsehist_context_report(pipeline->worker->context), &pipeline->stopwatch);
+        worker_exit(pipeline->worker, SPARSEHIST_OK);
+    }
+    return true;
+}
+
+bool check_counting_options(const struct options *options, struct failure *failure)
+{
+    bool mixes_channels =
+        options->key == SPARSEHIST_KEY_LUMA || options->key == SPARSEHIST_KEY_VALUE;
+    if ((mixes_channels || options->counts_indices) && options->channels)
+        return fail_usage(failure, NULL, "--channel needs --key channels or --key color");
+    return true;
+}
+
+static bool create_counter(struct pipeline *pipeline, struct group *group)
+{
+    static const uint32_t index_channel = 0;
+    bool counts_indices = pipeline->options->counts_indices;
+    sparsehist_count_options wanted = {
+        .size = sizeof wanted,
+        .key = pipeline->options->key,
+        .channels = counts_indices ? &index_channel : (const uint32_t *)pipeline->channels.data,
+        .channel_count = counts_indices ? 1 : pipeline->channels.size / sizeof(uint32_t),
+    };
+    sparsehist_view format = source_format(&pipeline->source, &group->image);
+    sparsehist_error error;
+    return sparsehist_counter_new(pipeline->worker->context, &format, &wanted, &group->counter,
+                                  &error) == SPARSEHIST_OK ||
+           pipeline_fail(pipeline, &error);
+}
+
+bool count_round(struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+        if (!create_counter(pipeline, pipeline_group(pipeline, i)))
+            return false;
+    }
+    return pipeline_count(pipeline);
+}
+
+const sparsehist_histogram *count_whole(struct pipeline *pipeline)
+{
+    if (pipeline->source.saved)
+        return pipeline->source.saved;
+    return pipeline_one_round(pipeline) && count_round(pipeline)
+               ? pipeline_group(pipeline, 0)->histogram
+               : NULL;
+}
+
+void hand_over_histogram(struct pipeline *pipeline, sparsehist_histogram **histogram,
+                         struct image *image)
+{
+    struct group *group = pipeline->source.saved ? NULL : pipeline_group(pipeline, 0);
+    sparsehist_histogram **place = group ? &group->histogram : &pipeline->source.saved;
+    *histogram = *place;
+    *place = NULL;
+    *image = group ? group->image : (struct image){0};
+}

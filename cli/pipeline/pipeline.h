@@ -1,0 +1,111 @@
+/* One file's way through the library:
+ *
+ *     reader --strips--> counter --> histogram --> curve --strips--> writer
+ *
+ * It goes in rounds: all pages at once, or with --scope page one at a time. Within a round, pages
+ * whose samples mean the same form a group, which has one histogram. */
+#ifndef CLI_PIPELINE_PIPELINE_H
+#define CLI_PIPELINE_PIPELINE_H
+
+#include "batch/team.h"
+#include "io/output.h"
+#include "mask.h"
+#include "report/stopwatch.h"
+
+struct group {
+    struct image image; /* of its first page */
+    uint64_t first_page;
+    uint64_t page_count;
+    sparsehist_counter *counter;
+    sparsehist_histogram *histogram;
+    sparsehist_curve *curve;
+    bool shares_curve; /* with other files, so that it is not the group's to free */
+};
+
+struct pipeline {
+    const struct options *options;
+    struct failure *failure;
+    struct worker *worker;
+    struct stopwatch stopwatch;
+    struct source source;
+    struct mask mask;
+    struct output output;
+    struct bytes channels; /* of uint32_t: those chosen, for the library */
+    uint64_t memory_limit;
+    uint64_t memory; /* that it has taken of the run's */
+    unsigned passes; /* over the pixels of the worker's file, if more than the usual */
+
+    /* Set these before blocks_allocate(). */
+    bool is_read_twice;
+    bool divides_alpha;           /* if it is premultiplied */
+    const char *divided_channels; /* out of these only; NULL for all */
+
+    bool keeps_pixels; /* of a round, so that they need not be read again */
+    bool overlaps;     /* a block stays while the next is read, so that two threads can work */
+    uint8_t *pixels;   /* those of the round, or else the latest block or two */
+
+    /* The current round. */
+    uint64_t first_page;
+    uint64_t end_page;
+    struct bytes groups; /* of struct group */
+};
+
+/* Reads the input's header. Call pipeline_close() whatever the result. */
+bool pipeline_open(struct pipeline *pipeline, struct worker *worker, const struct options *options,
+                   struct failure *failure);
+void pipeline_close(struct pipeline *pipeline);
+
+/* Call this before the work, so that a bad path costs no time. */
+bool pipeline_open_output(struct pipeline *pipeline);
+
+/* Forms the next round's groups. False after the last round, or with `failure` set. */
+bool pipeline_next_round(struct pipeline *pipeline);
+
+static inline size_t pipeline_group_count(const struct pipeline *pipeline)
+{
+    return pipeline->groups.size / sizeof(struct group);
+}
+
+static inline struct group *pipeline_group(const struct pipeline *pipeline, size_t index)
+{
+    return (struct group *)pipeline->groups.data + index;
+}
+
+struct group *pipeline_group_of(const struct pipeline *pipeline, const struct image *image);
+
+/* Counts the round's pages with their groups' counters, and gives each group its histogram. Pages
+ * without a counter are only read. */
+bool pipeline_count(struct pipeline *pipeline);
+
+/* Starts a round of all pages. Fails unless they form one group. */
+bool pipeline_one_round(struct pipeline *pipeline);
+
+/* Whether the library should work beside the codec. If it takes far longer, it is better off with
+ * the codec's thread too. */
+bool pipeline_overlap_pays(const struct pipeline *pipeline, enum stage library, enum stage codec);
+
+/* Fails if the input was read from its file twice, and has changed. */
+bool pipeline_expect_unchanged(struct pipeline *pipeline);
+
+/* Commits the output if there is one and, with --verbose, says how the work went. */
+bool pipeline_finish(struct pipeline *pipeline);
+
+/* Blames the input for a library's error. Returns false. */
+bool pipeline_fail(struct pipeline *pipeline, const sparsehist_error *error);
+
+/* ---- Counting what --key and --channel ask for ---- */
+
+bool check_counting_options(const struct options *options, struct failure *failure);
+
+/* Gives each group of the current round its histogram. */
+bool count_round(struct pipeline *pipeline);
+
+/* The one histogram of all of an opened input, saved or an image. It lives until the pipeline is
+ * closed. NULL after a failure. */
+const sparsehist_histogram *count_whole(struct pipeline *pipeline);
+
+/* Gives that histogram to the caller, with the image that it is of: of type 0 if it was saved. */
+void hand_over_histogram(struct pipeline *pipeline, sparsehist_histogram **histogram,
+                         struct image *image);
+
+#endif

@@ -1,0 +1,224 @@
+#include "render.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "convert.h"
+#include "io/image.h"
+#include "io/sidecars.h"
+#include "io/util/bytes.h"
+
+bool render_choose_format(const struct options *options, const struct format **format,
+                          struct failure *failure)
+{
+    const char *name = options->format ? options->format : path_extension(options->output);
+    *format = name ? format_named(name) : NULL;
+    if (*format || !name || (options->is_one_of_many && !options->format))
+        return true;
+    if (options->format)
+        return fail_usage(failure, NULL, "--format takes %s, not '%s'", format_names().text, name);
+    return fail_usage(failure, options->output, "unknown extension; use --format %s",
+                      format_names().text);
+}
+
+bool render_check_options(const struct options *options, const struct format *format,
+                          struct failure *failure)
+{
+    if (options->compression && !(format->abilities & TAKES_COMPRESSION))
+        return fail_usage(failure, NULL, "--compression is for %s, and the output is %s",
+                          format_titles(TAKES_COMPRESSION).text, format->title);
+    bool takes_quality = format->abilities & TAKES_QUALITY ||
+                         (options->compression && strcasecmp(options->compression, "jpeg") == 0);
+    return !options->quality || takes_quality ||
+           fail_usage(failure, NULL, "--quality is for %s, and the output is %s",
+                      format_titles(TAKES_QUALITY).text, format->title);
+}
+
+bool render_open(struct pipeline *pipeline, const struct format *format, struct writer *writer)
+{
+    const struct options *options = pipeline->options;
+    struct source *source = &pipeline->source;
+    const struct description *description = &source->reader.description;
+    struct write_options wanted = {
+        .quality = options->quality,
+        .compression = options->compression,
+        .strips_metadata = options->strip,
+        .type = options->depth,
+        .pages_left_out = description->page_count - source->page_count,
+        .changed_channels = (const uint32_t *)pipeline->channels.data,
+        .changed_channel_count = pipeline->channels.size / sizeof(uint32_t),
+        .blamed = source->input.name,
+        .executor = &pipeline->worker->team->executor,
+    };
+    if (!writer_open(writer, format, description, wanted, pipeline->failure) ||
+        (!options->is_one_of_many && !render_check_options(options, format, pipeline->failure)))
+        return false;
+    FOR_PAGES (page, source, 0, source->end) {
+        struct image image = source_image(source, page);
+        struct image result = writer_adapt(writer, &image);
+        if (!writer_accepts(writer, &result, page))
+            return false;
+        if (result.is_premultiplied)
+            pipeline->divided_channels = options->channels;
+    }
+    if (!pipeline_open_output(pipeline))
+        return false;
+    if (isatty(fileno(pipeline->output.stream)))
+        return fail_usage(pipeline->failure, pipeline->output.name,
+                          "an image would garble the terminal; redirect it or use -o FILE");
+    warn_of_sidecars(options->input, options->output, pipeline->failure);
+    writer->output = &pipeline->output;
+    pipeline->divides_alpha = true;
+    return blocks_allocate(pipeline, options->depth);
+}
+
+static bool is_nan(sparsehist_number number)
+{
+    return number.kind == SPARSEHIST_NUMBER_FLOAT && isnan(number.as.f);
+}
+
+/* The input's own spelling where it still holds: NaN, or any number if the type is the same. */
+static sparsehist_number nodata_of_result(const struct options *options, const struct group *group,
+                                          sparsehist_type type)
+{
+    sparsehist_number before = group->image.nodata;
+    sparsehist_number after = sparsehist_curve_nodata(group->curve);
+    if (is_nan(before))
+        return type_is_float(type) ? before : after;
+    bool is_unchanged = type == group->image.type &&
+                        (after.kind ? type_is_float(type) : !options->overrides_nodata);
+    return is_unchanged ? before : after;
+}
+
+/* Leaves in `result` the nodata that the file is to declare. If it cannot, the user is told, unless
+ * they chose that very value. */
+static void declare_nodata(const struct pipeline *pipeline, const struct writer *writer,
+                           struct image *result, bool inverts)
+{
+    const struct options *options = pipeline->options;
+    if (writer->format->abilities & HOLDS_NODATA && (!options->strip || options->nodata.kind))
+        return;
+    sparsehist_number nodata = inverts ? inverted_nodata(result) : result->nodata;
+    result->nodata = (sparsehist_number){0};
+    uint8_t stored[sizeof(uint64_t)] = {0};
+    uint8_t chosen[sizeof(uint64_t)] = {0};
+    if (is_nan(nodata) || !sample_from_number(result->type, nodata, stored) ||
+        (sample_from_number(result->type, options->nodata, chosen) &&
+         memcmp(stored, chosen, sizeof stored) == 0))
+        return;
+    add_warning(pipeline->failure, pipeline->output.name,
+                "%s stands for nodata and NaN in this file",
+                number_as_text(nodata, SPARSEHIST_F64).text);
+}
+
+/* One block is mapped while the one before it is written. */
+struct page_job {
+    struct pipeline *pipeline;
+    struct writer *writer;
+    const sparsehist_curve *curve;
+    struct image result;
+    bool inverts;
+    uint64_t step;
+    uint8_t *buffer; /* for `step` rows of the result; twice if the pipeline overlaps */
+
+    sparsehist_view source;
+    uint64_t first_row;
+    struct block mapped;
+    sparsehist_status status;
+    sparsehist_error error;
+    struct block waiting; /* to be written */
+};
+
+static void map_block(struct page_job *job)
+{
+    struct worker *worker = job->pipeline->worker;
+    sparsehist_view destination = {.size = sizeof destination,
+                                   .type = job->result.type,
+                                   .channels = job->source.channels,
+                                   .data = job->mapped.samples,
+                                   .width = job->source.width,
+                                   .height = job->mapped.rows};
+    job->status =
+        WITH_CONTEXT(worker, sparsehist_apply_at(worker->context, job->curve, &job->source,
+                                                 &destination, 0, job->first_row, &job->error));
+    if (!job->status && job->result.is_premultiplied)
+        multiply_by_alpha(&job->result, job->mapped, job->pipeline->divided_channels);
+    if (!job->status && job->inverts)
+        invert_colors(&job->result, job->mapped);
+}
+
+static bool write_waiting(struct page_job *job)
+{
+    bool is_written = job->waiting.rows == 0 || writer_write(job->writer, job->waiting);
+    job->waiting.rows = 0;
+    stopwatch_lap(&job->pipeline->stopwatch, STAGE_WRITE);
+    return is_written;
+}
+
+static void write_or_map(void *data, size_t task)
+{
+    if (task == 0)
+        write_waiting(data);
+    else
+        map_block(data);
+}
+
+static bool render_block(struct page_job *job, sparsehist_view source, uint8_t *mask)
+{
+    struct pipeline *pipeline = job->pipeline;
+    bool is_first_busy = job->waiting.rows > 0 && job->waiting.samples == job->buffer;
+    job->source = source;
+    job->mapped =
+        (struct block){job->buffer + is_first_busy * job->step * image_row_bytes(&job->result),
+                       mask, source.height};
+    if (job->waiting.rows > 0)
+        execute(&pipeline->worker->team->executor, (struct tasks){2, write_or_map, .data = job});
+    else
+        map_block(job);
+    stopwatch_lap(&pipeline->stopwatch, STAGE_APPLY);
+    if (job->status)
+        return pipeline_fail(pipeline, &job->error);
+    job->first_row += source.height;
+    job->waiting = job->mapped;
+    return pipeline->failure->cause == CAUSE_NONE &&
+           (pipeline_overlap_pays(pipeline, STAGE_APPLY, STAGE_WRITE) || write_waiting(job));
+}
+
+static bool render_blocks(struct blocks *blocks, struct page_job *job)
+{
+    for (struct block block; blocks_next(blocks, &block);) {
+        for (uint64_t row = 0; row < block.rows; row += job->step) {
+            struct block part = block_part(&blocks->image, block, row, job->step);
+            if (!render_block(job, blocks_view(blocks, part), part.mask))
+                return false;
+        }
+    }
+    return blocks->pipeline->failure->cause == CAUSE_NONE && write_waiting(job);
+}
+
+bool render_page(struct blocks *blocks, struct writer *writer, uint64_t page)
+{
+    struct pipeline *pipeline = blocks->pipeline;
+    if (!blocks_start_page(blocks, page))
+        return false;
+    const struct group *group = pipeline_group_of(pipeline, &blocks->image);
+    struct page_job job = {pipeline, writer, group->curve,
+                           .result = writer_adapt(writer, &blocks->image)};
+    job.result.nodata = nodata_of_result(pipeline->options, group, job.result.type);
+    job.inverts = job.result.is_inverted != blocks->image.is_inverted;
+    job.step = min_u64(blocks_step(pipeline, &job.result), blocks->rows);
+    struct image declared = job.result;
+    declare_nodata(pipeline, writer, &declared, job.inverts);
+    job.buffer = buffer_allocate(job.step * image_row_bytes(&job.result) << pipeline->overlaps);
+    struct reader *reader = &pipeline->source.reader;
+    bool is_done = (job.buffer || reader_fail_memory(reader)) &&
+                   (pipeline->options->strip || reader_load_metadata(reader, page)) &&
+                   writer_start_page(writer, &declared, page, &reader->metadata) &&
+                   render_blocks(blocks, &job);
+    free(job.buffer);
+    return is_done;
+}

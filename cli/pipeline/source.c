@@ -1,0 +1,131 @@
+#include "source.h"
+
+#include <inttypes.h>
+
+#include "options/values.h"
+
+#define DEFAULT_MAX_PIXELS ((uint64_t)1 << 35)
+
+uint64_t source_seek_page(const struct source *source, uint64_t page)
+{
+    const char *chosen = source->end > 1 ? source->options->pages : NULL;
+    if (chosen && page >= list_highest(chosen))
+        return source->end;
+    while (chosen && !list_contains(chosen, page + 1))
+        page++;
+    return page;
+}
+
+static enum alpha_choice alpha_choice(const struct source *source)
+{
+    bool applies = !source->options->is_reference || source->reader.description.is_array;
+    return applies ? source->options->alpha : ALPHA_AS_IN_FILE;
+}
+
+struct image source_image(const struct source *source, uint64_t page)
+{
+    const struct options *options = source->options;
+    struct image image = *reader_page(&source->reader, page);
+    if (alpha_choice(source) != ALPHA_AS_IN_FILE && image.model != MODEL_INDEX) {
+        image.has_alpha = options->alpha == ALPHA_LAST;
+        image.is_premultiplied &= image.has_alpha;
+    }
+    if (options->overrides_nodata)
+        image.nodata = options->nodata;
+    return image;
+}
+
+uint64_t source_rows(const struct source *source, uint64_t page)
+{
+    const struct image *image = reader_page(&source->reader, page);
+    return source->page_count > 0 && image->width > 0 ? image->height : 0;
+}
+
+sparsehist_view source_format(const struct source *source, const struct image *image)
+{
+    sparsehist_view format = image_format(image);
+    format.flags |= source->options->counts_transparent ? SPARSEHIST_VIEW_COUNT_TRANSPARENT : 0;
+    if (source->options->compat == SPARSEHIST_LIKE_SKIMAGE) {
+        format.alpha = SPARSEHIST_ALPHA_NONE;
+        format.model = SPARSEHIST_MODEL_BANDS;
+    }
+    return format;
+}
+
+static bool check_page(const struct source *source, const struct image *image)
+{
+    const struct options *options = source->options;
+    struct failure *failure = source->input.failure;
+    const char *name = source->input.name;
+    if (options->counts_indices && image->model != MODEL_INDEX)
+        return fail_usage(failure, name,
+                          "--key index needs a palette, and the image (%s) has none; its values "
+                          "count under --key channels",
+                          image_summarize(image, 1).text);
+    if (alpha_choice(source) == ALPHA_LAST &&
+        image->channels <= (image->model == MODEL_CMYK ? 4 : 1))
+        return fail_usage(failure, name, "--alpha last finds no spare channel in the image (%s)",
+                          image_summarize(image, 1).text);
+    return !options->channels || list_highest(options->channels) < image->channels ||
+           fail_usage(failure, name,
+                      "there is no channel %" PRIu64 ": the image has %u, numbered from 0",
+                      list_highest(options->channels), image->channels);
+}
+
+static bool check_pages(struct source *source)
+{
+    const struct options *options = source->options;
+    const struct reader *reader = &source->reader;
+    if (options->pages && list_highest(options->pages) > reader->description.page_count)
+        return fail_usage(source->input.failure, source->input.name,
+                          "there is no page %" PRIu64 ": the file has %" PRIu64 ", numbered from 1",
+                          list_highest(options->pages), reader->description.page_count);
+    bool is_empty =
+        reader->description.page_count == 0 || image_pixels(reader_page(reader, 0)) == 0;
+    source->end = is_empty ? 1 : reader->description.page_count;
+    uint64_t limit = options->max_pixels ? options->max_pixels : DEFAULT_MAX_PIXELS;
+    /* A pipe can claim more pages than there is time to walk through. */
+    bool is_uniform = reader->description.pages.size == sizeof(struct image) && !options->pages;
+    uint64_t pixels = is_uniform ? saturating_product(image_pixels(reader_page(reader, 0)),
+                                                      reader->description.page_count)
+                                 : 0;
+    FOR_PAGES (page, source, 0, is_uniform ? 1 : source->end) {
+        if (!check_page(source, reader_page(reader, page)))
+            return false;
+        pixels = saturating_sum(pixels, is_uniform ? 0 : image_pixels(reader_page(reader, page)));
+        source->page_count++;
+    }
+    source->page_count =
+        is_uniform || is_empty ? reader->description.page_count : source->page_count;
+    source->pixels = pixels;
+    return pixels <= limit ||
+           reader_fail(reader,
+                       "the image (%s) has more than %" PRIu64 " pixels; raise --max-pixels",
+                       image_summarize(reader_page(reader, 0), source->page_count).text, limit);
+}
+
+bool source_open(struct source *source, const struct executor *executor,
+                 const struct options *options, struct failure *failure)
+{
+    *source = (struct source){.options = options};
+    struct read_options wanted = {.keeps_indices = options->counts_indices,
+                                  .ignores_nodata = options->overrides_nodata,
+                                  .axes = options->layout,
+                                  .executor = executor};
+    if (!input_open(&source->input, options->input, failure))
+        return false;
+    if (options->takes_saved && input_may_be_saved(&source->input))
+        return saved_read(&source->input, options->type, &source->saved);
+    const struct format *format = format_of(&source->input);
+    if (options->layout && !options->is_reference && format && !(format->abilities & HOLDS_AXES))
+        return fail_usage(failure, source->input.name, "--layout is for %s, and this is %s",
+                          format_titles(HOLDS_AXES).text, format->title);
+    return reader_open(&source->reader, &source->input, wanted) && check_pages(source);
+}
+
+void source_close(struct source *source)
+{
+    sparsehist_histogram_free(source->saved);
+    reader_close(&source->reader);
+    input_close(&source->input);
+}

@@ -1,0 +1,43 @@
+/* The progress bar on standard error. Any thread may call; all do nothing unless it is enabled. */
+#ifndef CLI_REPORT_PROGRESS_H
+#define CLI_REPORT_PROGRESS_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Work is in any unit, such as the bytes of the files. */
+struct progress_counts {
+    double work;
+    uint64_t files;
+    uint64_t pixels;
+};
+
+struct progress {
+    bool is_enabled;
+    bool was_shown;
+    pthread_mutex_t lock;
+    const char *label;
+    struct progress_counts total;
+    struct progress_counts done;
+    double start;
+    double next_redraw;
+    bool is_on_screen;
+    unsigned pauses;
+};
+
+/* Starts a pass from nothing. `label` may be empty. */
+void progress_start(struct progress *progress, const char *label, struct progress_counts total);
+void progress_add(struct progress *progress, struct progress_counts steps);
+
+/* Takes the bar off the screen, so that something else can be printed, until the resume. */
+void progress_pause(struct progress *progress);
+void progress_resume(struct progress *progress);
+
+/* Such as "4.2 s", "3:07" or "1:02:30". */
+struct duration_text {
+    char text[32];
+};
+struct duration_text duration_as_text(double seconds);
+
+#endif

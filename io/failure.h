@@ -1,0 +1,61 @@
+/* Why a job stopped. A function that can fail returns false and has filled one of these. */
+#ifndef IO_FAILURE_H
+#define IO_FAILURE_H
+
+#include <sparsehist.h>
+#include <stdbool.h>
+
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+/* The message says what is wrong. The cause lets a front end add which of its settings would help.
+ */
+enum cause {
+    CAUSE_NONE,
+    CAUSE_OTHER,
+    CAUSE_TRUNCATED,
+    CAUSE_AXES_UNCLEAR, /* `detail` is how many the array has */
+    CAUSE_AXES_MISMATCH,
+    CAUSE_SAMPLE_TYPE, /* `detail` has a TYPE_BIT for each type that would do */
+    CAUSE_TOO_MANY_PAGES,
+    CAUSE_UNLIKE_PAGES,
+    CAUSE_SPARE_CHANNEL, /* it could be written as alpha */
+    CAUSE_COMPRESSION_MISSING,
+    CAUSE_COMPRESSION_UNSUITED,
+    CAUSE_METADATA_UNSUITED, /* to the type of the samples */
+    CAUSE_OF_CALLER          /* the first number that a front end may use for its own */
+};
+
+enum {
+    MAX_WARNINGS = 12
+};
+
+struct warning {
+    const char *file;
+    bool is_note; /* it only informs */
+    char message[256];
+};
+
+/* Zero is no failure. */
+struct failure {
+    unsigned cause;
+    unsigned detail;
+    const char *file; /* NULL if no file is to blame */
+    char message[768];
+
+    /* They wait here, because a job that fails is to say only why. */
+    struct warning warnings[MAX_WARNINGS];
+    unsigned warning_count;
+};
+
+/* Each returns false. The first failure stands: later ones are its consequences. */
+bool fail_because(struct failure *failure, unsigned cause, const char *file, const char *format,
+                  ...) PRINTF_LIKE(4);
+bool fail_errno(struct failure *failure, const char *file, const char *action, int code);
+bool fail_memory(struct failure *failure, const char *file);
+bool fail(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);
+
+/* Each different one is given once. */
+void add_warning(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);
+void add_note(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);
+
+#endif

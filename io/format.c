@@ -1,0 +1,203 @@
+#include "format.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/module.h"
+
+/* The probes are here, so that a file is known even if its format's code is not. */
+static bool has_mark(struct input *input, uint64_t offset, const char *mark, size_t size)
+{
+    uint8_t found[16];
+    return input_peek(input, offset, found, size) && memcmp(found, mark, size) == 0;
+}
+
+#define HAS_MARK(input, offset, mark) has_mark(input, offset, mark, sizeof(mark) - 1)
+
+static bool is_png(struct input *input)
+{
+    return HAS_MARK(input, 0, "\x89PNG");
+}
+
+static bool is_jpeg(struct input *input)
+{
+    return HAS_MARK(input, 0, "\xff\xd8\xff");
+}
+
+static bool is_tiff(struct input *input)
+{
+    return HAS_MARK(input, 0, "II*\0") || HAS_MARK(input, 0, "MM\0*") ||
+           HAS_MARK(input, 0, "II+\0") || HAS_MARK(input, 0, "MM\0+");
+}
+
+static bool is_netpbm(struct input *input, const char *kinds, const char *separators)
+{
+    char head[3];
+    return input_peek(input, 0, head, sizeof head) && head[0] == 'P' && head[1] && head[2] &&
+           strchr(kinds, head[1]) && strchr(separators, head[2]);
+}
+
+static bool is_pnm(struct input *input)
+{
+    return is_netpbm(input, "1234567", " \t\r\n#");
+}
+
+static bool is_pfm(struct input *input)
+{
+    return is_netpbm(input, "fF", " \t\r\n");
+}
+
+static bool is_npy(struct input *input)
+{
+    return HAS_MARK(input, 0, "\x93NUMPY");
+}
+
+/* Weak, so NULL for a format that is a module or is left out of the build. */
+#define DECLARE(name)                                                                       \
+    extern const struct decoder name##_decoder __attribute__((weak, visibility("hidden"))); \
+    extern const struct encoder name##_encoder __attribute__((weak, visibility("hidden")))
+
+DECLARE(png);
+DECLARE(jpeg);
+DECLARE(tiff);
+DECLARE(pnm);
+DECLARE(pfm);
+DECLARE(npy);
+
+#define U8_U16 (TYPE_BIT(SPARSEHIST_U8) | TYPE_BIT(SPARSEHIST_U16))
+#define ALL_TYPES (~0U)
+#define NETPBM &pnm_decoder, &pnm_encoder, HOLDS_PAGES, U8_U16
+
+static const char *const tiff_compressions[] = {"none",     "deflate", "lzw",  "zstd", "lzma",
+                                                "packbits", "lerc",    "webp", "jpeg", NULL};
+
+/* An input is of the first format whose probe accepts it. Only format_load() changes a row. */
+// clang-format off
+static struct format formats[] = {
+    {"PNG", {"png"}, is_png, &png_decoder, &png_encoder,
+     HOLDS_ORIENTATION | HAS_LATE_METADATA, U8_U16, INT32_MAX, .package = "libpng-dev"},
+    {"JPEG", {"jpeg", "jpg"}, is_jpeg, &jpeg_decoder, &jpeg_encoder,
+     HOLDS_ORIENTATION | INVERTS_CMYK | TAKES_QUALITY | HAS_LATE_METADATA,
+     TYPE_BIT(SPARSEHIST_U8), 65500, .package = "libjpeg-dev"},
+    {"TIFF", {"tiff", "tif"}, is_tiff, &tiff_decoder, &tiff_encoder,
+     HOLDS_PAGES | HOLDS_NODATA | HOLDS_MASK | HOLDS_PREMULTIPLIED | HOLDS_MIN_IS_WHITE |
+     HOLDS_LAB | HOLDS_ORIENTATION | HOLDS_GEOREFERENCING | TAKES_COMPRESSION,
+     ALL_TYPES, UINT32_MAX, tiff_compressions, .package = "libtiff-dev"},
+    {"PNM", {"pnm"}, is_pnm, NETPBM, .max_side = INT32_MAX},
+    {"PBM", {"pbm"}, NULL, NETPBM, INT32_MAX, .is_unlisted = true},
+    {"PGM", {"pgm"}, NULL, NETPBM, INT32_MAX, .is_unlisted = true},
+    {"PPM", {"ppm"}, NULL, NETPBM, INT32_MAX, .is_unlisted = true},
+    {"PAM", {"pam"}, NULL, NETPBM, .max_side = INT32_MAX},
+    {"PFM", {"pfm"}, is_pfm, &pfm_decoder, &pfm_encoder,
+     .types = TYPE_BIT(SPARSEHIST_F32), INT32_MAX},
+    {"NPY", {"npy"}, is_npy, &npy_decoder, &npy_encoder,
+     HOLDS_PAGES | HOLDS_EMPTY | HOLDS_AXES, .types = ALL_TYPES},
+};
+// clang-format on
+
+enum {
+    FORMATS = sizeof formats / sizeof *formats
+};
+
+const struct format *format_named(const char *name)
+{
+    for (size_t i = 0; i < FORMATS; i++) {
+        const char *const *names = formats[i].extensions;
+        if (strcasecmp(name, names[0]) == 0 || (names[1] && strcasecmp(name, names[1]) == 0))
+            return &formats[i];
+    }
+    return NULL;
+}
+
+const struct format *format_of(struct input *input)
+{
+    for (size_t i = 0; i < FORMATS; i++) {
+        if (formats[i].probe && formats[i].probe(input))
+            return &formats[i];
+    }
+    return NULL;
+}
+
+static bool load_module(struct format *format, const char *blamed, struct failure *failure)
+{
+    char file[64];
+    char variable[64];
+    char why[512];
+    snprintf(file, sizeof file, "sparsehist-%s.module", *format->extensions);
+    snprintf(variable, sizeof variable, "SPARSEHIST_%s_MODULE", *format->extensions);
+    for (char *letter = variable; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+
+    const struct format_module *module =
+        module_load(file, variable, FORMAT_MODULE_SYMBOL, why, sizeof why);
+    if (!module && *why)
+        return fail(failure, blamed, "cannot load the module for %s: %s", format->title, why);
+    if (!module)
+        return fail(failure, blamed, "this installation has no %s; build it with the package %s",
+                    format->title, format->package);
+    if (module->abi != FORMAT_MODULE_ABI || strcmp(module->version, SPARSEHIST_VERSION) != 0)
+        return fail(failure, blamed,
+                    "the module for %s is not that of sparsehist " SPARSEHIST_VERSION,
+                    format->title);
+    format->decoder = module->decoder;
+    format->encoder = module->encoder;
+    return true;
+}
+
+bool format_load(const struct format *format, const char *blamed, struct failure *failure)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    bool is_ready = format->decoder || load_module(&formats[format - formats], blamed, failure);
+    pthread_mutex_unlock(&lock);
+    return is_ready;
+}
+
+bool is_compression_name(const char *name)
+{
+    for (size_t i = 0; i < FORMATS; i++) {
+        for (const char *const *each = formats[i].compressions; each && *each; each++) {
+            if (strcasecmp(name, *each) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static struct format_list join(const char *const *words, size_t count)
+{
+    struct format_list list = {""};
+    for (size_t i = 0; i < count; i++) {
+        size_t used = strlen(list.text);
+        snprintf(list.text + used, sizeof list.text - used, "%s%s",
+                 i == 0          ? ""
+                 : i + 1 < count ? ", "
+                                 : " or ",
+                 words[i]);
+    }
+    return list;
+}
+
+struct format_list format_titles(unsigned abilities)
+{
+    const char *titles[FORMATS];
+    size_t count = 0;
+    for (size_t i = 0; i < FORMATS; i++) {
+        if (formats[i].probe && (formats[i].abilities & abilities) == abilities)
+            titles[count++] = formats[i].title;
+    }
+    return join(titles, count);
+}
+
+struct format_list format_names(void)
+{
+    const char *names[FORMATS];
+    size_t count = 0;
+    for (size_t i = 0; i < FORMATS; i++) {
+        if (formats[i].types && !formats[i].is_unlisted)
+            names[count++] = *formats[i].extensions;
+    }
+    return join(names, count);
+}

@@ -1,0 +1,82 @@
+/* The table of image formats. Code outside a format's folder asks what it can hold, never which one
+ * it is. */
+#ifndef IO_FORMAT_H
+#define IO_FORMAT_H
+
+#include "image.h"
+#include "input.h"
+
+enum ability {
+    HOLDS_PAGES = 1 << 0,
+    HOLDS_EMPTY = 1 << 1, /* an image without pixels */
+    HOLDS_AXES = 1 << 2,  /* in any order, which the file does not explain */
+    HOLDS_NODATA = 1 << 3,
+    HOLDS_MASK = 1 << 4,
+    HOLDS_PREMULTIPLIED = 1 << 5,
+    HOLDS_MIN_IS_WHITE = 1 << 6,
+    HOLDS_LAB = 1 << 7,
+    HOLDS_ORIENTATION = 1 << 8,
+    HOLDS_GEOREFERENCING = 1 << 9,
+    INVERTS_CMYK = 1 << 10, /* as Adobe does: 0 is full ink */
+    TAKES_QUALITY = 1 << 11,
+    TAKES_COMPRESSION = 1 << 12,
+    HAS_LATE_METADATA = 1 << 13, /* so it is whole only once the pixels were read */
+};
+
+#define TYPE_BIT(type) (1U << (type))
+
+struct format {
+    const char *title;
+    const char *extensions[2]; /* the first is also its name */
+
+    /* NULL if it is a kind of another row's format, and its files are read as that. */
+    bool (*probe)(struct input *input);
+
+    /* NULL until format_load(), if the program is not linked with them. */
+    const struct decoder *decoder;
+    const struct encoder *encoder;
+
+    unsigned abilities;
+    unsigned types;    /* a TYPE_BIT for each that it is written in; 0 if it is only read */
+    uint64_t max_side; /* that is written, in pixels; 0 for any */
+
+    const char *const *compressions; /* ends with NULL */
+    bool is_unlisted;                /* by format_names() */
+    const char *package;             /* of the library that it needs, as Debian names it */
+};
+
+/* By name or extension, in any letter case. NULL if there is none. */
+const struct format *format_named(const char *name);
+
+/* By content. NULL if there is none, which is no failure. */
+const struct format *format_of(struct input *input);
+
+/* Makes the decoder and the encoder ready, from a module if need be. Any thread may call it. */
+bool format_load(const struct format *format, const char *blamed, struct failure *failure);
+
+/* Whether some format has this compression. */
+bool is_compression_name(const char *name);
+
+/* Such as "PNG, JPEG or TIFF". */
+struct format_list {
+    char text[192];
+};
+
+/* The titles of those that are read and have all of `abilities`; the names of those that are
+ * written. */
+struct format_list format_titles(unsigned abilities);
+struct format_list format_names(void);
+
+/* What sparsehist-NAME.module exports as FORMAT_MODULE_SYMBOL. A module has its own copy of the
+ * functions in io/, and shares only their structs, so raise the ABI when one of those changes. */
+struct format_module {
+    uint32_t abi;
+    const char *version;
+    const struct decoder *decoder;
+    const struct encoder *encoder;
+};
+
+#define FORMAT_MODULE_ABI 1
+#define FORMAT_MODULE_SYMBOL "sparsehist_format_module"
+
+#endif

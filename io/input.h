@@ -1,0 +1,80 @@
+/* The bytes of an input. A pipe serves as well as a file: if it must be read out of order or
+ * twice, it is first copied to a scratch file. */
+#ifndef IO_INPUT_H
+#define IO_INPUT_H
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "io/util/bytes.h"
+
+enum {
+    INPUT_HEAD = 16
+};
+
+struct input {
+    const char *name; /* for messages */
+    FILE *stream;
+    struct stat identity;
+    bool is_seekable;
+    uint64_t size; /* if seekable */
+    uint64_t position;
+    /* The first INPUT_HEAD bytes; of a pipe, all that was read or peeked at before
+     * input_stop_recording(). Reads return them too. */
+    struct bytes head;
+    bool is_recording;
+    struct failure *failure;
+};
+
+static inline bool is_standard_stream(const char *path)
+{
+    return path[0] == '-' && path[1] == '\0';
+}
+
+/* For messages. */
+static inline const char *input_name(const char *path)
+{
+    return is_standard_stream(path) ? "standard input" : path;
+}
+
+bool input_find(const char *path, struct stat *file);
+
+/* The path "-" is standard input. Call input_close() whatever the result. */
+bool input_open(struct input *input, const char *path, struct failure *failure);
+void input_close(struct input *input);
+
+/* Possible until input_stop_recording(). */
+bool input_make_seekable(struct input *input);
+void input_stop_recording(struct input *input);
+
+/* For probes: copies bytes from anywhere, and leaves the position alone. False, which is no
+ * failure, if they lie beyond the end, or beyond the head of a pipe that is no longer recorded. */
+bool input_peek(struct input *input, uint64_t offset, void *bytes, size_t size);
+
+/* Reads exactly `size` bytes. */
+bool input_read(struct input *input, void *bytes, size_t size);
+
+/* Reads from 1 to `capacity` bytes and returns how many, or fails and returns 0. */
+size_t input_read_some(struct input *input, void *bytes, size_t capacity);
+
+/* The same, but the end is no failure, and an error stays with the stream. */
+size_t input_read_up_to(struct input *input, void *buffer, size_t capacity);
+
+/* The next byte, or EOF, which is no failure. */
+int input_next_byte(struct input *input);
+
+/* A pipe can only go forward. */
+bool input_seek(struct input *input, uint64_t position);
+
+/* Of a seekable input. Leaves the position alone. */
+bool input_read_at(struct input *input, uint64_t offset, void *bytes, size_t size);
+
+/* Fails if fewer than `size` bytes are left. A pipe cannot tell, and passes. */
+bool input_expect(struct input *input, uint64_t size);
+
+/* Fails if the file was written to since it was opened. */
+bool input_expect_unchanged(struct input *input);
+
+bool input_fail_truncated(struct input *input);
+
+#endif

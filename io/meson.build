@@ -1,0 +1,113 @@
+io_includes = [include_directories('..'), core_include]
+io_arguments = ['-DSPARSEHIST_VERSION="@0@"'.format(meson.project_version())]
+
+# It needs no third-party library.
+io = static_library(
+  'sparsehist-io',
+  'atomic_file.c',
+  'failure.c',
+  'format.c',
+  'image.c',
+  'input.c',
+  'output.c',
+  'reader.c',
+  'sidecars.c',
+  'writer.c',
+  'meta/exif.c',
+  'meta/gdal.c',
+  'meta/ifd.c',
+  'meta/imagej.c',
+  'meta/metadata.c',
+  'meta/ome.c',
+  'meta/tags.c',
+  'meta/xml.c',
+  'npy/gather.c',
+  'npy/header.c',
+  'npy/read.c',
+  'npy/write.c',
+  'pnm/pfm.c',
+  'pnm/read.c',
+  'pnm/text.c',
+  'pnm/write.c',
+  'util/bands.c',
+  'util/bytes.c',
+  'util/file_map.c',
+  'util/palette.c',
+  'util/parse.c',
+  'util/scratch.c',
+  c_args: io_arguments,
+  include_directories: io_includes,
+  gnu_symbol_visibility: 'hidden',
+)
+
+# Linked whole, as are the formats: the table's references to them are weak.
+io_base_dep = declare_dependency(
+  include_directories: io_includes,
+  link_whole: io,
+  dependencies: sparsehist_static_dep,
+)
+
+# Each has a Meson feature of its name, and a row in format.c.
+optional_formats = {
+  'png': {
+    'libraries': {'libpng': '>=1.6', 'zlib': [], 'libisal': []},
+    'sources': ['chunks.c', 'filter.c', 'read.c', 'stream.c', 'write.c'],
+  },
+  'jpeg': {'libraries': {'libjpeg': []}, 'sources': ['markers.c', 'read.c', 'write.c']},
+  'tiff': {
+    'libraries': {'libtiff-4': '>=4.5', 'zlib': [], 'libisal': []},
+    'sources': ['compress.c', 'contents.c', 'directory.c', 'handle.c', 'pages.c', 'read.c',
+                'rows.c', 'samples.c', 'target.c', 'target_tags.c', 'write.c'],
+  },
+}
+
+linked_formats = []
+built_formats = {}
+foreach name, parts : optional_formats
+  libraries = []
+  is_found = true
+  foreach library, version : parts['libraries']
+    libraries += dependency(library, version: version, required: get_option(name))
+    is_found = is_found and libraries[-1].found()
+  endforeach
+  summary(name, is_found, section: 'Image formats', bool_yn: true)
+  if not is_found
+    continue
+  endif
+
+  sources = []
+  foreach source : parts['sources']
+    sources += name / source
+  endforeach
+  if 'libisal' in parts['libraries'] and not is_variable('deflate')
+    deflate = static_library('deflate', 'util/deflate.c', include_directories: io_includes,
+                             dependencies: libraries, gnu_symbol_visibility: 'hidden')
+  endif
+  format_dep = declare_dependency(
+    link_whole: static_library('format-' + name, sources, include_directories: io_includes,
+                               dependencies: libraries, gnu_symbol_visibility: 'hidden'),
+    link_with: 'libisal' in parts['libraries'] ? deflate : [],
+    dependencies: libraries,
+  )
+
+  is_module = name in get_option('format_modules')
+  linked_formats += is_module ? [] : format_dep
+  built_formats += {
+    name: shared_module(
+      'sparsehist-' + name,
+      'module_entry.c',
+      c_args: io_arguments + [f'-DDECODER=@name@_decoder', f'-DENCODER=@name@_encoder'],
+      include_directories: io_includes,
+      link_with: [io, core],
+      link_args: '-Wl,--exclude-libs,ALL',
+      dependencies: [format_dep, core_dependencies],
+      name_prefix: '',
+      name_suffix: 'module',
+      build_by_default: is_module,
+      install: is_module,
+      install_dir: module_dir,
+    ),
+  }
+endforeach
+
+io_dep = declare_dependency(dependencies: [io_base_dep, linked_formats])

@@ -1,0 +1,130 @@
+/* EXIF: a small TIFF file whose second directory, if any, is a thumbnail. */
+#include <string.h>
+
+#include "ifd.h"
+#include "metadata.h"
+#include "stack.h"
+
+static bool locates_thumbnail(uint16_t code, uint16_t type)
+{
+    (void)type;
+    return code == TAG_THUMBNAIL_OFFSET || code == TAG_THUMBNAIL_SIZE;
+}
+
+static void drop_thumbnail(struct bytes *block, const struct ifd_source *source,
+                           const struct ifd *first)
+{
+    struct ifd second;
+    ifd_read(source, first->next, locates_thumbnail, &second);
+    uint64_t start = tags_number(&second.tags, TAG_THUMBNAIL_OFFSET, 0);
+    uint64_t size = tags_number(&second.tags, TAG_THUMBNAIL_SIZE, 0);
+    tags_free(&second.tags);
+    memset(block->data + first->next_link, 0, ifd_offset_size(source->format));
+
+    /* Editors leave stale offsets behind, so only what looks like a whole JPEG is wiped. */
+    if (size < 4 || start > block->size || size > block->size - start ||
+        memcmp(block->data + start, "\xff\xd8", 2) != 0)
+        return;
+    if (start + size + 1 >= block->size)
+        block->size = start;
+    else if (memcmp(block->data + start + size - 2, "\xff\xd9", 2) == 0)
+        memset(block->data + start, 0, size);
+}
+
+void metadata_set_exif(struct metadata *metadata, const uint8_t *block, size_t size)
+{
+    if (metadata->exif.size > 0)
+        return;
+    bytes_add(&metadata->exif, block, size);
+    struct ifd_source source = {.memory = metadata->exif.data, .size = metadata->exif.size};
+    uint64_t offset;
+    struct ifd first = {0};
+    if (ifd_read_header(&source, &offset) && ifd_read(&source, offset, tag_is_portable, &first) &&
+        first.next != 0)
+        drop_thumbnail(&metadata->exif, &source, &first);
+
+    /* What the file says in its own way comes first. */
+    tags_copy(&first.tags, &metadata->tags, NULL);
+    tags_free(&metadata->tags);
+    metadata->tags = first.tags;
+}
+
+static bool is_orientation(uint16_t code)
+{
+    return code == TAG_ORIENTATION;
+}
+
+static bool is_resolution(uint16_t code)
+{
+    return code == TAG_X_RESOLUTION || code == TAG_Y_RESOLUTION || code == TAG_RESOLUTION_UNIT;
+}
+
+static bool says_more_than_resolution(uint16_t code)
+{
+    switch (code) {
+    case TAG_DOCUMENT_NAME:
+    case TAG_DESCRIPTION:
+    case TAG_MAKE:
+    case TAG_MODEL:
+    case TAG_ORIENTATION:
+    case TAG_SOFTWARE:
+    case TAG_DATE_TIME:
+    case TAG_ARTIST:
+    case TAG_COPYRIGHT:
+    case TAG_EXIF_IFD:
+    case TAG_GPS_IFD:
+        return true;
+    default:
+        return code >= TAG_WINDOWS_TITLE && code <= TAG_WINDOWS_SUBJECT;
+    }
+}
+
+static bool write_if_fits(const struct tags *tags, size_t max, struct bytes *block)
+{
+    const struct ifd_format format = {0};
+    bytes_free(block);
+    ifd_write_header(block, format, 8);
+    ifd_write(block, 0, format, tags, false);
+    return block->size <= max;
+}
+
+/* Gives up the largest things first, and the orientation never. */
+static bool write_most_of(struct tags *tags, size_t max, struct bytes *block)
+{
+    if (write_if_fits(tags, max, block))
+        return true;
+    struct tag *exif = tags_find(tags, TAG_EXIF_IFD);
+    if (exif && exif->child)
+        tags_remove(exif->child, TAG_MAKER_NOTE);
+    tags_remove(tags, TAG_DESCRIPTION);
+    if (!write_if_fits(tags, max, block)) {
+        struct tags orientation = {0};
+        tags_copy(&orientation, tags, is_orientation);
+        write_if_fits(&orientation, max, block);
+        tags_free(&orientation);
+    }
+    return false;
+}
+
+bool metadata_exif_block(const struct metadata *metadata, size_t max, struct bytes *block)
+{
+    if (metadata->exif.size > 0 && metadata->exif.size <= max) {
+        bytes_add(block, metadata->exif.data, metadata->exif.size);
+        return true;
+    }
+    struct tags tags = {0};
+    tags_copy(&tags, &metadata->tags, says_more_than_resolution);
+    const char *description = tags_text(&tags, TAG_DESCRIPTION);
+    if (imagej_describes(description) || ome_describes(description) ||
+        tifffile_describes(description))
+        tags_remove(&tags, TAG_DESCRIPTION);
+    if (tags_number(&tags, TAG_ORIENTATION, 0) == ORIENTATION_UPRIGHT && tags.count == 1)
+        tags_remove(&tags, TAG_ORIENTATION);
+    bool fits = true;
+    if (tags.count > 0 || tags.failed) {
+        tags_copy(&tags, &metadata->tags, is_resolution);
+        fits = write_most_of(&tags, max, block);
+    }
+    tags_free(&tags);
+    return fits;
+}

@@ -1,0 +1,30 @@
+/* The header of NumPy's .npy format: a magic string, a version, a length and a Python dictionary
+ * such as {'descr': '<u2', 'fortran_order': False, 'shape': (480, 640), }. */
+#ifndef IO_NPY_HEADER_H
+#define IO_NPY_HEADER_H
+
+#include "io/image.h"
+#include "io/input.h"
+#include "io/output.h"
+
+#define NPY_MAGIC "\x93NUMPY"
+
+enum {
+    NPY_MAGIC_SIZE = sizeof NPY_MAGIC - 1
+};
+
+struct npy_header {
+    sparsehist_type type;
+    bool is_bool;
+    bool is_swapped; /* not in the machine's byte order */
+    bool is_fortran; /* the first axis varies fastest */
+    unsigned axes;
+    uint64_t shape[MAX_AXES];
+};
+
+bool npy_header_read(struct input *input, struct npy_header *header);
+
+/* Declares the type and shape, in C order and the machine's byte order. */
+bool npy_header_write(struct output *output, const struct npy_header *header);
+
+#endif

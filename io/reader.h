@@ -1,0 +1,66 @@
+/* Reading an image file: its description, and then a page at a time, in blocks from top to bottom.
+ */
+#ifndef IO_READER_H
+#define IO_READER_H
+
+#include "executor.h"
+#include "format.h"
+#include "io/meta/metadata.h"
+
+/* Zero is each field's default. */
+struct read_options {
+    bool keeps_indices;  /* a palette is not expanded */
+    bool ignores_nodata; /* the file's */
+    bool is_mask;        /* so an array's three axes are more likely a stack than channels */
+    const char *axes;    /* letters that parse_axes() accepts, for a format that HOLDS_AXES */
+    const struct executor *executor;
+};
+
+struct reader {
+    struct input *input;
+    struct read_options options;
+    struct description description;
+    struct metadata metadata;
+    uint64_t working_bytes; /* about what the decoder will allocate once it reads pixels */
+
+    uint64_t page;      /* being read */
+    uint64_t rows_read; /* of that page */
+    bool is_rereading;  /* so the metadata is already there */
+    void *state;
+};
+
+/* Call reader_close() whatever the result. */
+bool reader_open(struct reader *reader, struct input *input, struct read_options options);
+void reader_close(struct reader *reader);
+
+static inline const struct image *reader_page(const struct reader *reader, uint64_t page)
+{
+    return description_page(&reader->description, page);
+}
+
+/* Going back, or reading a page again, needs a seekable input. */
+bool reader_start_page(struct reader *reader, uint64_t page);
+
+/* Reading a page's last row also checks that it ends as it should. */
+bool reader_read(struct reader *reader, struct block block);
+
+/* Fills `reader->metadata`. If the format HAS_LATE_METADATA, read the page to its end first. */
+bool reader_load_metadata(struct reader *reader, uint64_t page);
+
+/* ---- For formats ---- */
+
+/* `state` starts as `state_size` zero bytes. `close` follows any failure. */
+struct decoder {
+    size_t state_size;
+    bool (*open)(struct reader *reader);       /* adds the pages, and allocates nothing large */
+    bool (*start_page)(struct reader *reader); /* NULL: one page, opened anew to be read again */
+    bool (*read)(struct reader *reader, struct block block);
+    bool (*load_metadata)(struct reader *reader, uint64_t page); /* NULL: gathered while reading */
+    void (*close)(struct reader *reader);                        /* may be NULL */
+};
+
+bool reader_add_page(struct reader *reader, const struct image *image);
+bool reader_fail(const struct reader *reader, const char *format, ...) PRINTF_LIKE(2);
+bool reader_fail_memory(const struct reader *reader);
+
+#endif

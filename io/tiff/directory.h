@@ -1,0 +1,79 @@
+/* How one directory of a TIFF file stores its pixels. */
+#ifndef IO_TIFF_DIRECTORY_H
+#define IO_TIFF_DIRECTORY_H
+
+#include <tiff.h>
+
+#include "io/reader.h"
+
+/* Pixels are stored in chunks: tiles, or strips as wide as the image. A row of chunks is a band. */
+struct tiff_layout {
+    uint32_t width;
+    uint32_t height;
+    uint32_t chunk_width;
+    uint32_t chunk_height;
+    bool is_tiled;
+    bool is_planar; /* each sample has chunks of its own */
+    uint16_t samples;
+    uint16_t bits;
+    uint16_t sample_format;
+    uint16_t photometric;
+    uint16_t compression;
+    uint16_t predictor;
+};
+
+static inline uint32_t tiff_planes(const struct tiff_layout *layout)
+{
+    return layout->is_planar ? layout->samples : 1;
+}
+
+static inline uint32_t tiff_chunk_samples(const struct tiff_layout *layout)
+{
+    return layout->is_planar ? 1 : layout->samples;
+}
+
+static inline uint64_t tiff_chunk_row_bytes(const struct tiff_layout *layout)
+{
+    return divide_up((uint64_t)layout->chunk_width * tiff_chunk_samples(layout) * layout->bits, 8);
+}
+
+static inline uint64_t tiff_chunk_columns(const struct tiff_layout *layout)
+{
+    return divide_up(layout->width, layout->chunk_width);
+}
+
+/* The number of a chunk in the file's lists. */
+static inline uint64_t tiff_chunk_number(const struct tiff_layout *layout, uint32_t plane,
+                                         uint64_t band, uint64_t column)
+{
+    uint64_t bands = divide_up(layout->height, layout->chunk_height);
+    return (plane * bands + band) * tiff_chunk_columns(layout) + column;
+}
+
+struct tiff_directory {
+    uint64_t offset;
+    uint64_t number; /* its place in the file's chain, in which overviews count too */
+    uint64_t shift;  /* a plane without a directory is this far beyond the pixels of the first */
+    struct tiff_layout layout; /* as libtiff delivers it, so YCbCr is RGB */
+    bool needs_conversion;     /* from YCbCr, which only libtiff's RGBA interface does */
+    bool is_cmyk;
+    uint16_t extra_samples;
+    uint16_t alpha_kind; /* an EXTRASAMPLE */
+    uint16_t alpha_sample;
+    uint64_t pixels_offset; /* if they are uncompressed and in one piece; otherwise 0 */
+    uint64_t pixels_size;
+    sparsehist_number nodata;
+    bool nodata_is_item; /* of GDAL's metadata, not its own tag */
+    size_t mask;         /* its place among the file's masks, from 1; 0 if there is none */
+};
+
+/* Also checks that the file holds all its chunks. */
+bool tiff_directory_read(struct reader *reader, uint64_t offset, struct tiff_directory *directory);
+
+/* Whether its chunks hold rows as they lie in memory, but for the byte order. */
+bool tiff_is_plain(const struct tiff_layout *layout);
+
+/* The type that holds its samples. */
+sparsehist_type tiff_sample_type(const struct tiff_layout *layout);
+
+#endif

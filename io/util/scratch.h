@@ -1,0 +1,30 @@
+/* A file without a name, for what must be read twice or written out of order. */
+#ifndef IO_UTIL_SCRATCH_H
+#define IO_UTIL_SCRATCH_H
+
+#include <stdio.h>
+
+#include "io/failure.h"
+
+struct scratch {
+    FILE *stream; /* for its descriptor; NULL if closed */
+    const char *blamed;
+    struct failure *failure;
+};
+
+#define SIZE_UNKNOWN UINT64_MAX
+
+/* In memory if `expected_size` is small, otherwise in $TMPDIR. Errors name the file `blamed`. */
+bool scratch_open(struct scratch *scratch, uint64_t expected_size, const char *blamed,
+                  struct failure *failure);
+bool scratch_write(struct scratch *scratch, uint64_t offset, const void *bytes, size_t size);
+bool scratch_read(struct scratch *scratch, uint64_t offset, void *bytes, size_t size);
+
+/* Accepts a zeroed one. */
+void scratch_close(struct scratch *scratch);
+
+/* pread() and pwrite(), repeated until done. After an early end of the file, errno is 0. */
+bool read_fully(FILE *stream, uint64_t offset, void *bytes, size_t size);
+bool write_fully(FILE *stream, uint64_t offset, const void *bytes, size_t size);
+
+#endif
