@@ -1,4 +1,4 @@
-"""A command that is linked with no optional format loads each as a module, or says what it lacks."""
+"""A command without the optional formats loads each as a module, or says what it lacks."""
 
 import re
 import shutil
