@@ -126,13 +126,13 @@ can_build_cuda() {
     have nvcc && [[ $(nvcc --version) =~ release\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 12))
 }
 
-# nvcc is slow, so it compiles for one target: this machine's card, or else one whose PTX runs on
-# every supported card.
+# nvcc is slow, so it compiles for one target: this machine's GPU, or else one whose PTX runs on
+# every supported GPU.
 gpu_target() {
-    local card
-    card=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1) || true
-    if [[ $card && $(nvcc --list-gpu-arch)$'\n' == *"compute_${card/./}"$'\n'* ]]; then
-        echo "${card/./}"
+    local gpu
+    gpu=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1) || true
+    if [[ $gpu && $(nvcc --list-gpu-arch)$'\n' == *"compute_${gpu/./}"$'\n'* ]]; then
+        echo "${gpu/./}"
     else
         echo 75
     fi

@@ -14,10 +14,10 @@ error_describe(sparsehist_error *error, sparsehist_status status, const char *fo
 #define FAIL_MISMATCH(error, ...) FAIL(error, SPARSEHIST_ERROR_MISMATCH, __VA_ARGS__)
 #define FAIL_MEMORY(error) FAIL(error, SPARSEHIST_ERROR_MEMORY, "out of memory")
 
-/* Passes on an error that was kept elsewhere. */
+/* Passes on an error that was kept elsewhere, if it is one. */
 static inline sparsehist_status error_forward(sparsehist_error *error, const sparsehist_error *from)
 {
-    if (error)
+    if (error && from->status)
         *error = *from;
     return from->status;
 }

@@ -11,7 +11,7 @@ struct character {
 
 static struct character decode_utf8(const char *text)
 {
-    static const uint32_t least_code[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    static const uint32_t min_code[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
     const struct character invalid = {false, 0xfffd, 1};
     const uint8_t *bytes = (const uint8_t *)text;
     if (bytes[0] < 0x80)
@@ -27,7 +27,7 @@ static struct character decode_utf8(const char *text)
         code = code << 6 | (bytes[i] & 0x3fU);
     }
     bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    if (code < least_code[length] || code > 0x10ffff || is_surrogate)
+    if (code < min_code[length] || code > 0x10ffff || is_surrogate)
         return invalid;
     return (struct character){true, code, length};
 }

@@ -3,29 +3,23 @@
 #ifndef SPARSEHIST_BASE_HALF_H
 #define SPARSEHIST_BASE_HALF_H
 
-#include <stdint.h>
-#include <string.h>
+#include "base/inline.h"
 
-/* A back end whose compiler needs other qualifiers defines this first. */
-#ifndef RULE
-#define RULE static inline __attribute__((always_inline))
-#endif
-
-RULE double double_of_bits(uint64_t bits)
+HOST_DEVICE double double_of_bits(uint64_t bits)
 {
     double value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-RULE uint64_t bits_of_double(double value)
+HOST_DEVICE uint64_t bits_of_double(double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
-RULE double double_of_half(uint64_t half)
+HOST_DEVICE double double_of_half(uint64_t half)
 {
     uint64_t sign = (half & 0x8000) << 48;
     uint64_t magnitude = half & 0x7fff;
@@ -36,7 +30,7 @@ RULE double double_of_half(uint64_t half)
 }
 
 /* To the nearest, ties to even. `value` is not NaN. */
-RULE uint64_t half_of_double(double value)
+HOST_DEVICE uint64_t half_of_double(double value)
 {
     uint64_t bits = bits_of_double(value);
     uint64_t sign = (bits >> 48) & 0x8000;

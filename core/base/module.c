@@ -17,6 +17,7 @@ static const char *const nearby_folders[] = {
     "../sparsehist",          /* from the installed GEGL operations */
     ("../" MODULE_DIRECTORY), /* from the installed command */
     "cuda",                   /* from the library in a build folder */
+    "../io",                  /* from the command in a build folder */
     "../core/cuda",           /* from a front end in a build folder */
 };
 

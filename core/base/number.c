@@ -9,8 +9,8 @@
 
 /* Outside 10^-4 to 10^16 an exponent reads better than the zeros. */
 enum {
-    LEAST_PLAIN_EXPONENT = -4,
-    MOST_PLAIN_EXPONENT = 15
+    MIN_PLAIN_EXPONENT = -4,
+    MAX_PLAIN_EXPONENT = 15
 };
 
 static char *put_text(char *text, const char *source, int length)
@@ -53,7 +53,7 @@ static char *put_decimal(char *text, struct decimal decimal)
     char digits[MAX_NUMBER_LENGTH];
     int count = (int)(put_unsigned(digits, decimal.digits) - digits);
     int exponent = decimal.exponent + count - 1;
-    if (exponent >= LEAST_PLAIN_EXPONENT && exponent <= MOST_PLAIN_EXPONENT)
+    if (exponent >= MIN_PLAIN_EXPONENT && exponent <= MAX_PLAIN_EXPONENT)
         return put_with_point(text, digits, count, exponent + 1);
     text = put_with_point(text, digits, count, 1);
     text = put_text(text, exponent < 0 ? "e-" : "e+", 2);

@@ -2,7 +2,7 @@
 #ifndef SPARSEHIST_BASE_NUMBER_H
 #define SPARSEHIST_BASE_NUMBER_H
 
-#include <sparsehist.h>
+#include "base/inline.h"
 
 enum {
     MAX_NUMBER_LENGTH = 28
@@ -15,6 +15,21 @@ static inline long double number_as_real(sparsehist_number number)
         return number.as.f;
     return number.kind == SPARSEHIST_NUMBER_SIGNED ? (long double)number.as.i
                                                    : (long double)number.as.u;
+}
+
+static inline double number_as_double(sparsehist_number number)
+{
+    if (number.kind == SPARSEHIST_NUMBER_FLOAT)
+        return number.as.f;
+    return number.kind == SPARSEHIST_NUMBER_SIGNED ? (double)number.as.i : (double)number.as.u;
+}
+
+/* A float, which is within 2^64 of zero, loses its fraction. */
+static inline int128 number_as_integer(sparsehist_number number)
+{
+    if (number.kind == SPARSEHIST_NUMBER_FLOAT)
+        return (int128)number.as.f;
+    return number.kind == SPARSEHIST_NUMBER_SIGNED ? (int128)number.as.i : (int128)number.as.u;
 }
 
 /* Each writes at most MAX_NUMBER_LENGTH characters, without a final NUL, and returns their end.

@@ -3,13 +3,9 @@
 #ifndef SPARSEHIST_BASE_RAW_H
 #define SPARSEHIST_BASE_RAW_H
 
-#include <stdint.h>
-#include <string.h>
+#include "base/inline.h"
 
-/* For a function that is to be compiled anew for each caller's constant arguments. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-SPECIALISED uint64_t raw_load(unsigned bytes, const void *from)
+ALWAYS_INLINE uint64_t raw_load(unsigned bytes, const void *from)
 {
     uint16_t two;
     uint32_t four;
@@ -29,7 +25,7 @@ SPECIALISED uint64_t raw_load(unsigned bytes, const void *from)
     }
 }
 
-SPECIALISED void raw_store(unsigned bytes, void *to, uint64_t value)
+ALWAYS_INLINE void raw_store(unsigned bytes, void *to, uint64_t value)
 {
     uint16_t two = (uint16_t)value;
     uint32_t four = (uint32_t)value;
@@ -48,18 +44,18 @@ SPECIALISED void raw_store(unsigned bytes, void *to, uint64_t value)
     }
 }
 
-SPECIALISED uint64_t raw_get(unsigned bytes, const void *array, size_t index)
+ALWAYS_INLINE uint64_t raw_get(unsigned bytes, const void *array, size_t index)
 {
     return raw_load(bytes, (const uint8_t *)array + index * bytes);
 }
 
-SPECIALISED void raw_set(unsigned bytes, void *array, size_t index, uint64_t value)
+ALWAYS_INLINE void raw_set(unsigned bytes, void *array, size_t index, uint64_t value)
 {
     raw_store(bytes, (uint8_t *)array + index * bytes, value);
 }
 
 /* A hint may point past the end of an array, which pointer arithmetic may not. */
-SPECIALISED void prefetch_ahead(const void *here, size_t bytes)
+ALWAYS_INLINE void prefetch_ahead(const void *here, size_t bytes)
 {
     __builtin_prefetch((const void *)((uintptr_t)here + bytes)); // NOLINT(*-no-int-to-ptr)
 }

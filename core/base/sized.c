@@ -2,10 +2,11 @@
 
 #include "base/error.h"
 
+#include <sparsehist.h>
 #include <string.h>
 
 /* No struct will grow this large, so such a size was never set. */
-#define LARGEST_SIZE 4096
+#define MAX_STRUCT_SIZE 4096
 
 sparsehist_status sized_check(const void *given, size_t smallest, const char *name,
                               sparsehist_error *error)
@@ -14,7 +15,7 @@ sparsehist_status sized_check(const void *given, size_t smallest, const char *na
         return FAIL_ARGUMENT(error, "the place for the %s is NULL", name);
     uint32_t size;
     memcpy(&size, given, sizeof size);
-    if (size < smallest || size > LARGEST_SIZE)
+    if (size < smallest || size > MAX_STRUCT_SIZE)
         return FAIL_ARGUMENT(error, "%s.size is %u; set it to sizeof(%s)", name, size, name);
     return SPARSEHIST_OK;
 }
@@ -47,4 +48,11 @@ void sized_write(void *place, const void *found, size_t size)
     memset(place, 0, room);
     memcpy(place, found, filled);
     memcpy(place, &filled, sizeof filled);
+}
+
+_Static_assert(sizeof(size_t) == 8, "sparsehist needs a 64-bit platform");
+
+const char *sparsehist_version(void)
+{
+    return SPARSEHIST_VERSION;
 }

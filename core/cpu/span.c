@@ -1,4 +1,4 @@
-#include "span.h"
+#include "cpu/span.h"
 
 struct share share_of_block(const struct block *block, uint32_t worker, uint32_t workers)
 {
@@ -44,8 +44,8 @@ bool share_next(struct share *share, struct span *span)
 }
 
 /* Marks the samples that have any of `bits` set, and says whether all do. */
-SPECIALISED bool mark_nonzero(unsigned bytes, uint64_t bits, const uint8_t *samples, int64_t stride,
-                              uint32_t count, uint8_t *restrict marks)
+ALWAYS_INLINE bool mark_nonzero(unsigned bytes, uint64_t bits, const uint8_t *samples,
+                                int64_t stride, uint32_t count, uint8_t *restrict marks)
 {
     uint8_t all = 1;
     for (int64_t i = 0; i < count; i++) {

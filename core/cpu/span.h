@@ -2,7 +2,7 @@
 #ifndef SPARSEHIST_CPU_SPAN_H
 #define SPARSEHIST_CPU_SPAN_H
 
-#include "backend.h"
+#include "backend/backend.h"
 #include "base/raw.h"
 
 #define SPAN_PIXELS 2048

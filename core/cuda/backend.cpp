@@ -1,9 +1,7 @@
 /* The module's face to the library: C functions that return a status and never throw. */
-#include "card.h"
-#include "count.h"
-#include "joint.h"
-#include "map.h"
-#include "tiles.h"
+#include "cuda/count.h"
+#include "cuda/device.h"
+#include "cuda/stages.h"
 
 #include <cstdio>
 
@@ -34,7 +32,7 @@ template <typename Job> sparsehist_status guarded(sparsehist_error *error, Job j
     }
 }
 
-/* Until a card is open, whatever goes wrong means that it is not available. */
+/* Until a GPU is open, whatever goes wrong means that it is not available. */
 template <typename Job> sparsehist_status starting(sparsehist_error *error, Job job) noexcept
 {
     if (guarded(error, job) == SPARSEHIST_OK)
@@ -43,14 +41,14 @@ template <typename Job> sparsehist_status starting(sparsehist_error *error, Job 
     return error->status;
 }
 
-/* Whether any of the blocks is in the caller's memory on the card, which this checks. */
+/* Whether any of the blocks is in the caller's memory on the GPU, which this checks. */
 bool meets_callers_memory(const Workspace &work, std::initializer_list<const struct block *> blocks)
 {
     bool does = false;
     for (const struct block *block : blocks) {
         for (const raster *samples : {&block->source, &block->mask, &block->destination}) {
-            if (samples->is_on_card && !work.holds(samples->data)) {
-                require_memory_on_card(samples->data, work.card);
+            if (samples->is_on_gpu && !work.holds(samples->data)) {
+                require_memory_on_gpu(samples->data, work.gpu);
                 does = true;
             }
         }
@@ -66,7 +64,7 @@ sparsehist_status working(void *state, std::initializer_list<const struct block 
 {
     return guarded(error, [&] {
         Workspace &work = *static_cast<Workspace *>(state);
-        CurrentCard current(work.card);
+        CurrentDevice current(work.gpu);
         try {
             if (meets_callers_memory(work, blocks))
                 work.stream.borrow(work.callers_stream);
@@ -83,21 +81,21 @@ sparsehist_status working(void *state, std::initializer_list<const struct block 
 
 sparsehist_status module_count_devices(uint32_t *count, sparsehist_error *error)
 {
-    return starting(error, [&] { *count = count_cards(); });
+    return starting(error, [&] { *count = count_devices(); });
 }
 
 sparsehist_status module_describe(uint32_t index, sparsehist_cuda_info *info,
                                   sparsehist_error *error)
 {
-    return starting(error, [&] { describe_card(index, *info); });
+    return starting(error, [&] { describe_device(index, *info); });
 }
 
 sparsehist_status module_open(uint32_t index, void **state, sparsehist_error *error)
 {
     *state = nullptr;
     return starting(error, [&] {
-        require_card(index);
-        CurrentCard current(index);
+        require_device(index);
+        CurrentDevice current(index);
         require_kernels(index);
         *state = new Workspace(index);
     });
@@ -105,14 +103,14 @@ sparsehist_status module_open(uint32_t index, void **state, sparsehist_error *er
 
 void module_close(void *state)
 {
-    /* In a forked child the memory on the card is the parent's, and no call is safe. */
+    /* In a forked child the memory on the GPU is the parent's, and no call is safe. */
     if (state == nullptr || is_forked())
         return;
     auto *work = static_cast<Workspace *>(state);
-    /* Freeing is worth a try even if the card cannot be made current. */
-    std::optional<CurrentCard> current;
+    /* Freeing is worth a try even if the GPU cannot be made current. */
+    std::optional<CurrentDevice> current;
     sparsehist_error unheard;
-    guarded(&unheard, [&] { current.emplace(work->card); });
+    guarded(&unheard, [&] { current.emplace(work->gpu); });
     delete work;
 }
 
@@ -129,17 +127,18 @@ sparsehist_status module_hold(void *state, uint64_t bytes, bool is_optional, uin
 }
 
 sparsehist_status module_count(void *state, const count_job *job, const struct block *block,
-                               struct tally *tallies, enum method *method, sparsehist_error *error)
+                               histogram_handle *histogram, enum method *method,
+                               sparsehist_error *error)
 {
     return working(state, {block}, error,
-                   [&](Workspace &work) { *method = count_block(work, *job, *block, tallies); });
+                   [&](Workspace &work) { *method = count_block(work, *job, *block, *histogram); });
 }
 
-sparsehist_status module_map(void *state, const struct mapping *const *mappings,
-                             const struct block *block, sparsehist_error *error)
+sparsehist_status module_apply(void *state, curve_handle curves, const struct block *block,
+                               sparsehist_error *error)
 {
     return working(state, {block}, error,
-                   [&](Workspace &work) { map_block(work, mappings, *block); });
+                   [&](Workspace &work) { apply_block(work, curves, *block); });
 }
 
 sparsehist_status module_count_tiles(void *state, const tile_job *job, const struct block *block,
@@ -160,7 +159,26 @@ sparsehist_status module_copy(void *state, sparsehist_type type, const struct bl
                               sparsehist_error *error)
 {
     return working(state, {block}, error,
-                   [&](Workspace &work) { copy_to_card(work, *block, type); });
+                   [&](Workspace &work) { copy_to_gpu(work, *block, type); });
+}
+
+sparsehist_status module_build(void *state, const build_job *job, const resident *histogram,
+                               resident **curves, sparsehist_error *error)
+{
+    return working(state, {}, error,
+                   [&](Workspace &work) { build_luts(work, *job, *histogram, *curves); });
+}
+
+sparsehist_status module_read(void *state, const count_job *job, uint32_t pages,
+                              const histogram_handle *histogram, sparsehist_error *error)
+{
+    return working(state, {}, error,
+                   [&](Workspace &work) { read_tables(work, *job, pages, *histogram); });
+}
+
+void module_release(resident *handle)
+{
+    handle->is_used = false;
 }
 
 } // namespace
@@ -171,7 +189,9 @@ const struct device_module *sparsehist_device_module(void)
         DEVICE_MODULE_ABI, module_count_devices,
         module_describe,   module_open,
         module_close,      module_set_stream,
-        module_hold,       {module_count, module_map, module_count_tiles, module_pair, module_copy},
+        module_hold,       module_copy,
+        module_build,      module_read,
+        module_release,    {module_count, module_apply, module_count_tiles, module_pair},
     };
     return &module;
 }

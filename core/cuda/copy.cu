@@ -1,5 +1,5 @@
-/* For views on the card whose rows are not evenly spaced, such as a crop. */
-#include "kernel.cuh"
+/* For views on the GPU whose rows are not evenly spaced, such as a crop. */
+#include "cuda/kernel.cuh"
 
 namespace
 {
@@ -27,7 +27,7 @@ void copy_samples(Workspace &work, const struct block &block, uint32_t channels,
                   sparsehist_type type, const raster &from, const raster &to)
 {
     uint32_t pixels = block.width * block.height;
-    copy_pixels<<<work.grid_for(pixels, block.pages), THREADS_PER_GROUP, 0, work.stream>>>(
+    copy_pixels<<<work.grid_for(pixels, block.pages), THREADS_PER_BLOCK, 0, work.stream>>>(
         from, to, block.width, pixels, channels, type);
     check_launch("rearrange the pixels");
 }

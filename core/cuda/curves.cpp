@@ -1,36 +1,47 @@
-#include "curves.h"
+#include "cuda/curves.h"
 
 namespace
 {
 
-void add_arrays(Parcel &parcel, const struct mapping &mapping, const channel_curve &curve)
+void add_arrays(StagingBuffer &staging, const struct mapping &mapping, const channel_curve &curve)
 {
-    if (curve.form == CURVE_TABLE) {
-        parcel.add(curve.table, size_t{type_bytes(mapping.output)} << type_bits(mapping.input));
+    if (curve.form == CURVE_LUT) {
+        staging.add(curve.lut, size_t{type_bytes(mapping.output)} << type_bits(mapping.input));
     } else if (curve.form == CURVE_STEPS) {
-        const struct search &search = curve.search;
-        parcel.add(curve.levels, curve.step_count * type_bytes(mapping.output));
-        parcel.add(search.keys, curve.step_count * type_bytes(mapping.input));
-        parcel.add(search.zones, (search.zoning.last + 1) * sizeof *search.zones);
-        parcel.add(search.index, search.index_size * sizeof *search.index);
+        const struct search &search = curve.steps.search;
+        staging.add(curve.steps.levels, curve.steps.count * type_bytes(mapping.output));
+        staging.add(search.keys, curve.steps.count * type_bytes(mapping.input));
+        staging.add(search.zones, (search.zoning.last + 1) * sizeof *search.zones);
+        staging.add(search.index, search.index_size * sizeof *search.index);
     } else if (curve.form == CURVE_TILES) {
-        const struct tiles &tiles = *curve.tiles;
-        add_places(parcel, tiles, mapping.input);
-        parcel.add(tiles.cells, cell_offset(&tiles, 0, tiles.down.tiles + 1) * sizeof *tiles.cells);
-        parcel.add(tiles.tables, table_offset(&tiles, 0, tiles.down.tiles) * sizeof *tiles.tables);
+        const struct tiles &tiles = curve.tiles;
+        add_places(staging, tiles.binning, mapping.input);
+        staging.add(tiles.cells, cell_offset(&tiles, 0, tiles.y.tiles + 1) * sizeof *tiles.cells);
+    } else if (curve.form == CURVE_OPENCV_TILES) {
+        const opencv_tiles &tiles = curve.opencv;
+        staging.add(tiles.luts, opencv_lut_offset(&tiles, 0, tiles.y.tiles) * sizeof *tiles.luts);
     }
 }
 
-void point_to_card(channel_curve &curve, const Parcel &parcel)
+void point_to_gpu(channel_curve &curve, const StagingBuffer &staging)
 {
-    curve.table = parcel.on_card(curve.table);
-    curve.levels = parcel.on_card(curve.levels);
-    curve.search.keys = parcel.on_card(curve.search.keys);
-    curve.search.zones = parcel.on_card(curve.search.zones);
-    curve.search.index = parcel.on_card(curve.search.index);
+    auto point = [&](auto *&pointer) { pointer = staging.on_gpu(pointer); };
+    point(curve.lut);
+    if (curve.form == CURVE_STEPS) {
+        point(curve.steps.levels);
+        point(curve.steps.search.keys);
+        point(curve.steps.search.zones);
+        point(curve.steps.search.index);
+    } else if (curve.form == CURVE_TILES) {
+        point(curve.tiles.binning.places);
+        point(curve.tiles.columns);
+        point(curve.tiles.cells);
+    } else if (curve.form == CURVE_OPENCV_TILES) {
+        point(curve.opencv.luts);
+    }
 }
 
-/* The mappings come first in the buffer. Each curve has a struct of tiles, used or not. */
+/* The mappings come first in the buffer. */
 void upload_mappings(Workspace &work, const struct mapping *const *given, uint32_t count)
 {
     std::vector<struct mapping> mappings;
@@ -40,49 +51,33 @@ void upload_mappings(Workspace &work, const struct mapping *const *given, uint32
         curves.insert(curves.end(), given[page]->curves,
                       given[page]->curves + given[page]->curve_count);
     }
-    std::vector<struct tiles> tiles(curves.size());
-    Parcel parcel;
-    parcel.add(mappings);
-    parcel.add(curves);
-    parcel.add(tiles);
+    StagingBuffer staging;
+    staging.add(mappings);
+    staging.add(curves);
     for (const channel_curve &curve : curves)
-        add_arrays(parcel, mappings.front(), curve);
-    parcel.reserve(work, Buffer::CURVES);
+        add_arrays(staging, mappings.front(), curve);
+    staging.reserve(work, Buffer::CURVES);
 
-    const channel_curve *next = parcel.on_card(curves.data());
+    const channel_curve *next = staging.on_gpu(curves.data());
     for (struct mapping &mapping : mappings) {
         mapping.curves = next;
         next += mapping.curve_count;
     }
-    for (size_t i = 0; i < curves.size(); i++) {
-        point_to_card(curves[i], parcel);
-        if (curves[i].tiles != nullptr) {
-            tiles[i] = *curves[i].tiles;
-            ::point_to_card(tiles[i], parcel);
-            curves[i].tiles = parcel.on_card(tiles.data()) + i;
-        }
-    }
-    parcel.send(work.stream);
+    for (channel_curve &curve : curves)
+        point_to_gpu(curve, staging);
+    staging.send(work.stream);
 }
 
 } // namespace
 
-void add_places(Parcel &parcel, const struct tiles &tiles, sparsehist_type input)
+void add_places(StagingBuffer &staging, const struct binning &binning, sparsehist_type input)
 {
-    if (tiles.places != nullptr)
-        parcel.add(tiles.places, sizeof *tiles.places << type_bits(input));
+    if (binning.places != nullptr)
+        staging.add(binning.places, sizeof *binning.places << type_bits(input));
 }
 
-void point_to_card(struct tiles &tiles, const Parcel &parcel)
-{
-    tiles.places = parcel.on_card(tiles.places);
-    tiles.columns = nullptr;
-    tiles.cells = parcel.on_card(tiles.cells);
-    tiles.tables = parcel.on_card(tiles.tables);
-}
-
-const struct mapping *mappings_on_card(Workspace &work, const struct mapping *const *mappings,
-                                       uint32_t count)
+const struct mapping *mappings_on_gpu(Workspace &work, const struct mapping *const *mappings,
+                                      uint32_t count)
 {
     std::vector<uint64_t> serials(count);
     for (uint32_t page = 0; page < count; page++)

@@ -1,4 +1,4 @@
-#include "extract.cuh"
+#include "cuda/extract.cuh"
 
 namespace
 {
@@ -83,19 +83,19 @@ __global__ void store_keys(const SHARED_PARAMETER KeySource source, KeyRange ran
 
 } // namespace
 
-Survey survey_keys(Workspace &work, const KeySource &source, Tallies tallies)
+KeyScan scan_key_range(Workspace &work, const KeySource &source, PageCounts hists)
 {
-    auto *totals = work.reserve_zeroed<Summary>(Buffer::SURVEY, source.pages);
+    auto *totals = work.reserve_zeroed<Summary>(Buffer::KEY_SCAN, source.pages);
     dim3 grid = work.grid_for(source.pixels.count, source.pages);
-    with_key_reader(source.recipe, [&](auto reader) {
-        summarize<decltype(reader)><<<grid, THREADS_PER_GROUP, 0, work.stream>>>(source, totals);
+    with_key_reader(source.spec, [&](auto reader) {
+        summarize<decltype(reader)><<<grid, THREADS_PER_BLOCK, 0, work.stream>>>(source, totals);
     });
-    check_launch("survey the keys");
+    check_launch("scan the range of the keys");
     std::vector<Summary> pages = work.stream.fetch(totals, source.pages);
     Summary all{};
     for (uint32_t page = 0; page < source.pages; page++) {
         all.add(pages[page]);
-        tallies[page].saw_nan = pages[page].saw_nan != 0;
+        hists[page].saw_nan = pages[page].saw_nan != 0;
     }
     return {all.keys, all.range()};
 }
@@ -110,14 +110,14 @@ Offset *extract_keys(Workspace &work, const KeySource &source, uint32_t count,
     auto *cursor = drops_some ? work.reserve_zeroed<uint32_t>(Buffer::CURSOR, 1) : nullptr;
     dim3 grid = work.grid_for(source.pixels.count, source.pages);
     auto launch = [&](auto reader) {
-        store_keys<decltype(reader)><<<grid, THREADS_PER_GROUP, 0, work.stream>>>(
+        store_keys<decltype(reader)><<<grid, THREADS_PER_BLOCK, 0, work.stream>>>(
             source, range, page_step, cursor, offsets);
     };
     /* Of the common types, only a batch of floats makes keys beyond 32 bits. */
     if constexpr (sizeof(Offset) > sizeof(uint32_t))
         launch(AnyKeyReader{});
     else
-        with_key_reader(source.recipe, launch);
+        with_key_reader(source.spec, launch);
     check_launch("extract the keys");
     return offsets;
 }

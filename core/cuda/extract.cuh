@@ -2,8 +2,8 @@
 #ifndef SPARSEHIST_CUDA_EXTRACT_CUH
 #define SPARSEHIST_CUDA_EXTRACT_CUH
 
-#include "extract.h"
-#include "kernel.cuh"
+#include "cuda/extract.h"
+#include "cuda/kernel.cuh"
 
 constexpr unsigned ANY_PARTS = 0;
 
@@ -34,19 +34,18 @@ template <sparsehist_type TYPE, unsigned PARTS> struct KeyReader {
 
     __device__ static sparsehist_type type_of(const KeySource &source)
     {
-        return TYPE == ANY_TYPE ? source.recipe.type : TYPE;
+        return TYPE == ANY_TYPE ? source.spec.type : TYPE;
     }
 
     __device__ static key_outcome read(const KeySource &source, uint32_t pixel, uint64_t &key)
     {
-        const key_recipe &recipe = source.recipe;
-        unsigned parts = PARTS == ANY_PARTS ? recipe.parts : PARTS;
+        const key_spec &spec = source.spec;
+        unsigned parts = PARTS == ANY_PARTS ? spec.parts : PARTS;
         uint64_t samples[KEY_MAX_PARTS];
         for (unsigned part = 0; part < parts; part++)
-            samples[part] =
-                load_sample(type_of(source), source.pixels, pixel, recipe.channels[part]);
-        key_kind kind = PARTS == 1 ? KEY_PACKED : recipe.kind;
-        return make_key(type_of(source), kind, parts, &recipe, samples, &key);
+            samples[part] = load_sample(type_of(source), source.pixels, pixel, spec.channels[part]);
+        key_kind kind = PARTS == 1 ? KEY_PACKED : spec.kind;
+        return make_key(type_of(source), kind, parts, &spec, samples, &key);
     }
 
   private:
@@ -57,14 +56,14 @@ template <sparsehist_type TYPE, unsigned PARTS> struct KeyReader {
     {
         constexpr uint32_t BITS = TYPE == SPARSEHIST_U8 ? 8 : 16;
         constexpr uint32_t IN_WORD = 32 / BITS;
-        const key_recipe &recipe = source.recipe;
-        const uint8_t *start = address_of(source.pixels, 0, recipe.channels[0]);
+        const key_spec &spec = source.spec;
+        const uint8_t *start = address_of(source.pixels, 0, spec.channels[0]);
         if (source.pixels.pixel_stride != BITS / 8 || source.mask.data != nullptr ||
-            recipe.skips_transparent || reinterpret_cast<uintptr_t>(start) % sizeof(uint4) != 0)
+            spec.skips_transparent || reinterpret_cast<uintptr_t>(start) % sizeof(uint4) != 0)
             return 0;
 
         uint32_t vectors = source.pixels.count / (4 * IN_WORD);
-        uint32_t nodata = recipe.nodata.present ? static_cast<uint32_t>(recipe.nodata.key) : ~0U;
+        uint32_t nodata = spec.nodata.present ? static_cast<uint32_t>(spec.nodata.key) : ~0U;
         for (uint32_t index = thread_index(); index < vectors; index += thread_count()) {
             uint4 vector = reinterpret_cast<const uint4 *>(start)[index];
             const uint32_t words[] = {vector.x, vector.y, vector.z, vector.w};
@@ -83,24 +82,24 @@ template <sparsehist_type TYPE, unsigned PARTS> struct KeyReader {
         if (is_masked(source.mask, pixel))
             return true;
         sparsehist_type type = type_of(source);
-        return source.recipe.skips_transparent &&
+        return source.spec.skips_transparent &&
                sample_is_zero(type,
-                              load_sample(type, source.pixels, pixel, source.recipe.alpha_channel));
+                              load_sample(type, source.pixels, pixel, source.spec.alpha_channel));
     }
 };
 
 using AnyKeyReader = KeyReader<ANY_TYPE, ANY_PARTS>;
 
-/* Calls `launch` with the fastest reader for a recipe. */
-template <typename Launch> void with_key_reader(const key_recipe &recipe, Launch launch)
+/* Calls `launch` with the fastest reader for a key spec. */
+template <typename Launch> void with_key_reader(const key_spec &spec, Launch launch)
 {
-    if (recipe.type == SPARSEHIST_U8 && recipe.parts == 1)
+    if (spec.type == SPARSEHIST_U8 && spec.parts == 1)
         launch(KeyReader<SPARSEHIST_U8, 1>{});
-    else if (recipe.type == SPARSEHIST_U8 && recipe.parts == 3)
+    else if (spec.type == SPARSEHIST_U8 && spec.parts == 3)
         launch(KeyReader<SPARSEHIST_U8, 3>{});
-    else if (recipe.type == SPARSEHIST_U16 && recipe.parts == 1)
+    else if (spec.type == SPARSEHIST_U16 && spec.parts == 1)
         launch(KeyReader<SPARSEHIST_U16, 1>{});
-    else if (recipe.type == SPARSEHIST_F32 && recipe.parts == 1)
+    else if (spec.type == SPARSEHIST_F32 && spec.parts == 1)
         launch(KeyReader<SPARSEHIST_F32, 1>{});
     else
         launch(AnyKeyReader{});

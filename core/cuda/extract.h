@@ -1,8 +1,8 @@
-/* From the pixels on the card to their keys. */
+/* From the pixels on the GPU to their keys. */
 #ifndef SPARSEHIST_CUDA_EXTRACT_H
 #define SPARSEHIST_CUDA_EXTRACT_H
 
-#include "pixels.h"
+#include "cuda/pixels.h"
 
 /* The keys of one series, not yet made. Making a key costs less than storing and loading it, so
  * each kernel makes its own. */
@@ -10,20 +10,20 @@ struct KeySource {
     Pixels pixels;
     Pixels mask;
     uint32_t pages;
-    key_recipe recipe;
+    key_spec spec;
 
     KeySource page(uint32_t index) const
     {
-        return {pixels.from_page(index), mask.from_page(index), 1, recipe};
+        return {pixels.from_page(index), mask.from_page(index), 1, spec};
     }
 };
 
-/* Those of one series, by page. */
-struct Tallies {
-    struct tally *first;
+/* The counts of one series, by page. */
+struct PageCounts {
+    struct key_counts *first;
     size_t stride;
 
-    struct tally &operator[](size_t page) const
+    struct key_counts &operator[](size_t page) const
     {
         return first[page * stride];
     }
@@ -67,7 +67,7 @@ struct KeyRange {
     }
 };
 
-struct Survey {
+struct KeyScan {
     uint32_t keys;  /* the pixels that count, in all pages */
     KeyRange range; /* the narrowest that holds their keys, if there are any */
 
@@ -78,8 +78,8 @@ struct Survey {
     }
 };
 
-/* Also says in the tallies which pages have a NaN. */
-Survey survey_keys(Workspace &work, const KeySource &source, Tallies tallies);
+/* Also says in `hists` which pages have a NaN. */
+KeyScan scan_key_range(Workspace &work, const KeySource &source, PageCounts hists);
 
 /* The offsets of the source's `count` keys, each below its page, in any order, in Buffer::KEYS.
  * Offset is uint32_t or uint64_t. */

@@ -1,7 +1,7 @@
-#include "joint.h"
+#include "cuda/stages.h"
 
-#include "extract.cuh"
-#include "parcel.h"
+#include "cuda/extract.cuh"
+#include "cuda/staging.h"
 
 namespace
 {
@@ -26,7 +26,7 @@ __global__ void store_pairs(const SHARED_PARAMETER Side a, const SHARED_PARAMETE
             uint64_t key = 0;
             if (!AnyKeyReader::counts(side.source, pixel, key))
                 return false;
-            are_known &= code_of_key(side.source.recipe.type, &side.coder, key, &result);
+            are_known &= code_of_key(side.source.spec.type, &side.coder, key, &result);
             return true;
         };
         if (code(a, codes[0]) && code(b, codes[1])) {
@@ -43,24 +43,24 @@ __global__ void store_pairs(const SHARED_PARAMETER Side a, const SHARED_PARAMETE
 
 uint32_t pair_codes(Workspace &work, const pair_job &job, const struct block blocks[2])
 {
-    Parcel parcel;
+    StagingBuffer staging;
     for (const struct coder &coder : job.coders)
-        parcel.add(coder.keys, coder.key_count * sizeof *coder.keys);
-    parcel.reserve(work, Buffer::GEOMETRY);
-    parcel.send(work.stream);
+        staging.add(coder.keys, coder.key_count * sizeof *coder.keys);
+    staging.reserve(work, Buffer::GEOMETRY);
+    staging.send(work.stream);
 
     auto side = [&](unsigned index, Buffer samples, Buffer mask) {
-        const key_recipe &recipe = job.recipes[index];
-        Side result{{source_of(work, blocks[index], recipe.type, samples),
-                     mask_of(work, blocks[index], mask), 1, recipe},
+        const key_spec &spec = job.specs[index];
+        Side result{{source_of(work, blocks[index], spec.type, samples),
+                     mask_of(work, blocks[index], mask), 1, spec},
                     job.coders[index]};
-        result.coder.keys = parcel.on_card(result.coder.keys);
+        result.coder.keys = staging.on_gpu(result.coder.keys);
         return result;
     };
     Side a = side(0, Buffer::SOURCE, Buffer::MASK);
     Side b = side(1, Buffer::SECOND_SOURCE, Buffer::SECOND_MASK);
     auto *outcome = work.reserve_zeroed<Outcome>(Buffer::CURSOR, 1);
-    store_pairs<<<work.grid_for(a.source.pixels.count, 1), THREADS_PER_GROUP, 0, work.stream>>>(
+    store_pairs<<<work.grid_for(a.source.pixels.count, 1), THREADS_PER_BLOCK, 0, work.stream>>>(
         a, b, job.type, job.pairs, outcome);
     check_launch("pair the keys");
     Outcome found = work.stream.fetch(outcome, 1).front();

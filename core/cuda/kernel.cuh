@@ -2,10 +2,10 @@
 #ifndef SPARSEHIST_CUDA_KERNEL_CUH
 #define SPARSEHIST_CUDA_KERNEL_CUH
 
-#include "pixels.h"
-#include "tuning.h"
+#include "cuda/pixels.h"
+#include "cuda/tuning.h"
 
-/* Spares each thread a copy of a parameter whose address is taken, on cards that can. */
+/* Spares each thread a copy of a parameter whose address is taken, on GPUs that can. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
 #define SHARED_PARAMETER
 #else
@@ -13,12 +13,12 @@
 #endif
 
 /* As a kernel's template argument: the type is read from its parameters. Common types get kernels
- * of their own, in which the rules fold down to a few instructions. */
+ * of their own, in which the formulas fold down to a few instructions. */
 constexpr auto ANY_TYPE = static_cast<sparsehist_type>(0);
 
 constexpr unsigned WARP_LANES = 32;
 
-/* A grid has a row of thread groups for each page. */
+/* A grid has a row of thread blocks for each page. */
 __device__ inline uint32_t this_page()
 {
     return blockIdx.y;

@@ -29,8 +29,8 @@ endif
 cuda_object = {'output': '@BASENAME@.o', 'depfile': '@BASENAME@.d'}
 
 cuda_host_objects = []
-foreach source : files('backend.cpp', 'card.cpp', 'count.cpp', 'curves.cpp', 'parcel.cpp',
-                       'pixels.cpp', 'stream.cpp', 'workspace.cpp')
+foreach source : files('backend.cpp', 'count.cpp', 'curves.cpp', 'device.cpp', 'pixels.cpp',
+                       'staging.cpp', 'stream.cpp', 'workspace.cpp')
   cuda_host_objects += custom_target(input: source, command: nvcc_compile, kwargs: cuda_object)
 endforeach
 
@@ -53,8 +53,8 @@ if cuda_compiler.version().version_compare('>=13.0')
   gpu_args += '--compress-mode=size'
 endif
 
-cuda_kernel_sources = files('copy.cu', 'extract.cu', 'joint.cu', 'map.cu', 'paper.cu', 'sort.cu',
-                            'table.cu', 'tiles.cu')
+cuda_kernel_sources = files('apply.cu', 'build.cu', 'copy.cu', 'extract.cu', 'joint.cu', 'paper.cu',
+                            'sort.cu', 'table.cu', 'tiles.cu')
 cuda_kernel_objects = []
 foreach source : cuda_kernel_sources
   cuda_kernel_objects += custom_target(input: source, command: nvcc_compile + gpu_args,

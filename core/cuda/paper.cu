@@ -11,9 +11,9 @@
  *     5. copy back
  *     6. differences      counts  2 3 1    1 - (-1), 4 - 1, 5 - 4
  */
-#include "count.h"
-#include "kernel.cuh"
-#include "thrust_scratch.cuh"
+#include "cuda/count.h"
+#include "cuda/kernel.cuh"
+#include "cuda/thrust_scratch.cuh"
 
 #include <algorithm>
 #include <thrust/execution_policy.h>
@@ -43,39 +43,40 @@ __global__ void compact(const Key *sorted, uint32_t n, const uint32_t *ends_run,
 
 template <typename Key>
 void differences(const std::vector<Key> &values, const std::vector<uint32_t> &indices,
-                 struct tally &tally)
+                 struct key_counts &hist)
 {
-    reserve_rows(tally, values.size());
+    reserve_rows(hist, values.size());
     int64_t previous = -1;
     for (size_t run = 0; run < values.size(); run++) {
-        add_row(tally, values[run], static_cast<uint64_t>(indices[run] - previous));
+        add_row(hist, values[run], static_cast<uint64_t>(indices[run] - previous));
         previous = indices[run];
     }
 }
 
-template <typename Key> void histogram(Workspace &work, Key *keys, uint32_t n, struct tally &tally)
+template <typename Key>
+void histogram(Workspace &work, Key *keys, uint32_t n, struct key_counts &hist)
 {
     ThrustScratch scratch(work);
-    auto on_card = thrust::cuda::par(scratch).on(work.stream);
-    unsigned groups = (n + THREADS_PER_GROUP - 1) / THREADS_PER_GROUP; /* a thread for each key */
+    auto on_gpu = thrust::cuda::par(scratch).on(work.stream);
+    unsigned blocks = (n + THREADS_PER_BLOCK - 1) / THREADS_PER_BLOCK; /* a thread for each key */
 
     /* 1. Sort: equal keys become neighbours. */
-    thrust::sort(on_card, keys, keys + n);
+    thrust::sort(on_gpu, keys, keys + n);
 
     /* 2. Predicate. */
     auto *ends_run = work.reserve<uint32_t>(Buffer::RUN_ENDS, n);
-    predicate<<<groups, THREADS_PER_GROUP, 0, work.stream>>>(keys, n, ends_run);
+    predicate<<<blocks, THREADS_PER_BLOCK, 0, work.stream>>>(keys, n, ends_run);
     check_launch("mark the ends of runs");
 
     /* 3. Exclusive scan. The last key's run number tells how many runs there are. */
     auto *run_number = work.reserve<uint32_t>(Buffer::RUN_NUMBERS, n);
-    thrust::exclusive_scan(on_card, ends_run, ends_run + n, run_number);
+    thrust::exclusive_scan(on_gpu, ends_run, ends_run + n, run_number);
     uint32_t runs = work.stream.fetch(run_number + n - 1, 1).front() + 1;
 
     /* 4. Compact. */
     auto *values = work.reserve<Key>(Buffer::SPARE_KEYS, runs);
     auto *indices = work.reserve<uint32_t>(Buffer::COUNTS, runs);
-    compact<<<groups, THREADS_PER_GROUP, 0, work.stream>>>(keys, n, ends_run, run_number, values,
+    compact<<<blocks, THREADS_PER_BLOCK, 0, work.stream>>>(keys, n, ends_run, run_number, values,
                                                            indices);
     check_launch("compact the runs");
 
@@ -88,18 +89,18 @@ template <typename Key> void histogram(Workspace &work, Key *keys, uint32_t n, s
         check(cudaErrorUnknown, "sort the keys");
 
     /* 6. Differences, on the host. */
-    differences(host_values, host_indices, tally);
+    differences(host_values, host_indices, hist);
 }
 
 } // namespace
 
-void count_as_published(Workspace &work, const KeySource &source, const Survey &survey,
-                        struct tally &tally)
+void count_as_published(Workspace &work, const KeySource &source, const KeyScan &scan,
+                        struct key_counts &hist)
 {
     const KeyRange whole = KeyRange::of_bits(64);
-    uint32_t n = survey.keys;
-    if (key_bits(&source.recipe) <= 32)
-        histogram(work, extract_keys<uint32_t>(work, source, n, whole), n, tally);
+    uint32_t n = scan.keys;
+    if (key_bits(&source.spec) <= 32)
+        histogram(work, extract_keys<uint32_t>(work, source, n, whole), n, hist);
     else
-        histogram(work, extract_keys<uint64_t>(work, source, n, whole), n, tally);
+        histogram(work, extract_keys<uint64_t>(work, source, n, whole), n, hist);
 }

@@ -1,4 +1,4 @@
-#include "pixels.h"
+#include "cuda/pixels.h"
 
 #include <algorithm>
 
@@ -10,13 +10,13 @@ struct Axis {
     int64_t stride;
 };
 
-/* Walks the samples of a raster in the order that they have on the card. It never touches a byte
- * between them: that may be unmapped, or another thread's. */
-class RasterWalk
+/* Iterates over the samples of a raster in the order that they have on the GPU. It never touches a
+ * byte between them: that may be unmapped, or another thread's. */
+class RasterIterator
 {
   public:
-    RasterWalk(const struct block &block, const raster &host, uint32_t channels,
-               size_t sample_bytes)
+    RasterIterator(const struct block &block, const raster &host, uint32_t channels,
+                   size_t sample_bytes)
         : data(host.data), count(block.width * block.height), channel_count(channels),
           sample_size(static_cast<int64_t>(sample_bytes)),
           planar(host.x_stride == static_cast<int64_t>(sample_bytes)), run_bytes(sample_bytes),
@@ -106,8 +106,8 @@ class RasterWalk
 /* Whether the kernels can work on it where it is. */
 bool is_in_reach(const struct block &block, const raster &samples)
 {
-    return samples.is_on_card && (block.width == 1 || block.height == 1 ||
-                                  samples.y_stride == block.width * samples.x_stride);
+    return samples.is_on_gpu && (block.width == 1 || block.height == 1 ||
+                                 samples.y_stride == block.width * samples.x_stride);
 }
 
 Pixels pixels_in_place(const struct block &block, const raster &samples)
@@ -123,10 +123,10 @@ raster raster_of(const Pixels &pixels, const struct block &block)
             pixels.channel_stride, pixels.page_stride,  true};
 }
 
-void upload(Workspace &work, RasterWalk &walk, uint8_t *device)
+void upload(Workspace &work, RasterIterator &iterator, uint8_t *device)
 {
-    work.stream.upload(device, walk.bytes(),
-                       [&](uint8_t *chunk, size_t size) { walk.gather(chunk, size); });
+    work.stream.upload(device, iterator.bytes(),
+                       [&](uint8_t *chunk, size_t size) { iterator.gather(chunk, size); });
 }
 
 Pixels bring(Workspace &work, const struct block &block, const raster &samples, uint32_t channels,
@@ -134,12 +134,12 @@ Pixels bring(Workspace &work, const struct block &block, const raster &samples, 
 {
     if (is_in_reach(block, samples))
         return pixels_in_place(block, samples);
-    RasterWalk walk(block, samples, channels, type_bytes(type));
-    Pixels pixels = walk.layout_at(work.reserve<uint8_t>(buffer, walk.bytes()));
-    if (samples.is_on_card)
+    RasterIterator iterator(block, samples, channels, type_bytes(type));
+    Pixels pixels = iterator.layout_at(work.reserve<uint8_t>(buffer, iterator.bytes()));
+    if (samples.is_on_gpu)
         copy_samples(work, block, channels, type, samples, raster_of(pixels, block));
     else
-        upload(work, walk, pixels.data);
+        upload(work, iterator, pixels.data);
     return pixels;
 }
 
@@ -160,30 +160,31 @@ Pixels destination_of(Workspace &work, const struct block &block, sparsehist_typ
 {
     if (is_in_reach(block, block.destination))
         return pixels_in_place(block, block.destination);
-    RasterWalk walk(block, block.destination, block.channels, type_bytes(type));
-    return walk.layout_at(work.reserve<uint8_t>(Buffer::DESTINATION, walk.bytes()));
+    RasterIterator iterator(block, block.destination, block.channels, type_bytes(type));
+    return iterator.layout_at(work.reserve<uint8_t>(Buffer::DESTINATION, iterator.bytes()));
 }
 
 void deliver(Workspace &work, const Pixels &pixels, const struct block &block, sparsehist_type type)
 {
-    if (!block.destination.is_on_card) {
-        RasterWalk walk(block, block.destination, block.channels, type_bytes(type));
-        work.stream.download(pixels.data, walk.bytes(),
-                             [&](const uint8_t *chunk, size_t size) { walk.scatter(chunk, size); });
+    if (!block.destination.is_on_gpu) {
+        RasterIterator iterator(block, block.destination, block.channels, type_bytes(type));
+        work.stream.download(pixels.data, iterator.bytes(), [&](const uint8_t *chunk, size_t size) {
+            iterator.scatter(chunk, size);
+        });
     } else if (pixels.data != block.destination.data) {
         copy_samples(work, block, block.channels, type, raster_of(pixels, block),
                      block.destination);
     }
 }
 
-void copy_to_card(Workspace &work, const struct block &block, sparsehist_type type)
+void copy_to_gpu(Workspace &work, const struct block &block, sparsehist_type type)
 {
-    RasterWalk walk(block, block.source, block.channels, type_bytes(type));
-    Pixels arriving = walk.layout_at(block.destination.data);
+    RasterIterator iterator(block, block.source, block.channels, type_bytes(type));
+    Pixels arriving = iterator.layout_at(block.destination.data);
     Pixels wanted = pixels_in_place(block, block.destination);
     if (is_in_reach(block, block.destination) && arriving.pixel_stride == wanted.pixel_stride &&
         (block.channels == 1 || arriving.channel_stride == wanted.channel_stride))
-        upload(work, walk, arriving.data);
+        upload(work, iterator, arriving.data);
     else
         deliver(work, source_of(work, block, type), block, type);
 }

@@ -2,10 +2,10 @@
 #ifndef SPARSEHIST_CUDA_PIXELS_H
 #define SPARSEHIST_CUDA_PIXELS_H
 
-#include "rules.h"
-#include "workspace.h"
+#include "backend/backend.h"
+#include "cuda/workspace.h"
 
-/* On the card, and aligned. The pixels of a page are numbered row by row, and evenly spaced. */
+/* On the GPU, and aligned. The pixels of a page are numbered row by row, and evenly spaced. */
 struct Pixels {
     uint8_t *data;
     uint32_t count;       /* in each page */
@@ -36,10 +36,10 @@ Pixels destination_of(Workspace &work, const struct block &block, sparsehist_typ
 void deliver(Workspace &work, const Pixels &pixels, const struct block &block,
              sparsehist_type type);
 
-/* From the source on the host to the destination on the card. */
-void copy_to_card(Workspace &work, const struct block &block, sparsehist_type type);
+/* From the source on the host to the destination on the GPU. */
+void copy_to_gpu(Workspace &work, const struct block &block, sparsehist_type type);
 
-/* On the card, with any strides. */
+/* On the GPU, with any strides. */
 void copy_samples(Workspace &work, const struct block &block, uint32_t channels,
                   sparsehist_type type, const raster &from, const raster &to);
 

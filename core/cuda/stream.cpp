@@ -1,6 +1,6 @@
-#include "stream.h"
+#include "cuda/stream.h"
 
-#include "tuning.h"
+#include "cuda/tuning.h"
 
 #include <algorithm>
 #include <cstring>
@@ -33,7 +33,7 @@ void Stream::wait() const
 
 void Stream::clear(void *device, size_t bytes) const
 {
-    check(cudaMemsetAsync(device, 0, bytes, *this), "clear memory on the card");
+    check(cudaMemsetAsync(device, 0, bytes, *this), "clear memory on the GPU");
 }
 
 uint8_t *Stream::next_chunk()
@@ -51,7 +51,7 @@ void Stream::upload(void *device, size_t bytes, const Fill &fill)
         wait(); /* for the other chunk, which is filled next */
         check(cudaMemcpyAsync(static_cast<uint8_t *>(device) + done, chunk, size,
                               cudaMemcpyHostToDevice, *this),
-              "copy to the card");
+              "copy to the GPU");
     }
 }
 
@@ -62,7 +62,7 @@ void Stream::download(const void *device, size_t bytes, const Drain &drain)
         check(cudaMemcpyAsync(chunk, static_cast<const uint8_t *>(device) + offset,
                               std::min(bytes - offset, STAGING_CHUNK_BYTES), cudaMemcpyDeviceToHost,
                               *this),
-              "copy from the card");
+              "copy from the GPU");
         return chunk;
     };
     const uint8_t *requested = request(0);

@@ -1,8 +1,8 @@
-/* The queue of work on a card, and the way that bytes travel to it and back. */
+/* The queue of work on a GPU, and the way that bytes travel to it and back. */
 #ifndef SPARSEHIST_CUDA_STREAM_H
 #define SPARSEHIST_CUDA_STREAM_H
 
-#include "failure.h"
+#include "cuda/failure.h"
 
 #include <functional>
 #include <memory>
@@ -10,7 +10,7 @@
 #include <vector>
 
 /* Copies pass through two pinned chunks in turn: the host works on one while the bus moves the
- * other. The card never touches the caller's memory on the host. */
+ * other. The GPU never touches the caller's memory on the host. */
 class Stream
 {
   public:

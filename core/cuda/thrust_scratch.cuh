@@ -2,7 +2,7 @@
 #ifndef SPARSEHIST_CUDA_THRUST_SCRATCH_CUH
 #define SPARSEHIST_CUDA_THRUST_SCRATCH_CUH
 
-#include "workspace.h"
+#include "cuda/workspace.h"
 
 class ThrustScratch
 {

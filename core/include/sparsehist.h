@@ -342,7 +342,8 @@ typedef struct sparsehist_sum sparsehist_sum;
 SPARSEHIST_API sparsehist_status sparsehist_sum_new(sparsehist_sum **sum, sparsehist_error *error);
 
 /* Takes the histogram over, after a failure too. One that sparsehist_merge() would refuse beside
- * the others fails at once, and leaves the sum as it was. */
+ * the others fails at once, and leaves the sum as it was. After running out of memory, every later
+ * call may fail the same way. */
 SPARSEHIST_API sparsehist_status sparsehist_sum_add(sparsehist_sum *sum,
                                                     sparsehist_histogram *histogram,
                                                     sparsehist_error *error);

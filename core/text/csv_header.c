@@ -1,7 +1,7 @@
-#include "csv_header.h"
+#include "text/csv_header.h"
 
 #include "base/labels.h"
-#include "numeral.h"
+#include "base/numeral.h"
 
 /* In any letter case, whatever the locale, and in the plural too. */
 static bool is_word(const char *field, const char *word)
@@ -16,7 +16,7 @@ static bool is_band(const char *field, uint32_t *channel)
     struct numeral numeral;
     if ((*field | 0x20) != 'c' || !numeral_read(field + 1, &numeral) ||
         numeral.number.kind != SPARSEHIST_NUMBER_UNSIGNED ||
-        numeral.number.as.u >= LEDGER_MOST_CHANNELS - 1)
+        numeral.number.as.u >= BUILDER_MAX_CHANNELS - 1)
         return false;
     *channel = (uint32_t)numeral.number.as.u;
     return true;

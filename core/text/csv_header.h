@@ -2,10 +2,10 @@
 #ifndef SPARSEHIST_TEXT_CSV_HEADER_H
 #define SPARSEHIST_TEXT_CSV_HEADER_H
 
-#include "ledger.h"
-#include "record.h"
+#include "histogram/builder.h"
+#include "text/record.h"
 
-#define NO_COLUMN MOST_FIELDS
+#define NO_COLUMN MAX_FIELDS
 
 struct columns {
     unsigned width;

@@ -1,7 +1,7 @@
 /* CSV and TSV, as we write them or as a spreadsheet has saved them since. */
-#include "csv_header.h"
-#include "numeral.h"
-#include "text.h"
+#include "base/numeral.h"
+#include "text/csv_header.h"
+#include "text/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -26,7 +26,7 @@ struct reading {
     struct mark point;
     struct mark comma;
     bool has_plain_count;
-    struct ledger ledger;
+    struct histogram_builder builder;
     uint64_t counted_rows;
 };
 
@@ -179,7 +179,7 @@ static bool read_count(struct reading *reading, uint64_t *count)
     return read_whole(reading, reading->columns.count, "count", count);
 }
 
-static bool read_value(struct reading *reading, unsigned column, struct account *account)
+static bool read_value(struct reading *reading, unsigned column, struct series_builder *rows)
 {
     const char *field = field_at(reading, column);
     struct numeral numeral;
@@ -192,12 +192,12 @@ static bool read_value(struct reading *reading, unsigned column, struct account 
         mark->is_sure |= !numeral.may_be_grouped;
         mark->has_idle_zero |= strchr(field, '\0')[-1] == '0';
     }
-    sparsehist_type type = reading->ledger.header->format.type;
+    sparsehist_type type = reading->builder.header->format.type;
     if (numeral.is_abridged && type && !type_is_float(type))
         return scanner_fail(reading->scanner, reading->record.line, "the value '%s' %s",
                             excerpt_of(field).text, ABRIDGED);
     sparsehist_error error;
-    return !account_add_value(account, numeral.number, type, &error) ||
+    return !series_builder_add_value(rows, numeral.number, type, &error) ||
            scanner_pass_on(reading->scanner, reading->record.line, &error);
 }
 
@@ -233,21 +233,21 @@ static bool read_row(struct reading *reading)
     if (columns->channel != NO_COLUMN &&
         !read_whole(reading, columns->channel, "channel", &channel))
         return false;
-    if (channel >= LEDGER_MOST_CHANNELS)
+    if (channel >= BUILDER_MAX_CHANNELS)
         return scanner_fail(scanner, line, "the channel %" PRIu64 " is too high", channel);
     sparsehist_error error;
-    struct account *account = ledger_account(&reading->ledger, (uint32_t)channel);
-    if (!account)
+    struct series_builder *rows = builder_series(&reading->builder, (uint32_t)channel);
+    if (!rows)
         return scanner_fail_memory(scanner);
     for (uint32_t component = 0; component < columns->components; component++) {
-        if (!read_value(reading, columns->values[component], account))
+        if (!read_value(reading, columns->values[component], rows))
             return false;
     }
     uint64_t count;
     if (!read_count(reading, &count))
         return false;
     reading->counted_rows += count > 0;
-    return !account_add_count(account, count, &error) || scanner_pass_on(scanner, line, &error);
+    return !series_builder_add_count(rows, count, &error) || scanner_pass_on(scanner, line, &error);
 }
 
 /* Semicolons go with a decimal comma, and other separators with a point. The other mark passes only
@@ -292,23 +292,23 @@ static sparsehist_histogram *read_table(struct reading *reading, sparsehist_type
     sparsehist_histogram header = {.format = columns->format, .is_guessed = !type};
     header.key = columns->is_color ? SPARSEHIST_KEY_COLOR : SPARSEHIST_KEY_CHANNELS;
     header.format.type = type;
-    reading->ledger = (struct ledger){&header, .components = columns->components};
-    memcpy(reading->ledger.channels, columns->channels, sizeof columns->channels);
+    reading->builder = (struct histogram_builder){&header, .components = columns->components};
+    memcpy(reading->builder.channels, columns->channels, sizeof columns->channels);
 
     bool is_read = reading->header_line || read_row(reading);
     while (is_read && record_read(&reading->record, scanner, reading->separator))
         is_read = read_row(reading);
-    if (!reading->ledger.accounts && !ledger_account(&reading->ledger, 0))
+    if (!reading->builder.series && !builder_series(&reading->builder, 0))
         scanner_fail_memory(scanner);
     sparsehist_histogram *histogram = NULL;
     sparsehist_error error;
     if (!scanner->failure.status && check_marks(reading) &&
-        ledger_finish(&reading->ledger, &histogram, &error))
+        builder_finish(&reading->builder, &histogram, &error))
         scanner_pass_on(scanner, 0, &error);
     if (histogram)
         check_repeats(reading, histogram);
-    ledger_free(&reading->ledger);
-    reading->ledger.header = NULL;
+    builder_free(&reading->builder);
+    reading->builder.header = NULL;
     return histogram;
 }
 

@@ -1,7 +1,7 @@
 /* CSV and TSV. Every field but the file's name is a number or a fixed word. */
 #include "base/labels.h"
 #include "base/ranking.h"
-#include "text.h"
+#include "text/text.h"
 
 static void add_header(struct buffered_writer *out, const sparsehist_histogram *histogram,
                        const sparsehist_save_options *options)

@@ -1,17 +1,17 @@
 /* Members may come in any order, so the values may be read before their type. */
 #include "base/labels.h"
-#include "base/sum.h"
-#include "format.h"
-#include "json_tokens.h"
-#include "ledger.h"
-#include "text.h"
+#include "histogram/builder.h"
+#include "histogram/merge.h"
+#include "image/format.h"
+#include "text/json_tokens.h"
+#include "text/text.h"
 
 #include <inttypes.h>
 
 struct object {
     struct scanner *scanner;
     sparsehist_histogram *header;
-    struct ledger ledger;
+    struct histogram_builder builder;
     bool is_ours;
     bool has_key;
     uint64_t version;
@@ -46,12 +46,12 @@ static bool read_members(struct object *object, const struct member *members, vo
 /* ---- One of "histograms" ---- */
 
 struct entry {
-    struct account account;
+    struct series_builder rows;
     uint64_t channel;
     uint64_t total;
     bool has_total;
     bool has_values;
-    uint64_t rows;
+    uint64_t value_count;
 };
 
 static bool read_component(struct object *object, struct entry *entry)
@@ -59,7 +59,7 @@ static bool read_component(struct object *object, struct entry *entry)
     sparsehist_number number;
     sparsehist_error error;
     return json_read_value(object->scanner, &number) &&
-           (!account_add_value(&entry->account, number, object->header->format.type, &error) ||
+           (!series_builder_add_value(&entry->rows, number, object->header->format.type, &error) ||
             scanner_pass_on(object->scanner, object->scanner->line, &error));
 }
 
@@ -67,17 +67,17 @@ static bool read_value(struct object *object, struct entry *entry)
 {
     struct scanner *scanner = object->scanner;
     bool is_list = scanner_skip_spaces(scanner) == '[';
-    uint64_t before = entry->account.values.size;
+    uint64_t before = entry->rows.values.size;
     if (!is_list)
         read_component(object, entry);
     for (uint64_t position = 0; is_list && json_next_item(scanner, &position);)
         read_component(object, entry);
-    uint64_t components = entry->account.values.size - before;
-    if (!object->ledger.components && components <= KEY_MAX_PARTS) {
-        object->ledger.components = (uint32_t)components;
+    uint64_t components = entry->rows.values.size - before;
+    if (!object->builder.components && components <= KEY_MAX_PARTS) {
+        object->builder.components = (uint32_t)components;
         object->has_lists = is_list;
     }
-    return (components > 0 && components == object->ledger.components &&
+    return (components > 0 && components == object->builder.components &&
             is_list == object->has_lists) ||
            scanner_fail(scanner, scanner->line,
                         "each value must have the same number of channels, from 1 to 8");
@@ -87,7 +87,7 @@ static bool read_values(struct object *object, void *subject)
 {
     struct entry *entry = subject;
     entry->has_values = true;
-    for (uint64_t position = 0; json_next_item(object->scanner, &position); entry->rows++)
+    for (uint64_t position = 0; json_next_item(object->scanner, &position); entry->value_count++)
         read_value(object, entry);
     return !object->scanner->failure.status;
 }
@@ -99,7 +99,7 @@ static bool read_counts(struct object *object, void *subject)
     for (uint64_t position = 0, count; json_next_item(scanner, &position);) {
         sparsehist_error error;
         if (json_read_whole(scanner, "count", UINT64_MAX, &count) &&
-            account_add_count(&entry->account, count, &error))
+            series_builder_add_count(&entry->rows, count, &error))
             scanner_pass_on(scanner, scanner->line, &error);
     }
     return !scanner->failure.status;
@@ -108,7 +108,7 @@ static bool read_counts(struct object *object, void *subject)
 static bool read_channel(struct object *object, void *subject)
 {
     struct entry *entry = subject;
-    return json_read_whole(object->scanner, "channel", LEDGER_MOST_CHANNELS - 1, &entry->channel);
+    return json_read_whole(object->scanner, "channel", BUILDER_MAX_CHANNELS - 1, &entry->channel);
 }
 
 static bool read_total(struct object *object, void *subject)
@@ -121,12 +121,12 @@ static bool read_total(struct object *object, void *subject)
 static bool read_skipped(struct object *object, void *subject)
 {
     struct entry *entry = subject;
-    return json_read_whole(object->scanner, "number skipped", UINT64_MAX, &entry->account.skipped);
+    return json_read_whole(object->scanner, "number skipped", UINT64_MAX, &entry->rows.skipped);
 }
 
 static bool read_has_nan(struct object *object, void *subject)
 {
-    return json_read_flag(object->scanner, "has_nan", &((struct entry *)subject)->account.has_nan);
+    return json_read_flag(object->scanner, "has_nan", &((struct entry *)subject)->rows.has_nan);
 }
 
 static bool refuse_summary(struct object *object, void *subject)
@@ -140,24 +140,24 @@ static bool refuse_summary(struct object *object, void *subject)
 static bool enter(struct object *object, struct entry *entry)
 {
     struct scanner *scanner = object->scanner;
-    const struct account *account = &entry->account;
-    if (!entry->has_values || entry->rows != account->counts.size)
+    const struct series_builder *rows = &entry->rows;
+    if (!entry->has_values || entry->value_count != rows->counts.size)
         return scanner_fail(scanner, scanner->line,
                             "a histogram needs \"values\" and as many \"counts\"");
-    if (entry->has_total && entry->total != account->total)
+    if (entry->has_total && entry->total != rows->total)
         return scanner_fail(scanner, scanner->line,
                             "the counts add up to %" PRIu64 ", but \"total\" is %" PRIu64,
-                            account->total, entry->total);
-    struct ledger *ledger = &object->ledger;
-    if (entry->channel < ledger->account_count && ledger->accounts[entry->channel].is_used)
+                            rows->total, entry->total);
+    struct histogram_builder *builder = &object->builder;
+    if (entry->channel < builder->series_count && builder->series[entry->channel].is_used)
         return scanner_fail(scanner, scanner->line, "channel %" PRIu64 " occurs twice",
                             entry->channel);
-    struct account *place = ledger_account(ledger, (uint32_t)entry->channel);
+    struct series_builder *place = builder_series(builder, (uint32_t)entry->channel);
     if (!place)
         return scanner_fail_memory(scanner);
-    *place = *account;
+    *place = *rows;
     place->is_used = true;
-    entry->account = (struct account){0};
+    entry->rows = (struct series_builder){0};
     return true;
 }
 
@@ -172,7 +172,7 @@ static bool read_histograms(struct object *object, void *subject)
         struct entry entry = {.channel = position - 1};
         if (read_members(object, members, &entry) && enter(object, &entry))
             object->header->series_count++;
-        account_free(&entry.account);
+        series_builder_free(&entry.rows);
     }
     return !object->scanner->failure.status;
 }
@@ -189,7 +189,7 @@ static bool read_channel_count(struct object *object, void *subject)
 {
     uint64_t channels = 0;
     bool is_read =
-        json_read_whole(object->scanner, "number of channels", LEDGER_MOST_CHANNELS, &channels);
+        json_read_whole(object->scanner, "number of channels", BUILDER_MAX_CHANNELS, &channels);
     ((sparsehist_view *)subject)->channels = (uint32_t)channels;
     return is_read;
 }
@@ -297,11 +297,11 @@ static bool read_guessed(struct object *object, void *subject)
 static bool read_channel_list(struct object *object, void *subject)
 {
     struct scanner *scanner = object->scanner;
-    uint32_t *channels = object->ledger.channels;
+    uint32_t *channels = object->builder.channels;
     (void)subject;
     for (uint64_t position = 0, channel; json_next_item(scanner, &position);) {
         uint32_t count = object->listed_channels++;
-        if (!json_read_whole(scanner, "channel", LEDGER_MOST_CHANNELS - 1, &channel))
+        if (!json_read_whole(scanner, "channel", BUILDER_MAX_CHANNELS - 1, &channel))
             return false;
         if (count == KEY_MAX_PARTS || (count > 0 && channel <= channels[count - 1]))
             return scanner_fail(scanner, scanner->line, "\"channels\" must ascend, 8 at most");
@@ -314,7 +314,7 @@ static bool read_channel_list(struct object *object, void *subject)
 static const char *settle(struct object *object)
 {
     const sparsehist_histogram *header = object->header;
-    struct ledger *ledger = &object->ledger;
+    struct histogram_builder *builder = &object->builder;
     bool is_color = header->key == SPARSEHIST_KEY_COLOR;
     if (!object->is_ours)
         return "not a saved histogram: \"format\": \"sparsehist\" is missing";
@@ -322,18 +322,18 @@ static const char *settle(struct object *object)
         return "\"version\", \"type\", \"key\" or \"histograms\" is missing";
     if (header->key != SPARSEHIST_KEY_CHANNELS && header->series_count > 1)
         return "only the key channels has more than one histogram";
-    if (ledger->components && is_color != object->has_lists)
+    if (builder->components && is_color != object->has_lists)
         return "values are lists under the key color, and under no other";
     uint32_t implied = object->listed_channels   ? object->listed_channels
                        : header->format.channels ? header->format.channels
-                       : ledger->components      ? ledger->components
+                       : builder->components     ? builder->components
                                                  : 1;
     if (is_color &&
-        (implied > KEY_MAX_PARTS || (ledger->components && ledger->components != implied)))
+        (implied > KEY_MAX_PARTS || (builder->components && builder->components != implied)))
         return "the colours have another number of channels than is stated";
-    ledger->components = is_color ? implied : 1;
-    for (uint32_t i = object->listed_channels; i < ledger->components; i++)
-        ledger->channels[i] = i;
+    builder->components = is_color ? implied : 1;
+    for (uint32_t i = object->listed_channels; i < builder->components; i++)
+        builder->channels[i] = i;
     return NULL;
 }
 
@@ -352,7 +352,7 @@ static bool check_format(struct scanner *scanner, uint64_t line,
                         sparsehist_type_name(format.type), sparsehist_type_name(type));
 }
 
-static bool add_object(struct scanner *scanner, sparsehist_type type, struct histogram_sum *sum)
+static bool add_object(struct scanner *scanner, sparsehist_type type, sparsehist_sum *sum)
 {
     static const struct member members[] = {{"format", read_format},
                                             {"version", read_version},
@@ -366,7 +366,7 @@ static bool add_object(struct scanner *scanner, sparsehist_type type, struct his
                                             {"bins", refuse_summary},
                                             {NULL, NULL}};
     sparsehist_histogram header = {0};
-    struct object object = {scanner, &header, .ledger.header = &header};
+    struct object object = {scanner, &header, .builder.header = &header};
     scanner_skip_spaces(scanner);
     uint64_t line = scanner->line;
     const char *fault = read_members(&object, members, &header.format) ? settle(&object) : NULL;
@@ -378,20 +378,20 @@ static bool add_object(struct scanner *scanner, sparsehist_type type, struct his
     }
     sparsehist_histogram *histogram = NULL;
     sparsehist_error error;
-    if (!scanner->failure.status && ledger_finish(&object.ledger, &histogram, &error))
+    if (!scanner->failure.status && builder_finish(&object.builder, &histogram, &error))
         scanner_pass_on(scanner, line, &error);
-    ledger_free(&object.ledger);
+    builder_free(&object.builder);
     if (!histogram || !check_format(scanner, line, histogram, type)) {
         sparsehist_histogram_free(histogram);
         return false;
     }
-    return !sum_add(sum, histogram, &error) || scanner_pass_on(scanner, line, &error);
+    return !sparsehist_sum_add(sum, histogram, &error) || scanner_pass_on(scanner, line, &error);
 }
 
 /* One object, one on each line, or a list of them. */
 sparsehist_histogram *json_read(struct scanner *scanner, sparsehist_type type)
 {
-    struct histogram_sum sum = {0};
+    sparsehist_sum sum = {0};
     for (int byte; (byte = scanner_skip_spaces(scanner)) != END_OF_TEXT;) {
         if (byte != '[')
             add_object(scanner, type, &sum);
@@ -400,10 +400,10 @@ sparsehist_histogram *json_read(struct scanner *scanner, sparsehist_type type)
     }
     sparsehist_histogram *total = NULL;
     sparsehist_error error;
-    if (!scanner->failure.status && sum_take(&sum, &total, &error))
+    if (!scanner->failure.status && sparsehist_sum_finish(&sum, &total, &error))
         scanner_pass_on(scanner, 0, &error);
     if (!total)
         scanner_fail(scanner, 0, "the JSON holds no histogram");
-    sum_free(&sum);
+    sum_clear(&sum);
     return total;
 }

@@ -1,4 +1,4 @@
-#include "json_tokens.h"
+#include "text/json_tokens.h"
 
 #include <string.h>
 
@@ -66,7 +66,7 @@ static bool read_string(struct scanner *scanner, struct word *word)
             return fail_unexpected(scanner, "a closing quote");
         scanner_take(scanner);
         word->text[length] = (char)(byte == '\\' ? read_escape(scanner) : byte);
-        length += length < LONGEST_NUMERAL;
+        length += length < MAX_NUMERAL_LENGTH;
     }
     scanner_take(scanner);
     word->text[length] = '\0';
@@ -86,7 +86,7 @@ bool json_read_word(struct scanner *scanner, struct word *word)
     if (word->is_string)
         return read_string(scanner, word);
     size_t length = 0;
-    while (length < LONGEST_NUMERAL && is_in_literal(scanner_peek(scanner)))
+    while (length < MAX_NUMERAL_LENGTH && is_in_literal(scanner_peek(scanner)))
         word->text[length++] = (char)scanner_take(scanner);
     word->text[length] = '\0';
     return (length > 0 && scanner_peek(scanner) != END_OF_TEXT) ||
@@ -103,7 +103,7 @@ bool json_read_flag(struct scanner *scanner, const char *name, bool *flag)
            scanner_fail(scanner, scanner->line, "\"%s\" is neither true nor false", name);
 }
 
-bool json_read_whole(struct scanner *scanner, const char *name, uint64_t most, uint64_t *whole)
+bool json_read_whole(struct scanner *scanner, const char *name, uint64_t limit, uint64_t *whole)
 {
     struct word word;
     struct numeral numeral;
@@ -113,7 +113,7 @@ bool json_read_whole(struct scanner *scanner, const char *name, uint64_t most, u
     numeral.may_be_grouped &= word.is_string;
     const char *fault = is_number ? numeral_fault_as_count(&numeral) : "is not a number";
     *whole = numeral.number.as.u;
-    return (!fault && *whole <= most) ||
+    return (!fault && *whole <= limit) ||
            scanner_fail(scanner, scanner->line, "the %s '%s' %s", name, excerpt_of(word.text).text,
                         fault ? fault : "is too high");
 }

@@ -3,12 +3,12 @@
 #ifndef SPARSEHIST_TEXT_JSON_TOKENS_H
 #define SPARSEHIST_TEXT_JSON_TOKENS_H
 
-#include "numeral.h"
-#include "scanner.h"
+#include "base/numeral.h"
+#include "text/scanner.h"
 
 /* A string or a literal. A longer string is cut, and what is not ASCII in it may be altered. */
 struct word {
-    char text[LONGEST_NUMERAL + 1];
+    char text[MAX_NUMERAL_LENGTH + 1];
     bool is_string;
 };
 
@@ -18,7 +18,7 @@ bool json_next_item(struct scanner *scanner, uint64_t *position);
 
 bool json_read_word(struct scanner *scanner, struct word *word);
 bool json_read_flag(struct scanner *scanner, const char *name, bool *flag);
-bool json_read_whole(struct scanner *scanner, const char *name, uint64_t most, uint64_t *whole);
+bool json_read_whole(struct scanner *scanner, const char *name, uint64_t limit, uint64_t *whole);
 bool json_read_value(struct scanner *scanner, sparsehist_number *number);
 bool json_skip(struct scanner *scanner);
 

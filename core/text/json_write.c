@@ -1,7 +1,7 @@
 /* One object on one line. */
 #include "base/labels.h"
 #include "base/ranking.h"
-#include "text.h"
+#include "text/text.h"
 
 #include <inttypes.h>
 

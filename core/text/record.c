@@ -1,4 +1,4 @@
-#include "record.h"
+#include "text/record.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@ bool record_read(struct record *record, struct scanner *scanner, const char *sep
     for (int byte; (byte = scanner_take(scanner)) != END_OF_TEXT && (byte != '\n' || is_quoted);) {
         if (byte == '\0')
             return scanner_fail(scanner, record->line, "this is not text");
-        if (length == LONGEST_RECORD)
+        if (length == MAX_RECORD_LENGTH)
             break;
         record->text[length++] = (char)byte;
         /* A doubled quote closes the field and opens it again. */
@@ -27,8 +27,9 @@ bool record_read(struct record *record, struct scanner *scanner, const char *sep
     record->text[length] = '\0';
     if (is_quoted)
         return scanner_fail(scanner, record->line, "a quote is not closed");
-    if (length == LONGEST_RECORD)
-        return scanner_fail(scanner, record->line, "the row has %d bytes or more", LONGEST_RECORD);
+    if (length == MAX_RECORD_LENGTH)
+        return scanner_fail(scanner, record->line, "the row has %d bytes or more",
+                            MAX_RECORD_LENGTH);
     return !scanner->failure.status;
 }
 
@@ -83,7 +84,7 @@ bool record_split(struct record *record, char separator)
         char *start = out;
         text = copy_field(text, separator, &out);
         const char *field = trimmed(start);
-        if (index < MOST_FIELDS)
+        if (index < MAX_FIELDS)
             record->fields[index] = field;
         else if (*field)
             return false;

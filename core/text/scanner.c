@@ -1,4 +1,4 @@
-#include "scanner.h"
+#include "text/scanner.h"
 
 #include "base/error.h"
 #include "base/escape.h"

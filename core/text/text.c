@@ -1,8 +1,8 @@
-#include "text.h"
+#include "text/text.h"
 
 #include "base/error.h"
 #include "base/sized.h"
-#include "type.h"
+#include "image/type.h"
 
 #define KNOWN_FLAGS \
     (SPARSEHIST_SAVE_NO_HEADER | SPARSEHIST_SAVE_FILE_COLUMN | SPARSEHIST_SAVE_CHANNEL_COLUMN)

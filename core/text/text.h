@@ -1,10 +1,10 @@
 /* The text formats of a saved histogram. */
-#ifndef SPARSEHIST_TEXT_H
-#define SPARSEHIST_TEXT_H
+#ifndef SPARSEHIST_TEXT_TEXT_H
+#define SPARSEHIST_TEXT_TEXT_H
 
 #include "base/buffered_writer.h"
-#include "histogram.h"
-#include "scanner.h"
+#include "histogram/histogram.h"
+#include "text/scanner.h"
 
 /* These return false if memory is short. */
 bool csv_write(struct buffered_writer *out, const sparsehist_histogram *histogram,

@@ -48,9 +48,9 @@ static bool check_series(const struct runner *runner, const sparsehist_view *vie
 
 /* Fills in the expected series and returns how many; 0 if the options must be refused. */
 static uint32_t expect_count(const sparsehist_view *view, const sparsehist_count_options *options,
-                             struct rows expected[MOST_CHANNELS])
+                             struct rows expected[MAX_CHANNELS])
 {
-    uint32_t channels[MOST_CHANNELS];
+    uint32_t channels[MAX_CHANNELS];
     uint32_t count = options->channel_count ? (uint32_t)options->channel_count : view->channels;
     for (uint32_t i = 0; i < count; i++)
         channels[i] = options->channel_count ? options->channels[i] : i;
@@ -69,7 +69,7 @@ static uint32_t expect_count(const sparsehist_view *view, const sparsehist_count
 bool check_count(struct runners runners, const struct image *image,
                  const sparsehist_count_options *options)
 {
-    struct rows expected[MOST_CHANNELS];
+    struct rows expected[MAX_CHANNELS];
     uint32_t series_count = expect_count(&image->view, options, expected);
     bool passed = true;
     for (size_t r = 0; passed && r < runners.count; r++) {

@@ -7,8 +7,8 @@
 struct runner {
     const char *name;
     sparsehist_context *context;
-    const char *device;   /* where its report must say that the work ran */
-    uint64_t most_pixels; /* that it can get through quickly */
+    const char *device;  /* where its report must say that the work ran */
+    uint64_t max_pixels; /* that it can get through quickly */
 };
 
 struct runners {

@@ -4,7 +4,7 @@
 
 #include "value.h"
 
-#define MOST_CHANNELS 9
+#define MAX_CHANNELS 9
 
 enum pattern {
     PATTERN_NOISE,    /* any bits at all */

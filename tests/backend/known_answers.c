@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MOST_SAMPLES 24
+#define MAX_SAMPLES 24
 #define GREY(level) level, level, level
 
 struct input {
@@ -12,12 +12,12 @@ struct input {
     sparsehist_type type;
     uint32_t channels;
     uint32_t pixels;
-    double samples[MOST_SAMPLES];
+    double samples[MAX_SAMPLES];
 };
 
 static const struct equalize_case {
     struct input input;
-    double expected[MOST_SAMPLES];
+    double expected[MAX_SAMPLES];
     bool zero_is_nodata;
 } equalize_cases[] = {
     {{"deep samples", SPARSEHIST_U16, 1, 4, {1000, 1001, 1002, 1003}}, {0, 21845, 43690, 65535}, 0},
@@ -72,8 +72,8 @@ static sparsehist_view view_of(const struct input *input, const double *samples,
 
 static bool check_equalize_case(const struct runner *runner, const struct equalize_case *test)
 {
-    uint64_t found[MOST_SAMPLES] = {0};
-    uint64_t wanted[MOST_SAMPLES] = {0};
+    uint64_t found[MAX_SAMPLES] = {0};
+    uint64_t wanted[MAX_SAMPLES] = {0};
     view_of(&test->input, test->expected, wanted);
     sparsehist_view view = view_of(&test->input, test->input.samples, found);
     if (test->zero_is_nodata)
@@ -101,7 +101,7 @@ static void print_histogram(FILE *text, const sparsehist_histogram *histogram)
 
 static bool check_count_case(const struct runner *runner, const struct count_case *test)
 {
-    uint64_t memory[MOST_SAMPLES];
+    uint64_t memory[MAX_SAMPLES];
     sparsehist_view view = view_of(&test->input, test->input.samples, memory);
     sparsehist_count_options options = {.size = sizeof options, .key = test->key};
     sparsehist_histogram *histogram;

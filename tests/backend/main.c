@@ -19,7 +19,7 @@ static const struct setup {
     sparsehist_algorithm algorithm;
     uint32_t threads;
     uint32_t block_pixels;
-    uint64_t most_pixels;
+    uint64_t max_pixels;
 } setups[] = {
     {"cpu", "portable", "portable", SPARSEHIST_ALGORITHM_AUTO, 1, 0, ANY},
     {"cpu", "portable, sorting, 3 threads", "portable", SPARSEHIST_ALGORITHM_SPARSE, 3, 0, ANY},
@@ -62,7 +62,7 @@ static bool start_runner(const struct setup *setup, bool on_cpu, struct runner *
         .threads = setup->threads,
         .block_pixels = setup->block_pixels,
     };
-    *runner = (struct runner){setup->name, NULL, on_cpu ? "cpu" : "cuda:0", setup->most_pixels};
+    *runner = (struct runner){setup->name, NULL, on_cpu ? "cpu" : "cuda:0", setup->max_pixels};
     sparsehist_error error;
     setenv("SPARSEHIST_CPU", setup->kernels, 1);
     if (sparsehist_context_new(&options, &runner->context, &error)) {

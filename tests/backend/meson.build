@@ -1,4 +1,4 @@
-# Needs no library but ours, so that it builds on any machine with a card.
+# Needs no library but ours, so that it builds on any machine with a GPU.
 backend_dependencies = [sparsehist_static_dep, cc.find_library('m', required: false)]
 backend_trials = static_library(
   'backend-trials',

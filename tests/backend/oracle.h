@@ -18,7 +18,7 @@ struct rows rows_of(value *values, uint32_t components, uint64_t total);
 void rows_free(struct rows *rows);
 
 struct pixel {
-    value samples[MOST_CHANNELS];
+    value samples[MAX_CHANNELS];
     bool transparent;
 };
 

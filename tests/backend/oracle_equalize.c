@@ -266,7 +266,7 @@ static sparsehist_status equalize_by_brightness(const struct job *job, sparsehis
 static sparsehist_status equalize_colors(const struct job *job,
                                          const sparsehist_curve_options *options)
 {
-    static const uint32_t all[MOST_CHANNELS] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+    static const uint32_t all[MAX_CHANNELS] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
     uint32_t colors = color_channels(job->source);
     const uint32_t *channels = options->channel_count ? options->channels : all;
     uint32_t count = options->channel_count ? (uint32_t)options->channel_count : colors;

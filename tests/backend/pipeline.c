@@ -1,7 +1,7 @@
-/* Every operation on a card against the CPU, with the samples, the mask and the result each on the
- * host or on the card, on a stream of the caller's, in batches and in tiny blocks.
+/* Every operation on a GPU against the CPU, with the samples, the mask and the result each on the
+ * host or on the GPU, on a stream of the caller's, in batches and in tiny blocks.
  *
- *     pipeline-suite TRIALS MOST_PIXELS
+ *     pipeline-suite TRIALS MAX_PIXELS
  */
 #include "random.h"
 #include "resident.h"
@@ -38,7 +38,7 @@ struct trial {
 struct outcome {
     sparsehist_status status;
     sparsehist_error error;
-    double bits[MOST_CHANNELS];
+    double bits[MAX_CHANNELS];
 };
 
 static void compare(sparsehist_context *context, const struct trial *trial,
@@ -82,7 +82,7 @@ static struct outcome run(sparsehist_context *context, const struct trial *trial
     return outcome;
 }
 
-/* In any order and direction and with gaps, but aligned, as a card needs. */
+/* In any order and direction and with gaps, but aligned, as a GPU needs. */
 static struct image aligned_image(sparsehist_view shape, uint64_t *random)
 {
     int64_t bytes = (int64_t)sparsehist_type_size(shape.type);
@@ -118,7 +118,7 @@ static struct image filled_image(sparsehist_view shape, bool is_plain, uint64_t 
     return image;
 }
 
-static struct trial trial_new(uint64_t number, uint32_t most_pixels, uint64_t *random)
+static struct trial trial_new(uint64_t number, uint32_t max_pixels, uint64_t *random)
 {
     struct trial trial = {number % OPERATIONS, .curve.size = sizeof trial.curve,
                           .clahe.size = sizeof trial.clahe, .count.size = sizeof trial.count};
@@ -126,7 +126,7 @@ static struct trial trial_new(uint64_t number, uint32_t most_pixels, uint64_t *r
     sparsehist_type narrow = one_in(random, 8) ? SPARSEHIST_U16 : SPARSEHIST_U8;
     sparsehist_view shape =
         random_format(is_opencv ? narrow : SPARSEHIST_U8 + number % TYPES, random);
-    choose_size(&shape, most_pixels, random);
+    choose_size(&shape, max_pixels, random);
     if (one_in(random, 2))
         shape.pages = 2 + random_below(random, 3);
     shape.flags |= is_opencv ? SPARSEHIST_VIEW_COUNT_TRANSPARENT : 0;
@@ -172,8 +172,8 @@ static sparsehist_context *start(sparsehist_device device, sparsehist_algorithm 
 }
 
 /* Its result is in `images`, which start as copies of the trial's. */
-static struct outcome run_on_card(const struct trial *trial, struct image images[2],
-                                  const sparsehist_histogram *reference, uint64_t *random)
+static struct outcome run_on_gpu(const struct trial *trial, struct image images[2],
+                                 const sparsehist_histogram *reference, uint64_t *random)
 {
     uint64_t pixels = pixel_count(&trial->source.view);
     uint32_t block_pixels =
@@ -200,21 +200,21 @@ static struct outcome run_on_card(const struct trial *trial, struct image images
 static bool have_same_bits(const struct outcome *a, const struct outcome *b)
 {
     bool same = true;
-    for (size_t i = 0; i < MOST_CHANNELS; i++)
+    for (size_t i = 0; i < MAX_CHANNELS; i++)
         same &= a->bits[i] == b->bits[i] || (isnan(a->bits[i]) && isnan(b->bits[i]));
     return same;
 }
 
 /* Counts in `refused` a trial whose options do not suit its image, on both. */
-static bool agrees(uint64_t number, uint32_t most_pixels, const sparsehist_histogram *reference,
+static bool agrees(uint64_t number, uint32_t max_pixels, const sparsehist_histogram *reference,
                    uint64_t *refused)
 {
     uint64_t random = number << 32;
-    struct trial trial = trial_new(number, most_pixels, &random);
+    struct trial trial = trial_new(number, max_pixels, &random);
     bool in_place = !trial.other.memory;
     struct image copies[2] = {image_copy(&trial.source),
                               in_place ? trial.other : image_copy(&trial.other)};
-    struct outcome found = run_on_card(&trial, copies, reference, &random);
+    struct outcome found = run_on_gpu(&trial, copies, reference, &random);
 
     sparsehist_context *cpu = start(SPARSEHIST_DEVICE_CPU, SPARSEHIST_ALGORITHM_AUTO, 0);
     const sparsehist_view views[2] = {trial.source.view,
@@ -231,7 +231,7 @@ static bool agrees(uint64_t number, uint32_t most_pixels, const sparsehist_histo
                memcmp(copies[0].memory, trial.source.memory, trial.source.bytes) == 0 &&
                (in_place || memcmp(copies[1].memory, trial.other.memory, trial.other.bytes) == 0);
     if (!same)
-        printf("trial %" PRIu64 " differs, operation %d on %s; the card: '%s'; the CPU: '%s'\n",
+        printf("trial %" PRIu64 " differs, operation %d on %s; the GPU: '%s'; the CPU: '%s'\n",
                number, trial.operation, sparsehist_type_name(views->type), found.error.message,
                expected.error.message);
     image_free(&trial.source);
@@ -244,7 +244,7 @@ static bool agrees(uint64_t number, uint32_t most_pixels, const sparsehist_histo
 int main(int argc, char **argv)
 {
     if (argc != 3) {
-        (void)fputs("usage: pipeline-suite TRIALS MOST_PIXELS\n", stderr);
+        (void)fputs("usage: pipeline-suite TRIALS MAX_PIXELS\n", stderr);
         return 2;
     }
     uint64_t trials = strtoull(argv[1], NULL, 10);

@@ -23,17 +23,17 @@ struct visit visit_start(bool on_default_stream)
     return (struct visit){.stream = stream};
 }
 
-/* Where `inside` is on the card. */
+/* Where `inside` is on the GPU. */
 static uint8_t *send(struct visit *visit, uint8_t *host, size_t bytes, const uint8_t *inside)
 {
-    struct parcel *parcel = &visit->parcels[visit->count++];
-    *parcel = (struct parcel){host, .bytes = bytes};
-    MUST(cudaMallocHost(&parcel->pinned, bytes));
-    MUST(cudaMalloc(&parcel->card, bytes));
-    memcpy(parcel->pinned, host, bytes);
-    MUST(cudaMemcpyAsync(parcel->card, parcel->pinned, bytes, cudaMemcpyHostToDevice,
+    struct staging *staging = &visit->parcels[visit->count++];
+    *staging = (struct staging){host, .bytes = bytes};
+    MUST(cudaMallocHost(&staging->pinned, bytes));
+    MUST(cudaMalloc(&staging->gpu, bytes));
+    memcpy(staging->pinned, host, bytes);
+    MUST(cudaMemcpyAsync(staging->gpu, staging->pinned, bytes, cudaMemcpyHostToDevice,
                          visit->stream));
-    return (uint8_t *)parcel->card + (inside - host);
+    return (uint8_t *)staging->gpu + (inside - host);
 }
 
 static const uint8_t *send_mask(struct visit *visit, const sparsehist_view *view)
@@ -67,12 +67,13 @@ sparsehist_view visit_with(struct visit *visit, const struct image *image, bool 
 
 void visit_end(struct visit *visit)
 {
-    for (struct parcel *parcel = visit->parcels; parcel < visit->parcels + visit->count; parcel++) {
-        MUST(cudaMemcpyAsync(parcel->host, parcel->card, parcel->bytes, cudaMemcpyDeviceToHost,
+    for (struct staging *staging = visit->parcels; staging < visit->parcels + visit->count;
+         staging++) {
+        MUST(cudaMemcpyAsync(staging->host, staging->gpu, staging->bytes, cudaMemcpyDeviceToHost,
                              visit->stream));
         MUST(cudaStreamSynchronize(visit->stream));
-        MUST(cudaFree(parcel->card));
-        MUST(cudaFreeHost(parcel->pinned));
+        MUST(cudaFree(staging->gpu));
+        MUST(cudaFreeHost(staging->pinned));
     }
     if (visit->stream)
         MUST(cudaStreamDestroy(visit->stream));

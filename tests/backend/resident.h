@@ -1,26 +1,26 @@
-/* Taking test images to the card and back. A failing CUDA call ends the program. */
+/* Taking test images to the GPU and back. A failing CUDA call ends the program. */
 #ifndef TESTS_BACKEND_RESIDENT_H
 #define TESTS_BACKEND_RESIDENT_H
 
 #include "image.h"
 
-#define MOST_PARCELS 4
+#define MAX_PARCELS 4
 
 struct visit {
     void *stream;
-    struct parcel {
+    struct staging {
         void *host;
         void *pinned;
-        void *card;
+        void *gpu;
         size_t bytes;
-    } parcels[MOST_PARCELS];
+    } parcels[MAX_PARCELS];
     size_t count;
 };
 
 /* On the default stream, or a new one that waits for no other. */
 struct visit visit_start(bool on_default_stream);
 
-/* The image's view, with what is asked for on the card. The copies are only queued, so work that
+/* The image's view, with what is asked for on the GPU. The copies are only queued, so work that
  * does not follow the visit's stream finds them missing. */
 sparsehist_view visit_with(struct visit *visit, const struct image *image, bool samples_go,
                            bool mask_goes);

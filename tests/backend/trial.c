@@ -7,15 +7,15 @@
 #include <stdio.h>
 
 #define TYPES 11
-#define MOST_RUNNERS 16
+#define MAX_RUNNERS 16
 
 struct trial {
     struct image source;
     struct image destination; /* without memory, to work in place */
     sparsehist_count_options count;
     sparsehist_curve_options curve;
-    uint32_t counted[MOST_CHANNELS];
-    uint32_t changed[MOST_CHANNELS];
+    uint32_t counted[MAX_CHANNELS];
+    uint32_t changed[MAX_CHANNELS];
 };
 
 static void describe(const struct trial *trial)
@@ -36,10 +36,10 @@ static void describe(const struct trial *trial)
 
 static bool finish(struct runners runners, struct trial *trial)
 {
-    struct runner able[MOST_RUNNERS];
+    struct runner able[MAX_RUNNERS];
     size_t count = 0;
     for (size_t i = 0; i < runners.count; i++) {
-        if (pixel_count(&trial->source.view) <= runners.list[i].most_pixels)
+        if (pixel_count(&trial->source.view) <= runners.list[i].max_pixels)
             able[count++] = runners.list[i];
     }
     runners = (struct runners){able, count};
@@ -70,9 +70,9 @@ sparsehist_view random_format(sparsehist_type type, uint64_t *random)
     return view;
 }
 
-void choose_size(sparsehist_view *view, uint32_t most_pixels, uint64_t *random)
+void choose_size(sparsehist_view *view, uint32_t max_pixels, uint64_t *random)
 {
-    uint32_t pixels = (uint32_t)pow(most_pixels, (1 + random_below(random, 1000)) / 1000.0);
+    uint32_t pixels = (uint32_t)pow(max_pixels, (1 + random_below(random, 1000)) / 1000.0);
     view->pages = pixels > 3 && one_in(random, 4) ? 2 + random_below(random, 2) : 1;
     pixels /= view->pages;
     view->height = one_in(random, 4) ? 1 : 1 + random_below(random, pixels < 30 ? pixels : 30);
@@ -122,11 +122,11 @@ static void choose_options(struct trial *trial, uint64_t *random)
         trial->curve.channel_count = choose_channels(color_channels(view), trial->changed, random);
 }
 
-bool run_small_trial(struct runners runners, uint64_t number, uint32_t most_pixels)
+bool run_small_trial(struct runners runners, uint64_t number, uint32_t max_pixels)
 {
     uint64_t random = number << 32;
     sparsehist_view shape = random_format(SPARSEHIST_U8 + number % TYPES, &random);
-    choose_size(&shape, most_pixels, &random);
+    choose_size(&shape, max_pixels, &random);
     bool packed = one_in(&random, 2);
     struct trial trial = {.source = image_new(shape, packed, &random)};
     sparsehist_view *view = &trial.source.view;

@@ -8,7 +8,8 @@ endif
 
 expect = static_library('expect', 'expect.c', include_directories: public_include,
                         dependencies: cmocka)
-foreach name : ['arguments', 'compare', 'context', 'counter', 'curve', 'kernels', 'text', 'wide_keys']
+foreach name : ['arguments', 'compare', 'context', 'counter', 'curve', 'kernels', 'text',
+                'transform', 'wide_keys']
   program = executable('test-' + name, 'test_@0@.c'.format(name), link_with: expect,
                        include_directories: core_include,
                        dependencies: [sparsehist_static_dep, cmocka])

@@ -195,7 +195,37 @@ static sparsehist_status match(sparsehist_context *context, const struct job *jo
     return status;
 }
 
+/* As GEGL does: a fork counts each pass, and then the clip limit changes. */
+static sparsehist_status drive(sparsehist_context *context, const struct job *job)
+{
+    sparsehist_view from = view_of(job, in), to = view_of(job, out);
+    sparsehist_transform_options options = {sizeof options, SPARSEHIST_OPERATION_CLAHE, &job->curve,
+                                            .flags = SPARSEHIST_TRANSFORM_KEEP_COUNTS};
+    sparsehist_transform *transform;
+    sparsehist_status status =
+        sparsehist_transform_new(context, &from, &options, &transform, &error);
+    while (!status && sparsehist_transform_next_pass(transform)) {
+        sparsehist_transform *fork;
+        status = sparsehist_transform_fork(transform, NULL, &fork, &error);
+        if (!status)
+            status = sparsehist_transform_add(fork, &from, 0, 0, &error);
+        if (!status)
+            status = sparsehist_transform_merge(transform, fork, &error);
+        sparsehist_transform_free(fork);
+        if (!status)
+            status = sparsehist_transform_end_pass(transform, &error);
+    }
+    options.clahe = OPTIONS(clahe, .clip = 3);
+    if (!status)
+        status = sparsehist_transform_update(transform, &options, &error);
+    if (!status)
+        status = sparsehist_transform_apply(transform, &from, &to, 0, 0, &error);
+    sparsehist_transform_free(transform);
+    return status;
+}
+
 static struct job jobs[] = {
+    {"forks and an update", drive, SPARSEHIST_U16, 3, 30, .bits = ~0U},
     {"tables on threads", equalize, SPARSEHIST_U8, 3, 600, 0x3f3f3f3f,
      .curve.color = SPARSEHIST_COLOR_CHANNELS},
     {"the cube on threads", count, SPARSEHIST_U8, 3, 725, 0x09090909, .key = SPARSEHIST_KEY_COLOR},

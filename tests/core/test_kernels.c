@@ -1,12 +1,12 @@
 /* Every vector kernel against its portable twin, at every length around its vector sizes. Arrays
  * end at a page that cannot be touched, so a kernel that goes beyond them crashes. */
 #include "../backend/random.h"
-#include "cpu/kernels.h"
+#include "cpu/simd/kernels.h"
 #include "expect.h"
 
 #include <sys/mman.h>
 
-#define MOST_ITEMS 200
+#define MAX_ITEMS 200
 #define ROOM ((size_t)1 << 16) /* a multiple of any page size */
 
 enum area {
@@ -44,7 +44,7 @@ static void *noise(enum area area, size_t bytes)
 
 static void compare_u8_keys(const struct kernels *kernels, size_t count)
 {
-    static const struct key_recipe recipes[] = {
+    static const struct key_spec specs[] = {
         {SPARSEHIST_U8, KEY_LUMA, 3, .channels = {0, 1, 2}},
         {SPARSEHIST_U8, KEY_LUMA, 3, .channels = {2, 1, 0}},
         {SPARSEHIST_U8, KEY_VALUE, 3, .channels = {0, 1, 2}},
@@ -53,14 +53,14 @@ static void compare_u8_keys(const struct kernels *kernels, size_t count)
         {SPARSEHIST_U8, KEY_PACKED, 3, .channels = {1, 2, 3}},
         {SPARSEHIST_U8, KEY_PACKED, 4, .channels = {0, 1, 2, 3}},
     };
-    for (const struct key_recipe *recipe = recipes; recipe < recipes + LENGTH(recipes); recipe++) {
-        unsigned fewest = recipe->channels[recipe->parts - 1] == 3 ? 4 : 3;
+    for (const struct key_spec *spec = specs; spec < specs + LENGTH(specs); spec++) {
+        unsigned fewest = spec->channels[spec->parts - 1] == 3 ? 4 : 3;
         for (unsigned channels = fewest; channels <= 4; channels++) {
             const uint8_t *pixels = noise(INPUT, count * channels);
             uint32_t *expected = noise(EXPECTED, count * 4);
             uint32_t *found = noise(FOUND, count * 4);
-            portable_kernels.keys_of_u8_pixels(recipe, pixels, channels, count, expected);
-            kernels->keys_of_u8_pixels(recipe, pixels, channels, count, found);
+            portable_kernels.keys_of_u8_pixels(spec, pixels, channels, count, expected);
+            kernels->keys_of_u8_pixels(spec, pixels, channels, count, found);
             assert_memory_equal(found, expected, count * 4);
         }
     }
@@ -130,10 +130,10 @@ static void compare_drains(const struct kernels *kernels, size_t count)
         for (size_t i = 0; i < count; i++)
             table[i] *= one_in(&seed, sparseness);
         uint32_t *twin = memcpy(noise(INPUT, count * 4), table, count * 4);
-        uint64_t rows[2][MOST_ITEMS + 1 + DRAIN_SLACK] = {0};
+        uint64_t rows[2][MAX_ITEMS + 1 + DRAIN_SLACK] = {0};
         size_t room = (count + 1 + DRAIN_SLACK) * 8;
-        struct tally expected = {rows[0], rows[1], .distinct = 1};
-        struct tally found = {noise(EXPECTED, room), noise(FOUND, room), .distinct = 1};
+        struct key_counts expected = {rows[0], rows[1], .distinct = 1};
+        struct key_counts found = {noise(EXPECTED, room), noise(FOUND, room), .distinct = 1};
         portable_kernels.drain_table(twin, count, UINT64_MAX - count, &expected);
         kernels->drain_table(table, count, UINT64_MAX - count, &found);
         assert_int_equal(found.distinct, expected.distinct);
@@ -181,7 +181,7 @@ static void compare_triples(const struct kernels *kernels, size_t count)
 /* Both twins come from one source, so here the kernels for packed pixels define the result. */
 static void compare_planes(const struct kernels *kernels, size_t count)
 {
-    static const struct key_recipe value = {SPARSEHIST_U8, KEY_VALUE, 3, .channels = {0, 1, 2}};
+    static const struct key_spec value = {SPARSEHIST_U8, KEY_VALUE, 3, .channels = {0, 1, 2}};
     uint32_t gains[256];
     for (uint32_t before = 0; before < 256; before++)
         gains[before] = gain_between(before, random_below(&seed, 256));
@@ -242,7 +242,7 @@ static void at_every_length(void **state)
     size_t levels_run = 0;
     for (size_t level = 1; kernel_levels[level].name; level++) {
         const struct kernels *kernels = kernel_levels[level].find();
-        for (size_t count = 0; kernels && count <= MOST_ITEMS; count++)
+        for (size_t count = 0; kernels && count <= MAX_ITEMS; count++)
             (*compare)(kernels, count);
         levels_run += kernels != NULL;
     }

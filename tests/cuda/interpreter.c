@@ -41,7 +41,7 @@ static void load_controls(void)
     find(module, "cudaGetDevice", &ptx.cuda_get_device);
     find(module, "ptx_current_context", &ptx.current_context);
 
-    /* CUB counts the cards once in a process, so the second must be there from the start. */
+    /* CUB counts the GPUs once in a process, so the second must be there from the start. */
     defaults = ptx.settings();
     defaults.devices = 2;
 }
@@ -59,11 +59,11 @@ int interpreter_set_up(void **state)
 int interpreter_tear_down(void **state)
 {
     (void)state;
-    assert_card_is_clean();
+    assert_gpu_is_clean();
     return 0;
 }
 
-void assert_card_is_clean(void)
+void assert_gpu_is_clean(void)
 {
     struct ptx_counters counters = ptx.counters();
     assert_int_equal(counters.faults, 0);
@@ -86,10 +86,10 @@ void assert_mentions(const sparsehist_error *error, const char *words)
         fail_msg("'%s' does not mention '%s'", error->message, words);
 }
 
-sparsehist_context *must_open_card(uint32_t index, sparsehist_algorithm algorithm)
+sparsehist_context *must_open_gpu(uint32_t index, sparsehist_algorithm algorithm)
 {
     sparsehist_error error;
-    sparsehist_context *context = open_card(index, algorithm, &error);
+    sparsehist_context *context = open_gpu(index, algorithm, &error);
     if (!context)
         fail_msg("%s", error.message);
     return context;

@@ -35,10 +35,10 @@ int interpreter_tear_down(void **state);
 #define INTERPRETED_TEST(test) \
     cmocka_unit_test_setup_teardown(test, interpreter_set_up, interpreter_tear_down)
 
-void assert_card_is_clean(void);
+void assert_gpu_is_clean(void);
 void assert_right(const struct trial *trial, sparsehist_context *context);
 void assert_mentions(const sparsehist_error *error, const char *words);
-sparsehist_context *must_open_card(uint32_t index, sparsehist_algorithm algorithm);
+sparsehist_context *must_open_gpu(uint32_t index, sparsehist_algorithm algorithm);
 
 /* Between them, these reach every runtime call that the module makes for a job. */
 #define EVERY_PATH 10

@@ -1,7 +1,7 @@
-/* Compares CUDA with the CPU on images that need many thread groups, the many-tile kernels of CUB
+/* Compares CUDA with the CPU on images that need many thread blocks, the many-tile kernels of CUB
  * and Thrust, and several staging chunks.
  *
- *     large-images            20 million samples each, for a card
+ *     large-images            20 million samples each, for a GPU
  *     large-images --least    just large enough for that, for the interpreter
  */
 #include "trial.h"
@@ -14,7 +14,7 @@
 #define SAMPLES_ON_A_CARD 20000000
 
 static const struct {
-    uint64_t least_height;
+    uint64_t min_height;
     struct job job;
 } cases[] = {
     {80, {"a shared table in each group", SPARSEHIST_U8, 1, .random_bits = 8}},
@@ -54,15 +54,15 @@ static bool agrees(const struct job *job, uint64_t height)
 {
     struct trial trial = trial_new(job, WIDTH, height);
     sparsehist_error error;
-    sparsehist_context *card = open_card(0, job->algorithm, &error);
-    enum verdict verdict = card ? trial_run(&trial, card, &error) : VERDICT_FAILED;
+    sparsehist_context *gpu = open_gpu(0, job->algorithm, &error);
+    enum verdict verdict = gpu ? trial_run(&trial, gpu, &error) : VERDICT_FAILED;
     if (verdict == VERDICT_RIGHT)
         printf("ok - %s\n", job->name);
     else
         printf("not ok - %s: %s\n", job->name,
                verdict == VERDICT_WRONG ? "differs from the CPU" : error.message);
     fflush(stdout);
-    sparsehist_context_free(card);
+    sparsehist_context_free(gpu);
     trial_free(&trial);
     return verdict == VERDICT_RIGHT;
 }
@@ -81,7 +81,7 @@ int main(int argc, char **argv)
         const struct job *job = &cases[i].job;
         uint64_t full_height =
             SAMPLES_ON_A_CARD / WIDTH / job->channels / (job->pages ? job->pages : 1);
-        all_agree &= agrees(job, least ? cases[i].least_height : full_height);
+        all_agree &= agrees(job, least ? cases[i].min_height : full_height);
     }
     return all_agree ? EXIT_SUCCESS : EXIT_FAILURE;
 }

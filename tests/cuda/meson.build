@@ -31,8 +31,8 @@ foreach order, reverse : {'forward': '0', 'reversed': '1'}
 endforeach
 
 # scripts/gpu-check builds this with nvcc, before there is a build folder.
-test('probe-card',
-     executable('probe-card', 'probe_card.c', c_args: toolkit_args, link_whole: ptx_runtime,
+test('probe-gpu',
+     executable('probe-gpu', 'probe_gpu.c', c_args: toolkit_args, link_whole: ptx_runtime,
                 dependencies: ptx_runtime_dep),
      suite: 'cuda')
 

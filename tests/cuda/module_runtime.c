@@ -1,5 +1,5 @@
 /* The runtime calls that tests make themselves, passed on to the interpreter inside the module that
- * SPARSEHIST_CUDA_MODULE names, so that both see one card. */
+ * SPARSEHIST_CUDA_MODULE names, so that both see one GPU. */
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <stdio.h>

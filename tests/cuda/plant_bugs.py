@@ -27,8 +27,8 @@ BUGS = [
     Bug("backend.cpp", "buffers kept after a failure", "work.release();", ""),
     Bug("backend.cpp", "a stale error is left", "(void)cudaGetLastError();", "(void)0;"),
     Bug("backend.cpp", "closing in a child", "state == nullptr || is_forked()", "state == nullptr"),
-    Bug("card.cpp", "the caller's card is lost", "(void)set_context(previous);", ""),
-    Bug("card.cpp", "a fork goes unnoticed", "driver_process = getpid();", ""),
+    Bug("device.cpp", "the caller's GPU is lost", "(void)set_context(previous);", ""),
+    Bug("device.cpp", "a fork goes unnoticed", "driver_process = getpid();", ""),
     Bug(
         "backend.cpp", "the caller's stream is ignored", "borrow(work.callers_stream)", "borrow({})"
     ),
@@ -52,17 +52,29 @@ BUGS = [
     Bug("extract.cu", "NaN is not reported", "pages[page].saw_nan != 0", "false"),
     Bug("extract.cu", "one invalid key stays", "count < source", "count + 1 < source"),
     Bug(
-        "map.cu",
+        "apply.cu",
         "one curve for all channels",
         "level_in(mapping.curves[c]",
         "level_in(mapping.curves[0]",
     ),
-    Bug("map.cu", "one curve for all pages", "mappings[this_page()]", "mappings[0]"),
-    Bug("map.cu", "BGR is stored as RGB", "store(mapping.rgb[c], rgb[c])", "store(c, rgb[c])"),
-    Bug("map.cu", "alpha -0 is opaque", "sample_is_zero(input(), alpha)", "alpha == 0"),
-    Bug("map.cu", "the output type is ignored", "mapping.input == mapping.output ?", "true ?"),
+    Bug("apply.cu", "one curve for all pages", "mappings[this_page()]", "mappings[0]"),
+    Bug("apply.cu", "BGR is stored as RGB", "store(mapping.rgb[c], rgb[c])", "store(c, rgb[c])"),
+    Bug("apply.cu", "alpha -0 is opaque", "sample_is_zero(input(), alpha)", "alpha == 0"),
+    Bug("apply.cu", "the output type is ignored", "mapping.input == mapping.output ?", "true ?"),
     Bug("table.cu", "counting before the clearing", "= 0;\n    __syncthreads();", "= 0;"),
-    Bug("table.cu", "merging before the counting", "1);\n\n    __syncthreads();", "1);"),
+    Bug("table.cu", "merging before the counting", "1});\n\n    __syncthreads();", "1});"),
+    Bug(
+        "build.cu",
+        "linked channels are not pooled",
+        "i < batch.pooled; i++)\n            count",
+        "i < 1; i++)\n            count",
+    ),
+    Bug(
+        "build.cu",
+        "a signed LUT is not turned",
+        "(key ^ lowest_sample)",
+        "(key ^ lowest_sample * 0)",
+    ),
     Bug("table.cu", "the window is put at 0", "&table[start + entry]", "&table[entry]"),
     Bug(
         "tiles.cu",
@@ -83,6 +95,8 @@ BUGS = [
     Bug("paper.cu", "the first count is one short", "previous = -1", "previous = 0"),
     Bug("kernel.cuh", "only odd mask bytes count", "pixel, 0) == 0", "pixel, 0) % 2 == 0"),
 ]
+
+LEFT_OUT = ["cli", "core", "io", "plugin"]
 
 TARGETS = [
     "tests/cuda/sparsehist-cuda-interpreted.module",
@@ -120,11 +134,11 @@ def must_run(*command: str | Path) -> None:
 
 
 def configure_copy(copy: Path) -> None:
-    for folder in ("common", "core", "tests/backend", "tests/cuda", "tests/ptx"):
+    for folder in ("core", "tests/backend", "tests/cuda", "tests/ptx"):
         shutil.copytree(REPOSITORY / folder, copy / folder)
     for file in ("meson.build", "meson_options.txt", "tests/meson.build"):
         shutil.copy(REPOSITORY / file, copy / file)
-    for folder in ("bench", "cli", "plugin", "tests/cli", "tests/core", "tests/plugin"):
+    for folder in ("bench", "cli", "io", "plugin", *(f"tests/{name}" for name in LEFT_OUT)):
         (copy / folder).mkdir(parents=True)
         (copy / folder / "meson.build").touch()
     must_run("meson", "setup", copy / "build", copy, "-Dcuda=enabled", "-Dgpu_targets=75")

@@ -1,4 +1,4 @@
-/* The module that is installed, with the real runtime in it. CUDA_VISIBLE_DEVICES hides any card,
+/* The module that is installed, with the real runtime in it. CUDA_VISIBLE_DEVICES hides any GPU,
  * so these hold on every machine. */
 #include "trial.h"
 
@@ -21,20 +21,20 @@ static void assert_names_the_driver(const sparsehist_error *error)
         fail_msg("'%s' does not say '%s'", error->message, reason);
 }
 
-static void without_a_card_every_way_in_gives_the_reason(void **state)
+static void without_a_gpu_every_way_in_gives_the_reason(void **state)
 {
     (void)state;
     sparsehist_error error;
-    uint32_t cards = 1;
-    assert_int_equal(sparsehist_cuda_count(&cards, &error), SPARSEHIST_ERROR_NO_DEVICE);
-    assert_int_equal(cards, 0);
+    uint32_t gpus = 1;
+    assert_int_equal(sparsehist_cuda_count(&gpus, &error), SPARSEHIST_ERROR_NO_DEVICE);
+    assert_int_equal(gpus, 0);
     assert_names_the_driver(&error);
 
     sparsehist_cuda_info info = {.size = sizeof info};
     assert_int_equal(sparsehist_cuda_describe(0, &info, &error), SPARSEHIST_ERROR_NO_DEVICE);
     assert_names_the_driver(&error);
 
-    assert_null(open_card(0, SPARSEHIST_ALGORITHM_PAPER, &error));
+    assert_null(open_gpu(0, SPARSEHIST_ALGORITHM_PAPER, &error));
     assert_names_the_driver(&error);
 }
 
@@ -52,7 +52,7 @@ static void the_runtime_inside_cannot_clash_with_the_programs_own(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(without_a_card_every_way_in_gives_the_reason),
+        cmocka_unit_test(without_a_gpu_every_way_in_gives_the_reason),
         cmocka_unit_test(the_runtime_inside_cannot_clash_with_the_programs_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,14 +1,14 @@
 /* What travels for a whole operation, memory that is not where a view says, and `auto`. */
 #include "interpreter.h"
 
-#include "plan.h"
+#include "backend/cost_model.h"
 
 #include <cuda_runtime_api.h>
 
 static struct ptx_counters cost_of(const struct job *job, uint64_t width, uint64_t height)
 {
     struct trial trial = trial_new(job, width, height);
-    sparsehist_context *context = must_open_card(0, job->algorithm);
+    sparsehist_context *context = must_open_gpu(0, job->algorithm);
     ptx.reset();
     assert_right(&trial, context);
     struct ptx_counters cost = ptx.counters();
@@ -26,6 +26,50 @@ static void pixels_travel_once_for_all_passes(void **state)
                                 .operation = operation};
         assert_in_range(cost_of(&job, 100, 60).uploaded, bytes, bytes + bytes / 2);
     }
+}
+
+static void equalize_sends_no_histogram_and_no_lut_over_the_bus(void **state)
+{
+    (void)state;
+    const struct job jobs[] = {
+        {"grey", SPARSEHIST_U8, 1, .random_bits = 7, .operation = EQUALIZE},
+        {"colour", SPARSEHIST_U16, 3, .random_bits = 16, .operation = EQUALIZE},
+        {"signed", SPARSEHIST_I16, 3, .random_bits = 16, .operation = EQUALIZE},
+        {"batch", SPARSEHIST_U8, 2, .random_bits = 5, .operation = EQUALIZE, .pages = 3},
+    };
+    for (const struct job *job = jobs; job < jobs + sizeof jobs / sizeof *jobs; job++) {
+        uint64_t pixels = sparsehist_type_size(job->type) * job->channels * 40 * 30;
+        pixels *= job->pages ? job->pages : 1;
+        struct ptx_counters cost = cost_of(job, 40, 30);
+        assert_int_equal(cost.downloaded, pixels);
+        /* Besides the pixels, a few key specs: less than the smallest LUT. */
+        assert_in_range(cost.uploaded, pixels, pixels + 255);
+    }
+}
+
+/* Another context cannot reach a resident curve, so the counts come to the host after all. */
+static void a_fork_applies_a_curve_that_was_built_on_the_gpu(void **state)
+{
+    (void)state;
+    uint8_t pixels[] = {7, 9, 8, 7}, own[4], forked[4];
+    sparsehist_view from = {sizeof from, SPARSEHIST_U8, .data = pixels, .width = 4, .height = 1};
+    sparsehist_view to = from;
+    sparsehist_context *context = must_open_gpu(0, SPARSEHIST_ALGORITHM_AUTO);
+    sparsehist_transform *transform, *fork;
+    assert_false(sparsehist_transform_new(context, &from, NULL, &transform, NULL));
+    assert_false(sparsehist_transform_add(transform, &from, 0, 0, NULL));
+    assert_false(sparsehist_transform_end_pass(transform, NULL));
+    assert_int_equal(ptx.counters().downloaded, 0);
+    assert_false(sparsehist_transform_fork(transform, NULL, &fork, NULL));
+    to.data = forked;
+    assert_false(sparsehist_transform_apply(fork, &from, &to, 0, 0, NULL));
+    to.data = own;
+    assert_false(sparsehist_transform_apply(transform, &from, &to, 0, 0, NULL));
+    assert_memory_equal(own, ((uint8_t[]){0, 255, 128, 0}), 4);
+    assert_memory_equal(forked, own, 4);
+    sparsehist_transform_free(fork);
+    sparsehist_transform_free(transform);
+    sparsehist_context_free(context);
 }
 
 static void a_batch_takes_no_more_launches_than_two_images(void **state)
@@ -61,24 +105,24 @@ static void memory_that_a_kernel_could_not_use_is_refused(void **state)
     uint16_t on_host[2] = {0};
     assert_refused(NULL, on_host, "is not");
 
-    void *on_card;
-    assert_int_equal(cudaMalloc(&on_card, 8), cudaSuccess);
-    assert_refused(must_open_card(1, SPARSEHIST_ALGORITHM_AUTO), on_card,
-                   "on card 0, and the work on card 1");
-    assert_refused(NULL, (uint8_t *)on_card + 1, "aligned");
+    void *on_gpu;
+    assert_int_equal(cudaMalloc(&on_gpu, 8), cudaSuccess);
+    assert_refused(must_open_gpu(1, SPARSEHIST_ALGORITHM_AUTO), on_gpu,
+                   "on GPU 0, and the work on GPU 1");
+    assert_refused(NULL, (uint8_t *)on_gpu + 1, "aligned");
     sparsehist_context *cpu;
     sparsehist_context_options options = {.size = sizeof options, .device = SPARSEHIST_DEVICE_CPU};
     assert_int_equal(sparsehist_context_new(&options, &cpu, NULL), SPARSEHIST_OK);
-    assert_refused(cpu, on_card, "the device is the CPU");
-    assert_int_equal(cudaFree(on_card), cudaSuccess);
+    assert_refused(cpu, on_gpu, "the device is the CPU");
+    assert_int_equal(cudaFree(on_gpu), cudaSuccess);
 }
 
-static void a_key_that_the_histogram_lacks_is_noticed_on_the_card(void **state)
+static void a_key_that_the_histogram_lacks_is_noticed_on_the_gpu(void **state)
 {
     (void)state;
     int64_t labels[] = {5, 9};
     sparsehist_view view = {sizeof view, SPARSEHIST_I64, .data = labels, .width = 2, .height = 1};
-    sparsehist_context *context = must_open_card(0, SPARSEHIST_ALGORITHM_AUTO);
+    sparsehist_context *context = must_open_gpu(0, SPARSEHIST_ALGORITHM_AUTO);
     sparsehist_histogram *histogram;
     sparsehist_joint *joint;
     assert_int_equal(sparsehist_count(context, &view, NULL, &histogram, NULL), SPARSEHIST_OK);
@@ -94,11 +138,11 @@ static void a_key_that_the_histogram_lacks_is_noticed_on_the_card(void **state)
 static void auto_starts_cuda_only_for_long_sorts_on_few_threads(void **state)
 {
     (void)state;
-    assert_false(plan_prefers_cuda((struct workload){CHORE_TABLE, 1e15, 1e15, 1, true}));
-    assert_false(plan_prefers_cuda((struct workload){CHORE_SORT_FLOATS, 5e7, 2e8, 1, false}));
-    assert_false(plan_prefers_cuda((struct workload){CHORE_SORT_FLOATS, 1e10, 4e10, 16, false}));
-    assert_true(plan_prefers_cuda((struct workload){CHORE_SORT_FLOATS, 1e8, 4e8, 1, false}));
-    assert_true(plan_prefers_cuda((struct workload){CHORE_SORT_FLOATS, 1e6, 4e6, 1, true}));
+    assert_false(is_faster_on_gpu((struct workload){STAGE_TABLE, 1e15, 1e15, 1, true}));
+    assert_false(is_faster_on_gpu((struct workload){STAGE_SORT_FLOATS, 5e7, 2e8, 1, false}));
+    assert_false(is_faster_on_gpu((struct workload){STAGE_SORT_FLOATS, 1e10, 4e10, 16, false}));
+    assert_true(is_faster_on_gpu((struct workload){STAGE_SORT_FLOATS, 1e8, 4e8, 1, false}));
+    assert_true(is_faster_on_gpu((struct workload){STAGE_SORT_FLOATS, 1e6, 4e6, 1, true}));
 }
 
 static int stop_after_three(void *blocks, uint64_t done, uint64_t total)
@@ -143,17 +187,17 @@ static void under_auto_the_cpu_takes_over_from_any_failing_call(void **state)
     assert_true(fallbacks > calls / 2);
 }
 
-/* Once the card is open, a few thousand floats repay it. */
+/* Once the GPU is open, a few thousand floats repay it. */
 static void under_auto_a_failure_midway_still_gives_the_right_result(void **state)
 {
     (void)state;
     const struct job job = {"floats", SPARSEHIST_F32, 1, .random_bits = 4, .operation = EQUALIZE};
     struct trial trial = trial_new(&job, 130, 130);
-    void *on_card;
-    assert_int_equal(cudaMalloc(&on_card, 4), cudaSuccess);
-    assert_int_equal(cudaMemcpyAsync(on_card, &(float){0}, 4, cudaMemcpyHostToDevice, NULL),
+    void *on_gpu;
+    assert_int_equal(cudaMalloc(&on_gpu, 4), cudaSuccess);
+    assert_int_equal(cudaMemcpyAsync(on_gpu, &(float){0}, 4, cudaMemcpyHostToDevice, NULL),
                      cudaSuccess);
-    sparsehist_view opener = {sizeof opener, SPARSEHIST_F32, .data = on_card,
+    sparsehist_view opener = {sizeof opener, SPARSEHIST_F32, .data = on_gpu,
                               .width = 1,    .height = 1,    .memory = SPARSEHIST_MEMORY_CUDA};
     uint64_t calls = 0;
     for (unsigned fifths = 0; fifths < 5; fifths++) {
@@ -170,7 +214,7 @@ static void under_auto_a_failure_midway_still_gives_the_right_result(void **stat
                             fifths == 0 ? "cuda:0" : "cpu");
         sparsehist_context_free(context);
     }
-    assert_int_equal(cudaFree(on_card), cudaSuccess);
+    assert_int_equal(cudaFree(on_gpu), cudaSuccess);
     trial_free(&trial);
 }
 
@@ -178,9 +222,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         INTERPRETED_TEST(pixels_travel_once_for_all_passes),
+        INTERPRETED_TEST(equalize_sends_no_histogram_and_no_lut_over_the_bus),
+        INTERPRETED_TEST(a_fork_applies_a_curve_that_was_built_on_the_gpu),
         INTERPRETED_TEST(a_batch_takes_no_more_launches_than_two_images),
         INTERPRETED_TEST(memory_that_a_kernel_could_not_use_is_refused),
-        INTERPRETED_TEST(a_key_that_the_histogram_lacks_is_noticed_on_the_card),
+        INTERPRETED_TEST(a_key_that_the_histogram_lacks_is_noticed_on_the_gpu),
         INTERPRETED_TEST(auto_starts_cuda_only_for_long_sorts_on_few_threads),
         INTERPRETED_TEST(under_auto_the_cpu_takes_over_from_any_failing_call),
         INTERPRETED_TEST(under_auto_a_failure_midway_still_gives_the_right_result),

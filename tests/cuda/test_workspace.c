@@ -1,4 +1,4 @@
-/* What a context keeps between calls, and what it sends to the card. */
+/* What a context keeps between calls, and what it sends to the GPU. */
 #include "interpreter.h"
 
 static void a_repeated_job_allocates_nothing(void **state)
@@ -6,7 +6,7 @@ static void a_repeated_job_allocates_nothing(void **state)
     (void)state;
     for (size_t i = 0; i < EVERY_PATH; i++) {
         struct trial trial = trial_new(&every_path[i], 20, 10);
-        sparsehist_context *context = must_open_card(0, trial.job.algorithm);
+        sparsehist_context *context = must_open_gpu(0, trial.job.algorithm);
         assert_right(&trial, context);
         assert_true(ptx.counters().mallocs > 0);
         ptx.reset();
@@ -21,7 +21,7 @@ static void no_job_sees_what_a_larger_or_smaller_one_left_behind(void **state)
 {
     (void)state;
     const uint64_t heights[] = {10, 2, 30};
-    sparsehist_context *context = must_open_card(0, SPARSEHIST_ALGORITHM_AUTO);
+    sparsehist_context *context = must_open_gpu(0, SPARSEHIST_ALGORITHM_AUTO);
     for (size_t h = 0; h < sizeof heights / sizeof *heights; h++) {
         for (size_t i = 0; i < EVERY_PATH; i++) {
             struct trial trial = trial_new(&every_path[i], 20, heights[h]);
@@ -37,7 +37,7 @@ static void samples_travel_once_for_all_channels_and_padding_never(void **state)
     (void)state;
     const struct job rgb = {"rgb", SPARSEHIST_U16, 3, .random_bits = 6};
     struct trial trial = trial_new(&rgb, 20, 10);
-    sparsehist_context *context = must_open_card(0, SPARSEHIST_ALGORITHM_AUTO);
+    sparsehist_context *context = must_open_gpu(0, SPARSEHIST_ALGORITHM_AUTO);
     assert_right(&trial, context);
     assert_int_equal(ptx.counters().uploaded, sizeof(uint16_t[10][20][3]));
     sparsehist_context_free(context);
@@ -89,7 +89,7 @@ static void a_curve_travels_once_until_another_takes_its_place(void **state)
     const uint64_t table = sizeof(uint16_t[65536]);
     sparsehist_curve *to_white = linked_curve(0);
     sparsehist_curve *to_black = linked_curve(2000);
-    sparsehist_context *context = must_open_card(0, SPARSEHIST_ALGORITHM_AUTO);
+    sparsehist_context *context = must_open_gpu(0, SPARSEHIST_ALGORITHM_AUTO);
 
     assert_in_range(upload_to_apply(context, to_white, 65535), table, 2 * table - 1);
     assert_int_equal(upload_to_apply(context, to_white, 65535), pixel);
@@ -106,7 +106,7 @@ static void a_curve_travels_again_after_a_failure_took_the_buffers(void **state)
     (void)state;
     sparsehist_curve *curve = linked_curve(0);
     struct trial trial = trial_new(&every_path[0], 20, 10);
-    sparsehist_context *context = must_open_card(0, SPARSEHIST_ALGORITHM_AUTO);
+    sparsehist_context *context = must_open_gpu(0, SPARSEHIST_ALGORITHM_AUTO);
     upload_to_apply(context, curve, 65535);
 
     uint64_t plenty = ptx.settings().memory;
@@ -126,7 +126,7 @@ static void wide_keys_in_a_narrow_range_take_a_table(void **state)
     int64_t labels[] = {-((int64_t)5 << 40), (int64_t)5 << 40, 0, (int64_t)5 << 40};
     sparsehist_view view = {
         .size = sizeof view, .type = SPARSEHIST_I64, .data = labels, .width = 4, .height = 1};
-    sparsehist_context *context = must_open_card(0, SPARSEHIST_ALGORITHM_AUTO);
+    sparsehist_context *context = must_open_gpu(0, SPARSEHIST_ALGORITHM_AUTO);
     sparsehist_histogram *histogram;
     assert_int_equal(sparsehist_count(context, &view, NULL, &histogram, NULL), SPARSEHIST_OK);
     assert_string_equal(sparsehist_context_report(context)->algorithm, "table");

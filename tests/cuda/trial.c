@@ -209,8 +209,8 @@ enum verdict trial_run(const struct trial *trial, sparsehist_context *context,
     return digest == trial->expected ? VERDICT_RIGHT : VERDICT_WRONG;
 }
 
-sparsehist_context *open_card(uint32_t index, sparsehist_algorithm algorithm,
-                              sparsehist_error *error)
+sparsehist_context *open_gpu(uint32_t index, sparsehist_algorithm algorithm,
+                             sparsehist_error *error)
 {
     sparsehist_context_options options = {.size = sizeof options,
                                           .device = SPARSEHIST_DEVICE_CUDA,

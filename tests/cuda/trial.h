@@ -46,8 +46,8 @@ enum verdict {
 enum verdict trial_run(const struct trial *trial, sparsehist_context *context,
                        sparsehist_error *error);
 
-/* A context on a card, or NULL. */
-sparsehist_context *open_card(uint32_t index, sparsehist_algorithm algorithm,
-                              sparsehist_error *error);
+/* A context on a GPU, or NULL. */
+sparsehist_context *open_gpu(uint32_t index, sparsehist_algorithm algorithm,
+                             sparsehist_error *error);
 
 #endif

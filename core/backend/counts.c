@@ -1,0 +1,108 @@
+#include "backend/counts.h"
+
+#include "base/array.h"
+#include "base/error.h"
+
+bool key_counts_reserve(struct key_counts *hist, uint64_t rows)
+{
+    hist->keys = array_new(rows, sizeof *hist->keys);
+    hist->counts = array_new(rows, sizeof *hist->counts);
+    return hist->keys && hist->counts;
+}
+
+void key_counts_trim(struct key_counts *hist)
+{
+    hist->keys = array_shrink(hist->keys, hist->distinct, sizeof *hist->keys);
+    hist->counts = array_shrink(hist->counts, hist->distinct, sizeof *hist->counts);
+}
+
+struct row {
+    uint64_t key;
+    uint64_t count;
+};
+
+static int compare_rows(const void *a, const void *b)
+{
+    uint64_t left = ((const struct row *)a)->key;
+    uint64_t right = ((const struct row *)b)->key;
+    return (left > right) - (left < right);
+}
+
+bool key_counts_sort(struct key_counts *hist)
+{
+    uint64_t size = hist->distinct;
+    uint64_t sorted = 1;
+    while (sorted < size && hist->keys[sorted - 1] < hist->keys[sorted])
+        sorted++;
+    if (sorted >= size)
+        return true;
+    struct row *rows = array_new(size, sizeof *rows);
+    if (!rows)
+        return false;
+    for (uint64_t i = 0; i < size; i++)
+        rows[i] = (struct row){hist->keys[i], hist->counts[i]};
+    qsort(rows, size, sizeof *rows, compare_rows);
+    hist->distinct = 0;
+    for (uint64_t i = 0; i < size; i++)
+        key_counts_append_or_add(hist, rows[i].key, rows[i].count);
+    free(rows);
+    return true;
+}
+
+void key_counts_free(struct key_counts *hist)
+{
+    free(hist->keys);
+    free(hist->counts);
+    *hist = (struct key_counts){0};
+}
+
+/* Without branches on the keys: two series of one image interleave unpredictably. */
+static void merge_rows(struct key_counts a, struct key_counts b, struct key_counts *sum)
+{
+    struct key_counts rows = *sum;
+    uint64_t i = 0;
+    uint64_t j = 0;
+    while (i < a.distinct && j < b.distinct) {
+        uint64_t takes_a = a.keys[i] <= b.keys[j];
+        uint64_t takes_b = b.keys[j] <= a.keys[i];
+        key_counts_append(&rows, takes_a ? a.keys[i] : b.keys[j],
+                          (a.counts[i] & -takes_a) + (b.counts[j] & -takes_b));
+        i += takes_a;
+        j += takes_b;
+    }
+    for (; i < a.distinct; i++)
+        key_counts_append(&rows, a.keys[i], a.counts[i]);
+    for (; j < b.distinct; j++)
+        key_counts_append(&rows, b.keys[j], b.counts[j]);
+    *sum = rows;
+}
+
+sparsehist_status key_counts_merge(const struct key_counts *a, const struct key_counts *b,
+                                   struct key_counts *sum, sparsehist_error *error)
+{
+    *sum = (struct key_counts){0};
+    /* No count exceeds its total, so this one check covers them all. */
+    if (a->total > UINT64_MAX - b->total)
+        return FAIL(error, SPARSEHIST_ERROR_OVERFLOW, "the counts add up to more than 2^64 - 1");
+    if (!key_counts_reserve(sum, a->distinct + b->distinct)) {
+        key_counts_free(sum);
+        return FAIL_MEMORY(error);
+    }
+    merge_rows(*a, *b, sum);
+    key_counts_trim(sum);
+    sum->total = a->total + b->total;
+    sum->saw_nan = a->saw_nan || b->saw_nan;
+    return SPARSEHIST_OK;
+}
+
+sparsehist_status key_counts_add(struct key_counts *sum, const struct key_counts *other,
+                                 sparsehist_error *error)
+{
+    struct key_counts merged;
+    sparsehist_status status = key_counts_merge(sum, other, &merged, error);
+    if (status)
+        return status;
+    key_counts_free(sum);
+    *sum = merged;
+    return SPARSEHIST_OK;
+}

@@ -1,0 +1,43 @@
+/* Making, adding and freeing the counts of one series on the host. */
+#ifndef SPARSEHIST_BACKEND_COUNTS_H
+#define SPARSEHIST_BACKEND_COUNTS_H
+
+#include "backend/backend.h"
+
+/* Gives empty counts room for `rows`. False if memory is short; it is then still to be freed. */
+bool key_counts_reserve(struct key_counts *hist, uint64_t rows);
+
+/* Gives back the room beyond `distinct`. */
+void key_counts_trim(struct key_counts *hist);
+
+/* Puts rows that came in any order in that of their keys, and joins those with one key. False if
+ * memory is short. */
+bool key_counts_sort(struct key_counts *hist);
+
+/* Leaves them empty. */
+void key_counts_free(struct key_counts *hist);
+
+/* `sum` is new, and empty after a failure. */
+sparsehist_status key_counts_merge(const struct key_counts *a, const struct key_counts *b,
+                                   struct key_counts *sum, sparsehist_error *error);
+
+/* Adds `other` to `sum`, which stays as it was after a failure. */
+sparsehist_status key_counts_add(struct key_counts *sum, const struct key_counts *other,
+                                 sparsehist_error *error);
+
+static inline void key_counts_append(struct key_counts *hist, uint64_t key, uint64_t count)
+{
+    hist->keys[hist->distinct] = key;
+    hist->counts[hist->distinct++] = count;
+}
+
+/* `key` is no lower than the last. */
+static inline void key_counts_append_or_add(struct key_counts *hist, uint64_t key, uint64_t count)
+{
+    if (hist->distinct > 0 && hist->keys[hist->distinct - 1] == key)
+        hist->counts[hist->distinct - 1] += count;
+    else
+        key_counts_append(hist, key, count);
+}
+
+#endif

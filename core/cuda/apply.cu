@@ -1,0 +1,188 @@
+#include "cuda/stages.h"
+
+#include "cuda/curves.h"
+#include "cuda/kernel.cuh"
+
+namespace
+{
+
+/* Where a block's pixels lie among CLAHE's tiles. */
+struct Geometry {
+    uint32_t width;
+    uint64_t x;
+    uint64_t y;
+    const position *columns; /* these two for CURVE_TILES */
+    const position *rows;
+};
+
+/* One pixel on its way from source to destination. TYPE is the type of both, or ANY_TYPE. TILES
+ * is the form of the curves if they have tiles, and otherwise CURVE_KEEP. */
+template <sparsehist_type TYPE, curve_form TILES> struct PixelMapper {
+    const struct mapping &mapping;
+    const Pixels &source;
+    const Pixels &destination;
+    const Geometry &geometry;
+    uint32_t pixel;
+
+    __device__ sparsehist_type input() const
+    {
+        return TYPE == ANY_TYPE ? mapping.input : TYPE;
+    }
+
+    __device__ sparsehist_type output() const
+    {
+        return TYPE == ANY_TYPE ? mapping.output : TYPE;
+    }
+
+    __device__ uint64_t load(uint32_t channel) const
+    {
+        return load_sample(input(), source, pixel, channel);
+    }
+
+    __device__ void store(uint32_t channel, uint64_t sample) const
+    {
+        store_at(output(), address_of(destination, pixel, channel), sample);
+    }
+
+    __device__ uint64_t level_in(const channel_curve &curve, uint64_t sample) const
+    {
+        if constexpr (TILES == CURVE_KEEP)
+            return curve_level(input(), output(), &curve, sample);
+        else
+            return blended_level(curve, pixel % geometry.width, pixel / geometry.width, sample);
+    }
+
+    __device__ uint64_t blended_level(const channel_curve &curve, uint32_t x, uint32_t y,
+                                      uint64_t sample) const
+    {
+        if constexpr (TILES == CURVE_OPENCV_TILES)
+            return opencv_clahe_level(&curve.opencv, geometry.x + x, geometry.y + y, sample);
+        else
+            return sample_of_level(
+                output(),
+                level_between_tiles(&curve.tiles, geometry.columns[x], geometry.rows[y],
+                                    place_in_bins(input(), &curve.tiles.binning, sample)));
+    }
+
+    /* Returns whether the pixel's colours are to be kept because it is transparent. */
+    __device__ bool carry_alpha() const
+    {
+        if (mapping.color_channels == mapping.channels)
+            return false;
+        uint64_t alpha = load(mapping.color_channels);
+        store(mapping.color_channels, map_alpha(input(), output(), &mapping, alpha));
+        return mapping.skips_transparent && sample_is_zero(input(), alpha);
+    }
+
+    __device__ void map_each_channel(bool transparent) const
+    {
+        for (uint32_t c = 0; c < mapping.color_channels; c++) {
+            uint64_t sample = load(c);
+            bool kept = transparent || mapping.curves[c].form == CURVE_KEEP;
+            uint64_t level = kept ? 0 : level_in(mapping.curves[c], sample);
+            store(c, sample_at_level(input(), output(), &mapping, sample, level, kept));
+        }
+    }
+
+    __device__ void map_color(bool transparent) const
+    {
+        uint64_t rgb[3] = {load(mapping.rgb[0]), load(mapping.rgb[1]), load(mapping.rgb[2])};
+        uint64_t before = brightness_of_rgb(input(), mapping.mode, rgb);
+        rgb_at_level(input(), output(), mapping.mode, &mapping, rgb, before,
+                     level_in(*mapping.curves, before), transparent);
+        for (unsigned c = 0; c < 3; c++)
+            store(mapping.rgb[c], rgb[c]);
+    }
+};
+
+template <sparsehist_type TYPE, curve_form TILES>
+__global__ void map_pixels(const struct mapping *mappings, Pixels source, Pixels mask,
+                           Pixels destination, Geometry geometry)
+{
+    /* A store to the destination might change global memory, so it would be read again each time.
+     */
+    __shared__ struct mapping mapping;
+    if (threadIdx.x == 0)
+        mapping = mappings[this_page()];
+    __syncthreads();
+
+    for (uint32_t pixel = thread_index(); pixel < source.count; pixel += thread_count()) {
+        PixelMapper<TYPE, TILES> mapper{mapping, source, destination, geometry, pixel};
+        bool transparent = mapper.carry_alpha() || is_masked(mask, pixel);
+        if (mapping.mode == MAP_EACH)
+            mapper.map_each_channel(transparent);
+        else
+            mapper.map_color(transparent);
+    }
+}
+
+auto fastest_kernel(const struct mapping &mapping, curve_form tiles)
+{
+    sparsehist_type type = mapping.input == mapping.output ? mapping.input : ANY_TYPE;
+    if (tiles == CURVE_OPENCV_TILES)
+        return map_pixels<ANY_TYPE, CURVE_OPENCV_TILES>;
+    if (tiles == CURVE_TILES)
+        return type == SPARSEHIST_U8 ? map_pixels<SPARSEHIST_U8, CURVE_TILES>
+                                     : map_pixels<ANY_TYPE, CURVE_TILES>;
+    switch (type) {
+    case SPARSEHIST_U8:
+        return map_pixels<SPARSEHIST_U8, CURVE_KEEP>;
+    case SPARSEHIST_U16:
+        return map_pixels<SPARSEHIST_U16, CURVE_KEEP>;
+    case SPARSEHIST_F32:
+        return map_pixels<SPARSEHIST_F32, CURVE_KEEP>;
+    default:
+        return map_pixels<ANY_TYPE, CURVE_KEEP>;
+    }
+}
+
+/* All that have any lie on one grid. */
+const channel_curve *any_tiles(const struct mapping *const *mappings, uint32_t pages)
+{
+    for (uint32_t page = 0; page < pages; page++)
+        for (uint32_t c = 0; c < mappings[page]->curve_count; c++)
+            if (curve_binning(&mappings[page]->curves[c]) != nullptr)
+                return &mappings[page]->curves[c];
+    return nullptr;
+}
+
+/* Finding a position takes several long divisions, so it is done once a column and once a row. */
+Geometry geometry_of(Workspace &work, const channel_curve *curve, const struct block &block)
+{
+    if (curve == nullptr || curve->form != CURVE_TILES)
+        return {block.width, block.x, block.y, nullptr, nullptr};
+    const struct tiles *tiles = &curve->tiles;
+    std::vector<position> positions;
+    const cell_run *column = &tiles->columns[cell_run_at(tiles->x, block.x).cell];
+    for (uint64_t x = block.x; x < block.x + block.width; x++) {
+        while (x >= column->end)
+            column++;
+        positions.push_back(position_in_x(column, x));
+    }
+    for (uint64_t y = block.y; y < block.y + block.height; y++)
+        positions.push_back(position_in_y(tiles->y, y));
+    auto *on_gpu = work.reserve<position>(Buffer::GEOMETRY, positions.size());
+    work.stream.upload(on_gpu, positions.data(), positions.size() * sizeof(position));
+    return {block.width, block.x, block.y, on_gpu, on_gpu + block.width};
+}
+
+} // namespace
+
+void apply_block(Workspace &work, curve_handle curves, const struct block &block)
+{
+    const struct mapping &first = *curves.mappings[0];
+    const channel_curve *tiles = any_tiles(curves.mappings, block.pages);
+    const auto *on_gpu = curves.resident == nullptr
+                             ? mappings_on_gpu(work, curves.mappings, block.pages)
+                             : static_cast<const struct mapping *>(curves.resident->memory.data);
+    Geometry geometry = geometry_of(work, tiles, block);
+    Pixels source = source_of(work, block, first.input);
+    Pixels mask = mask_of(work, block);
+    Pixels destination = destination_of(work, block, first.output);
+
+    auto kernel = fastest_kernel(first, tiles == nullptr ? CURVE_KEEP : tiles->form);
+    kernel<<<work.grid_for(source.count, block.pages), THREADS_PER_BLOCK, 0, work.stream>>>(
+        on_gpu, source, mask, destination, geometry);
+    check_launch("apply the curve");
+    deliver(work, destination, block, first.output);
+}

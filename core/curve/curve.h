@@ -1,0 +1,107 @@
+/* What all kinds of curve share: colour modes, output types and nodata. A kind of curve only says
+ * how one series of counts becomes one channel's curve. */
+#ifndef SPARSEHIST_CURVE_CURVE_H
+#define SPARSEHIST_CURVE_CURVE_H
+
+#include "histogram/histogram.h"
+#include "histogram/keys.h"
+
+struct tile_grid {
+    struct tile_axis x; /* may be longer than the page, which is then padded */
+    struct tile_axis y;
+    uint32_t bins; /* at most */
+};
+
+/* An operation's options for one format, checked and with every default filled in. */
+struct curve_spec {
+    const struct curve_kind *kind;
+    struct format format;
+    sparsehist_color color;    /* never AUTO */
+    bool by_brightness;        /* VALUE or LUMA on RGB: one key speaks for the whole pixel */
+    struct selection channels; /* those that change */
+    sparsehist_type output;
+    sparsehist_like compat;
+    sparsehist_range range;
+    sparsehist_clahe_options clahe; /* its range is the one above */
+    const sparsehist_histogram *reference;
+    struct tile_grid grid; /* filled in by a tiler */
+
+    /* What `channels` and `reference` point to, if the spec owns it. */
+    uint32_t *own_channels;
+    sparsehist_histogram *own_reference;
+};
+
+struct curve_input {
+    const struct curve_spec *spec;
+    const struct mapping *mapping;
+    const struct key_counts *hist;
+    struct selection channels; /* whose samples `hist` counts; none under VALUE and LUMA */
+};
+
+/* How a kind of curve that depends on the pixel's place treats tiles. */
+struct tile_method {
+    sparsehist_status (*lay_out)(const struct curve_spec *spec, uint64_t width, uint64_t height,
+                                 struct tile_grid *grid, sparsehist_error *error);
+    /* The pixel that one beyond the page's `size` repeats. NULL if it never pads. */
+    uint64_t (*pad)(uint64_t size, uint64_t pixel);
+    void (*build_tile)(struct channel_curve *curve, uint32_t column, uint32_t row,
+                       const uint64_t *counts, double clip);
+};
+
+struct curve_kind {
+    /* Builds `curve` with lut.h, or leaves it zeroed to keep the samples. Under VALUE and LUMA
+     * there are two finite keys or more, and the samples cannot be kept. */
+    sparsehist_status (*build)(const struct curve_input *input, struct channel_curve *curve,
+                               sparsehist_error *error);
+    /* Optional. Checks the options before the defaults are filled in, and may fill in its own. */
+    sparsehist_status (*prepare)(struct curve_spec *spec, sparsehist_error *error);
+    /* Optional. Checks the whole histogram before any curve is built. */
+    sparsehist_status (*check)(const struct curve_spec *spec, const sparsehist_histogram *histogram,
+                               sparsehist_error *error);
+    const struct tile_method *tiles; /* `build` then leaves the tiles empty, for a tiler to fill */
+    enum lut_formula on_gpu;
+    bool needs_channels; /* it has no VALUE and no LUMA */
+};
+
+/* One file each, and one row in transform/options.c. */
+extern const struct curve_kind equalize_curve, stretch_curve, match_curve, clahe_curve;
+
+/* The `prepare` of match, on which its imitation builds. */
+sparsehist_status match_prepare(struct curve_spec *spec, sparsehist_error *error);
+
+struct sparsehist_curve {
+    struct format format;
+    sparsehist_color color;
+    uint64_t page_width; /* both 0 unless the curve depends on the place */
+    uint64_t page_height;
+    struct mapping mapping;
+    struct channel_curve channels[];
+};
+
+/* The key that a mode's curve is built from. */
+sparsehist_key color_key(sparsehist_color color);
+
+/* What has to be counted for it. */
+struct key_choice curve_keys(const struct curve_spec *spec);
+
+sparsehist_status curve_build(const struct curve_spec *spec, const sparsehist_histogram *histogram,
+                              sparsehist_curve **curve, sparsehist_error *error);
+
+/* Has the GPU build a curve for each of the counter's `pages`, if it can and the counts are there;
+ * `*resident` tells. `*curve` then has only the format and the types. */
+sparsehist_status curve_build_on_gpu(sparsehist_context *context, const struct curve_spec *spec,
+                                     const sparsehist_counter *counter, uint32_t pages,
+                                     sparsehist_curve **curve, struct resident **resident,
+                                     sparsehist_error *error);
+
+/* Fails unless the curve suits a view whose first pixel is at `x`, `y` in its page. */
+sparsehist_status curve_expect_view(const sparsehist_curve *curve, const struct view *view,
+                                    uint64_t x, uint64_t y, sparsehist_error *error);
+
+/* sparsehist_apply_at(), for a curve that may be resident. */
+sparsehist_status curve_apply(sparsehist_context *context, const sparsehist_curve *curve,
+                              struct resident *resident, const sparsehist_view *source,
+                              const sparsehist_view *destination, uint64_t x, uint64_t y,
+                              sparsehist_error *error);
+
+#endif

@@ -1,0 +1,16 @@
+/* t = clamp((v - low) / (high - low)) */
+#include "curve/curve.h"
+#include "curve/lut.h"
+#include "histogram/percentile.h"
+
+static sparsehist_status build(const struct curve_input *input, struct channel_curve *curve,
+                               sparsehist_error *error)
+{
+    const struct mapping *mapping = input->mapping;
+    struct ramp ramp;
+    if (!range_in_counts(&input->spec->range, mapping->input, mapping->white, input->hist, &ramp))
+        return SPARSEHIST_OK;
+    return lut_build_ramp(curve, mapping, ramp, error);
+}
+
+const struct curve_kind stretch_curve = {.build = build};

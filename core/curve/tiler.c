@@ -1,0 +1,247 @@
+#include "curve/tiler.h"
+
+#include "backend/dispatch.h"
+#include "base/error.h"
+
+#include <stdlib.h>
+
+/* Of 16 bytes each, for one channel. */
+#define MAX_CELL_ROWS ((uint64_t)1 << 26)
+
+struct sparsehist_tiler {
+    const struct tile_method *method;
+    struct tile_grid grid;
+    double clip;
+    sparsehist_curve *curve; /* NULL once it is handed over */
+    sparsehist_context *context;
+    sparsehist_context *own_context; /* if the caller gave none */
+    struct tile_job job;
+    sparsehist_error failure;
+    uint32_t channel_count;
+    uint64_t *counts[]; /* for each of the curve's channels that owns tiles */
+};
+
+sparsehist_status tile_grid_for(const struct curve_spec *spec, uint64_t width, uint64_t height,
+                                struct tile_grid *grid, sparsehist_error *error)
+{
+    sparsehist_status status =
+        spec->kind->tiles->lay_out(spec, max_u64(width, 1), max_u64(height, 1), grid, error);
+    if (!status && ((uint128)grid->x.tiles + 1) * ((uint128)grid->y.tiles + 1) * (grid->bins + 2) >
+                       MAX_CELL_ROWS)
+        return FAIL_UNSUITED(error, "so many tiles and bins would take over 1 GiB a channel");
+    return status;
+}
+
+/* One for each tile, and one for each pixel of padding. Without items if memory is short. */
+static struct segments segments_new(const struct tile_method *method, struct tile_axis axis,
+                                    uint64_t size)
+{
+    struct segments segments = {.count = axis.tiles + axis.size - size};
+    struct segment *next = segments.items = calloc(segments.count, sizeof *next);
+    for (uint32_t tile = 0; next && tile < axis.tiles; tile++)
+        *next++ = (struct segment){tile_start(axis, tile), tile_start(axis, tile + 1), tile};
+    for (uint64_t pixel = size; next && pixel < axis.size; pixel++) {
+        uint64_t repeated = method->pad(size, pixel);
+        *next++ = (struct segment){repeated, repeated + 1, tile_of_pixel(axis, pixel)};
+    }
+    return segments;
+}
+
+static size_t bins_in_all_tiles(const sparsehist_tiler *tiler, uint32_t channel)
+{
+    return (size_t)tiler->grid.x.tiles * tiler->grid.y.tiles *
+           curve_binning(&tiler->curve->channels[channel])->bins;
+}
+
+/* False if memory is short. */
+static bool make_job(sparsehist_tiler *tiler, const struct curve_spec *spec)
+{
+    const sparsehist_curve *curve = tiler->curve;
+    struct key_choice choice = curve_keys(spec);
+    uint32_t count = key_choice_series(&choice);
+    struct tile_counts *series = calloc(count, sizeof *series);
+    struct tile_job *job = &tiler->job;
+    *job = (struct tile_job){{key_specs_new(&choice, &spec->format), count,
+                              .algorithm = tiler->context->options.algorithm},
+                             segments_new(tiler->method, tiler->grid.x, curve->page_width),
+                             segments_new(tiler->method, tiler->grid.y, curve->page_height),
+                             tiler->grid.x.tiles,
+                             series};
+    bool has_room = series && job->count.specs && job->x.items && job->y.items;
+    for (uint32_t i = 0; has_room && i < count; i++) {
+        uint32_t channel = spec->by_brightness ? 0 : job->count.specs[i].channels[0];
+        series[i].binning = curve_binning(&curve->channels[channel]);
+        if (!series[i].binning)
+            continue;
+        /* Linked channels share the tiles, and the counts, of the first. */
+        uint32_t owner =
+            spec->color == SPARSEHIST_COLOR_LINKED ? selection_channel(spec->channels, 0) : channel;
+        if (!tiler->counts[owner])
+            tiler->counts[owner] =
+                calloc(max_u64(bins_in_all_tiles(tiler, owner), 1), sizeof(uint64_t));
+        series[i].bins = tiler->counts[owner];
+        has_room = series[i].bins != NULL;
+    }
+    return has_room;
+}
+
+sparsehist_status tiler_new(sparsehist_context *context, const struct curve_spec *spec,
+                            const sparsehist_histogram *histogram, uint64_t width, uint64_t height,
+                            sparsehist_tiler **tiler, sparsehist_error *error)
+{
+    struct curve_spec on_page = *spec;
+    sparsehist_status status = tile_grid_for(spec, width, height, &on_page.grid, error);
+    if (status)
+        return status;
+    uint32_t channels = spec->format.color_channels;
+    sparsehist_tiler *made = calloc(1, sizeof *made + channels * sizeof *made->counts);
+    if (!made)
+        return FAIL_MEMORY(error);
+    *made = (sparsehist_tiler){spec->kind->tiles, on_page.grid, spec->clahe.clip,
+                               .context = context, .channel_count = channels};
+    status = curve_build(&on_page, histogram, &made->curve, error);
+    if (!status) {
+        made->curve->page_width = max_u64(width, 1);
+        made->curve->page_height = max_u64(height, 1);
+        status = context_or_default(&made->context, &made->own_context, error);
+    }
+    if (!status && !make_job(made, spec))
+        status = FAIL_MEMORY(error);
+    if (status)
+        sparsehist_tiler_free(made);
+    else
+        *tiler = made;
+    return status;
+}
+
+void sparsehist_tiler_free(sparsehist_tiler *tiler)
+{
+    if (!tiler)
+        return;
+    for (uint32_t channel = 0; channel < tiler->channel_count; channel++)
+        free(tiler->counts[channel]);
+    free((void *)tiler->job.count.specs);
+    free((void *)tiler->job.counts);
+    free(tiler->job.x.items);
+    free(tiler->job.y.items);
+    sparsehist_context_free(tiler->own_context);
+    sparsehist_curve_free(tiler->curve);
+    free(tiler);
+}
+
+static sparsehist_status add_block(sparsehist_context *context, const struct block *block,
+                                   void *job, sparsehist_error *error)
+{
+    return dispatch_tiles(context, job, block, error);
+}
+
+sparsehist_status tilers_add_block(sparsehist_tiler *const *tilers, const struct block *block,
+                                   sparsehist_error *error)
+{
+    struct tile_job job = tilers[0]->job;
+    size_t series = job.count.spec_count;
+    struct tile_counts *counts = calloc(block->pages * series, sizeof *counts);
+    if (!counts)
+        return FAIL_MEMORY(error);
+    for (size_t page = 0; page < block->pages; page++)
+        memcpy(counts + page * series, tilers[page]->job.counts, series * sizeof *counts);
+    job.counts = counts;
+    sparsehist_status status = dispatch_tiles(tilers[0]->context, &job, block, error);
+    free(counts);
+    return status;
+}
+
+static sparsehist_status check_tiler(const sparsehist_tiler *tiler, sparsehist_error *error)
+{
+    if (!tiler || !tiler->curve)
+        return FAIL_ARGUMENT(error, "the tiler is NULL or finished");
+    return error_forward(error, &tiler->failure);
+}
+
+sparsehist_status sparsehist_tiler_add(sparsehist_tiler *tiler, const sparsehist_view *view,
+                                       uint64_t x, uint64_t y, sparsehist_error *error)
+{
+    struct view block;
+    sparsehist_status status = check_tiler(tiler, error);
+    if (!status)
+        status = view_read(view, &block, error);
+    if (!status)
+        status = curve_expect_view(tiler->curve, &block, x, y, error);
+    if (status)
+        return status;
+    for_each_block(tiler->context, context_blocks(tiler->context, &block, NULL, true), x, y,
+                   add_block, &tiler->job, &tiler->failure);
+    return error_forward(error, &tiler->failure);
+}
+
+static bool have_same_bins(const struct binning *a, const struct binning *b)
+{
+    return a->bins == b->bins && a->range.low == b->range.low && a->range.high == b->range.high &&
+           a->range.low_key == b->range.low_key && a->range.high_key == b->range.high_key;
+}
+
+/* Padded tiles have their area in their curves, so their counts serve no other size. */
+static bool have_same_grid(const sparsehist_tiler *a, const sparsehist_tiler *b)
+{
+    return a->method == b->method && a->grid.x.tiles == b->grid.x.tiles &&
+           a->grid.y.tiles == b->grid.y.tiles &&
+           (!a->method->pad ||
+            (a->grid.x.size == b->grid.x.size && a->grid.y.size == b->grid.y.size));
+}
+
+bool tilers_are_alike(const sparsehist_tiler *a, const sparsehist_tiler *b)
+{
+    bool are_alike = a->channel_count == b->channel_count && a->curve->color == b->curve->color &&
+                     a->curve->mapping.input == b->curve->mapping.input;
+    for (uint32_t i = 0; are_alike && i < a->channel_count; i++)
+        are_alike =
+            a->counts[i] && b->counts[i]
+                ? have_same_grid(a, b) && have_same_bins(curve_binning(&a->curve->channels[i]),
+                                                         curve_binning(&b->curve->channels[i]))
+                : a->counts[i] == b->counts[i];
+    return are_alike;
+}
+
+sparsehist_status sparsehist_tiler_merge(sparsehist_tiler *tiler, const sparsehist_tiler *other,
+                                         sparsehist_error *error)
+{
+    sparsehist_status status = check_tiler(tiler, error);
+    if (!status)
+        status = check_tiler(other, error);
+    if (status)
+        return status;
+    if (!tilers_are_alike(tiler, other))
+        return FAIL_MISMATCH(error, "the tilers differ in type, colour mode, tiles, bins or range");
+    bool overflows = false;
+    for (uint32_t channel = 0; channel < tiler->channel_count; channel++) {
+        uint64_t *counts = tiler->counts[channel];
+        for (size_t i = 0, size = counts ? bins_in_all_tiles(tiler, channel) : 0; i < size; i++)
+            overflows |= __builtin_add_overflow(counts[i], other->counts[channel][i], &counts[i]);
+    }
+    if (overflows)
+        error_describe(&tiler->failure, SPARSEHIST_ERROR_OVERFLOW, "a count would pass 2^64 - 1");
+    return error_forward(error, &tiler->failure);
+}
+
+sparsehist_status sparsehist_tiler_finish(sparsehist_tiler *tiler, sparsehist_curve **curve,
+                                          sparsehist_error *error)
+{
+    if (!curve)
+        return FAIL_ARGUMENT(error, "the place for the curve is NULL");
+    *curve = NULL;
+    sparsehist_status status = check_tiler(tiler, error);
+    if (status)
+        return status;
+    for (uint32_t channel = 0; channel < tiler->channel_count; channel++) {
+        const uint64_t *counts = tiler->counts[channel];
+        struct channel_curve *tiles = &tiler->curve->channels[channel];
+        for (uint32_t row = 0; counts && row < tiler->grid.y.tiles; row++) {
+            for (uint32_t column = 0; column < tiler->grid.x.tiles;
+                 column++, counts += curve_binning(tiles)->bins)
+                tiler->method->build_tile(tiles, column, row, counts, tiler->clip);
+        }
+    }
+    *curve = tiler->curve;
+    tiler->curve = NULL;
+    return SPARSEHIST_OK;
+}

@@ -1,0 +1,22 @@
+/* Counting a page's tiles, and building their curves. The public header has the rest. */
+#ifndef SPARSEHIST_CURVE_TILER_H
+#define SPARSEHIST_CURVE_TILER_H
+
+#include "curve/curve.h"
+
+/* Fails if the tiles of such a page would be refused. */
+sparsehist_status tile_grid_for(const struct curve_spec *spec, uint64_t width, uint64_t height,
+                                struct tile_grid *grid, sparsehist_error *error);
+
+sparsehist_status tiler_new(sparsehist_context *context, const struct curve_spec *spec,
+                            const sparsehist_histogram *histogram, uint64_t width, uint64_t height,
+                            sparsehist_tiler **tiler, sparsehist_error *error);
+
+/* Whether sparsehist_tiler_merge() takes the two. */
+bool tilers_are_alike(const sparsehist_tiler *a, const sparsehist_tiler *b);
+
+/* Gives each page of the block to its own tiler. They have one context and one grid. */
+sparsehist_status tilers_add_block(sparsehist_tiler *const *tilers, const struct block *block,
+                                   sparsehist_error *error);
+
+#endif

@@ -1,0 +1,65 @@
+/* Cutting a view into blocks, in the order that its samples lie in memory. */
+#ifndef SPARSEHIST_IMAGE_BLOCK_H
+#define SPARSEHIST_IMAGE_BLOCK_H
+
+#include "image/view.h"
+
+/* Keeps a block's counts within 32 bits and its sizes within an int. */
+#define BLOCK_MAX_PIXELS ((uint32_t)1 << 26)
+
+/* Their curves are all on the host at once, and CLAHE's take a megabyte each. */
+#define BLOCK_MAX_PAGES 256
+
+/* Where a block's samples, or its mask's bytes, lie. Strides are in bytes, may be negative or zero,
+ * and on the host promise no alignment. */
+struct raster {
+    uint8_t *data;
+    int64_t x_stride;
+    int64_t y_stride;
+    int64_t channel_stride;
+    int64_t page_stride;
+    bool is_on_gpu; /* never for the CPU */
+};
+
+/* From 1 to BLOCK_MAX_PIXELS pixels in all. Packed rows arrive joined into one. */
+struct block {
+    uint32_t width;
+    uint32_t height;
+    uint32_t pages; /* images of a batch, each with results of its own; 1 for the CPU */
+    uint32_t channels;
+    uint64_t x; /* of its first pixel in the page, if the mapping has tiles */
+    uint64_t y;
+    struct raster source;
+    struct raster mask;        /* where 0, a pixel is not counted or mapped; data may be NULL */
+    struct raster destination; /* mapping: the source itself, or apart from it */
+};
+
+enum block_layout {
+    LAYOUT_SOURCE,
+    LAYOUT_MASK,
+    LAYOUT_DESTINATION,
+    LAYOUT_COUNT
+};
+
+struct block_iterator {
+    struct layout layouts[LAYOUT_COUNT];
+    uint64_t extents[AXES];
+    uint64_t position[AXES];
+    uint32_t channels;
+    uint32_t block_pixels;
+    uint64_t done; /* pixels in the blocks given out so far */
+    uint64_t total;
+};
+
+/* With a destination the iterator leaves the mask out, unless masked pixels are kept. With
+ * `keeps_axes`, blocks lie as in the view and say where. */
+struct block_iterator block_iterator_new(const struct view *source, const struct view *destination,
+                                         uint32_t block_pixels, bool keeps_axes);
+
+/* False when no block is left. */
+bool block_iterator_next(struct block_iterator *iterator, struct block *block);
+
+/* Takes the latest block back, to give its pixels in smaller ones. False if it is one pixel. */
+bool block_iterator_retreat(struct block_iterator *iterator, const struct block *block);
+
+#endif

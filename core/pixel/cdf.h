@@ -1,0 +1,59 @@
+/* The curves that follow the CDF. C(v) counts the keys up to v, and N all. */
+#ifndef SPARSEHIST_PIXEL_CDF_H
+#define SPARSEHIST_PIXEL_CDF_H
+
+#include "pixel/level.h"
+
+/* What these curves need of a run of keys besides C(v). All zero is an empty run. */
+struct count_summary {
+    uint64_t total;
+    uint64_t lowest; /* the counts of these keys, of those that occur */
+    uint64_t highest;
+    uint64_t second_highest; /* 0 if there are fewer than two */
+};
+
+/* Associative, so one scan gives both the CDF and the summary of all keys. */
+HOST_DEVICE struct count_summary join_summaries(struct count_summary low, struct count_summary high)
+{
+    if (low.total == 0 || high.total == 0)
+        return low.total ? low : high;
+    struct count_summary both = {low.total + high.total, low.lowest, high.highest,
+                                 high.second_highest ? high.second_highest : low.highest};
+    return both;
+}
+
+/* N - C(min), for two keys or more. */
+HOST_DEVICE uint64_t equalize_denominator(struct count_summary all, bool is_by_value)
+{
+    /* A clipped sky piles up on the last value, and would push all that is below it down. */
+    bool is_clipped = is_by_value && all.highest > all.second_highest;
+    return all.total - all.lowest - (is_clipped ? all.highest - all.second_highest : 0);
+}
+
+/* t = (C(v) - C(min)) / (N - C(min)), within 0 and 1. */
+HOST_DEVICE uint64_t equalize_level(sparsehist_type output, uint64_t cdf, uint64_t lowest,
+                                    uint64_t denominator)
+{
+    uint64_t above = cdf > lowest ? cdf - lowest : 0;
+    return above < denominator ? level_of_ratio(output, above, denominator)
+                               : level_of_ratio(output, 1, 1);
+}
+
+/* Match takes the smallest r with C_ref(r) / N_ref >= C(v) / N. */
+HOST_DEVICE bool match_reaches(uint64_t reference_cdf, uint64_t reference_total, uint64_t cdf,
+                               uint64_t total)
+{
+    return (uint128)reference_cdf * total >= (uint128)cdf * reference_total;
+}
+
+/* The output sample for the reference's key. `white` is 0 if the reference fills its type. */
+HOST_DEVICE uint64_t match_level(sparsehist_type reference, uint64_t white, sparsehist_type output,
+                                 uint64_t key)
+{
+    uint64_t sample = sample_of_key(reference, key);
+    if (reference == output && !white)
+        return sample;
+    return rescale_sample(reference, white ? white : type_last_key(reference), output, sample);
+}
+
+#endif

@@ -1,0 +1,224 @@
+/* CLAHE: a curve for each tile, blended between the tiles' centres. */
+#ifndef SPARSEHIST_PIXEL_CLAHE_H
+#define SPARSEHIST_PIXEL_CLAHE_H
+
+#include "pixel/level.h"
+#include "pixel/ramp.h"
+
+/* Where a sample lies among the bins: p = bin + fraction. */
+struct place {
+    uint32_t bin;
+    float fraction;
+};
+
+struct tile_axis {
+    uint64_t size; /* in pixels */
+    uint32_t tiles;
+};
+
+/* How samples fall into a tile's bins. */
+struct binning {
+    uint32_t bins;
+    bool is_per_value; /* each sample is its own bin, and the rest is unused */
+    struct ramp range;
+    const struct place *places; /* for each bit pattern of an input of up to 16 bits */
+};
+
+#define CORNERS 4
+
+/* The pixels from one on that share a cell, along one axis. */
+struct cell_run {
+    uint32_t cell;
+    uint64_t first;
+    uint64_t end;
+    float weight; /* of the later centre, at the first pixel */
+    float weight_step;
+};
+
+/* A cell lies between four centres: top left, top right, bottom left, bottom right. The outermost
+ * cells have a centre twice. A cell is `bins + 2` rows of a float for each corner: the curves at
+ * the bins' edges, then 1 if the corner's tile has samples. An empty tile has zeros. */
+struct tiles {
+    struct tile_axis x;
+    struct tile_axis y;
+    struct binning binning;
+    const struct cell_run *columns; /* of cells, each from its start; on the host only */
+    float (*cells)[CORNERS];
+};
+
+/* A division of 128 bits takes several times as long. */
+HOST_DEVICE uint64_t quotient(uint128 dividend, uint64_t divisor)
+{
+    return dividend >> 64 ? (uint64_t)(dividend / divisor) : (uint64_t)dividend / divisor;
+}
+
+HOST_DEVICE uint64_t tile_start(struct tile_axis axis, uint64_t tile)
+{
+    return quotient((uint128)tile * axis.size, axis.tiles);
+}
+
+HOST_DEVICE uint32_t tile_of_pixel(struct tile_axis axis, uint64_t pixel)
+{
+    return (uint32_t)quotient(((uint128)pixel + 1) * axis.tiles - 1, axis.size);
+}
+
+HOST_DEVICE struct cell_run cell_run_at(struct tile_axis axis, uint64_t pixel)
+{
+    uint32_t tile = tile_of_pixel(axis, pixel);
+    /* Centres are doubled, to be whole numbers. */
+    uint64_t own = tile_start(axis, tile) + tile_start(axis, tile + 1) - 1;
+    uint32_t cell = tile + (2 * pixel >= own);
+    struct cell_run run = {cell, pixel, axis.size, 0, 0};
+    if (cell == axis.tiles)
+        return run;
+    uint64_t later = tile_start(axis, cell) + tile_start(axis, cell + 1) - 1;
+    run.end = (later + 1) / 2;
+    if (cell == 0)
+        return run;
+    uint64_t earlier = tile_start(axis, cell - 1) + tile_start(axis, cell) - 1;
+    run.weight = (float)((double)(2 * pixel - earlier) / (double)(later - earlier));
+    run.weight_step = (float)(2 / (double)(later - earlier));
+    return run;
+}
+
+HOST_DEVICE uint64_t cell_offset(const struct tiles *tiles, uint32_t column, uint32_t row)
+{
+    return ((uint64_t)row * (tiles->x.tiles + 1) + column) * (tiles->binning.bins + 2);
+}
+
+/* The bin is exact for integers. NaN lies at the start. */
+HOST_DEVICE struct place place_of_sample(sparsehist_type type, const struct ramp *range,
+                                         uint32_t bins, uint64_t sample)
+{
+    double position;
+    uint64_t bin;
+    if (!type_is_float(type) && range->has_keys) {
+        uint64_t part = ramp_key_part(range, key_of_sample(type, sample));
+        uint64_t whole = range->high_key - range->low_key;
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a ramp has low < high
+        bin = whole >> 32 ? (uint64_t)((uint128)part * bins / whole) : part * bins / whole;
+        position = (double)part * bins / (double)whole;
+    } else {
+        struct ramp_share share = ramp_share_of(range, value_of_sample(type, sample));
+        double scale = share.whole < 0x1p900 ? 1 : 0x1p-32;
+        position = share.part * scale * bins / (share.whole * scale);
+        bin = (uint64_t)position;
+    }
+    struct place place = {bin < bins ? (uint32_t)bin : bins - 1, 0};
+    place.fraction = (float)(position - place.bin);
+    return place;
+}
+
+HOST_DEVICE struct place place_in_bins(sparsehist_type type, const struct binning *binning,
+                                       uint64_t sample)
+{
+    return type_bits(type) <= 16 ? binning->places[sample]
+                                 : place_of_sample(type, &binning->range, binning->bins, sample);
+}
+
+/* The bin of a valid key. That of a pixel's brightness is clamped, as the pixel will be. */
+HOST_DEVICE uint32_t bin_of_key(sparsehist_type type, const struct binning *binning,
+                                bool is_brightness, uint64_t key)
+{
+    uint64_t sample = sample_of_key(type, key);
+    if (is_brightness && type_is_float(type))
+        sample = float_clamp_to_light(type, sample);
+    return binning->is_per_value ? (uint32_t)sample : place_in_bins(type, binning, sample).bin;
+}
+
+/* ---- One sample: the curves of the four tiles around it, blended bilinearly ---- */
+
+/* Where a pixel lies along one axis: in which cell, and how near to its later centre. */
+struct position {
+    uint32_t cell;
+    float weight;
+};
+
+HOST_DEVICE struct position position_in_x(const struct cell_run *column, uint64_t x)
+{
+    struct position position = {column->cell, column->weight + (float)(int64_t)(x - column->first) *
+                                                                   column->weight_step};
+    return position;
+}
+
+HOST_DEVICE struct position position_in_y(struct tile_axis axis, uint64_t y)
+{
+    struct cell_run run = cell_run_at(axis, y);
+    struct position position = {run.cell, run.weight};
+    return position;
+}
+
+HOST_DEVICE float lerp_float(float from, float to, float weight)
+{
+    return from + weight * (to - from);
+}
+
+HOST_DEVICE float blend_corners(const float corners[CORNERS], float x_weight, float y_weight)
+{
+    return lerp_float(lerp_float(corners[0], corners[2], y_weight),
+                      lerp_float(corners[1], corners[3], y_weight), x_weight);
+}
+
+/* About 0 to 1. Empty tiles drop out. */
+HOST_DEVICE float level_between_tiles(const struct tiles *tiles, struct position x,
+                                      struct position y, struct place place)
+{
+    uint64_t cell = cell_offset(tiles, x.cell, y.cell);
+    const float *start = tiles->cells[cell + place.bin];
+    const float *end = tiles->cells[cell + place.bin + 1];
+    const float *present = tiles->cells[cell + tiles->binning.bins + 1];
+    float corners[CORNERS];
+    for (unsigned corner = 0; corner < CORNERS; corner++)
+        corners[corner] = lerp_float(start[corner], end[corner], place.fraction);
+    float level = blend_corners(corners, x.weight, y.weight);
+    float weight = blend_corners(present, x.weight, y.weight);
+    return weight > 0 ? level / weight
+                      : ((float)place.bin + place.fraction) / (float)tiles->binning.bins;
+}
+
+HOST_DEVICE uint64_t sample_of_level(sparsehist_type output, float level)
+{
+    level = level > 0 ? (level < 1 ? level : 1) : 0;
+    if (type_is_float(output))
+        return sample_of_double(output, level);
+    float steps_and_half = level * (float)type_last_key(output) + 0.5F;
+    if (type_bits(output) <= 16)
+        return sample_of_key(output, (uint32_t)steps_and_half);
+    return sample_of_key(output, steps_of_fraction(level, type_last_key(output)));
+}
+
+/* A tile's curve at the edges of its bins: each bin is cut to clip n / B, and the excess is spread
+ * evenly over all bins. `clip` may be infinite. An empty tile is left as it is. */
+HOST_DEVICE void clipped_cdf(const uint64_t *counts, uint32_t bins, double clip,
+                             float (*edges)[CORNERS])
+{
+    uint64_t samples = 0;
+    for (uint32_t bin = 0; bin < bins; bin++)
+        samples += counts[bin];
+    if (samples == 0)
+        return;
+    double total = (double)samples;
+    double limit = clip * total / bins;
+    /* Whole numbers add up faster than doubles, and a bin is over the limit if over its floor. */
+    uint64_t max_count = limit < total ? (uint64_t)limit : samples;
+    uint64_t cut_bins = 0;
+    uint64_t cut_samples = 0;
+    for (uint32_t bin = 0; bin < bins; bin++) {
+        cut_bins += counts[bin] > max_count;
+        cut_samples += counts[bin] > max_count ? counts[bin] : 0;
+    }
+    double cut_share = cut_bins ? limit / total : 0;
+    double spread = ((double)cut_samples / total - (double)cut_bins * cut_share) / bins;
+    double share = 1 / total;
+    int64_t kept = 0;
+    int64_t cut = 0;
+    for (uint32_t bin = 0; bin < bins; bin++) {
+        cut += counts[bin] > max_count;
+        kept += counts[bin] > max_count ? 0 : (int64_t)counts[bin];
+        edges[bin + 1][0] =
+            (float)((double)kept * share + (double)cut * cut_share + (bin + 1) * spread);
+    }
+    edges[bins + 1][0] = 1;
+}
+
+#endif

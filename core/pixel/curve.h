@@ -1,0 +1,56 @@
+/* Looking a key up in the curve of one channel. */
+#ifndef SPARSEHIST_PIXEL_CURVE_H
+#define SPARSEHIST_PIXEL_CURVE_H
+
+#include "pixel/compat/clahe.h"
+#include "pixel/search.h"
+
+enum curve_form {
+    CURVE_KEEP,  /* no curve: the samples keep their values */
+    CURVE_LUT,   /* inputs of 8 and 16 bits */
+    CURVE_STEPS, /* wider inputs */
+    CURVE_RAMP,  /* wider inputs, on a straight line */
+    CURVE_TILES, /* these two depend on the pixel's place too */
+    CURVE_OPENCV_TILES,
+};
+
+struct channel_curve {
+    enum curve_form form;
+
+    /* An output sample for each bit pattern of the input. Under MAP_EACH it is the final answer
+     * for a pixel that is not transparent, NaN and nodata included. */
+    const void *lut;
+
+    union {
+        struct {
+            const void *levels; /* an output sample for each step */
+            uint64_t count;
+            struct search search;
+        } steps;
+        struct ramp ramp;
+        struct tiles tiles;
+        struct opencv_tiles opencv;
+    };
+};
+
+/* NULL for a curve without tiles. */
+HOST_DEVICE const struct binning *curve_binning(const struct channel_curve *curve)
+{
+    if (curve->form == CURVE_OPENCV_TILES)
+        return &curve->opencv.binning;
+    return curve->form == CURVE_TILES ? &curve->tiles.binning : NULL;
+}
+
+/* The output sample for an input sample; of no meaning for NaN. Not for CURVE_KEEP or tiles. */
+HOST_DEVICE uint64_t curve_level(sparsehist_type input, sparsehist_type output,
+                                 const struct channel_curve *curve, uint64_t sample)
+{
+    if (type_bits(input) <= 16)
+        return entry_of(output, curve->lut, sample);
+    if (curve->form == CURVE_RAMP)
+        return ramp_level(input, output, &curve->ramp, sample);
+    uint32_t step = step_of_key(input, &curve->steps.search, key_of_sample(input, sample));
+    return entry_of(output, curve->steps.levels, step);
+}
+
+#endif

@@ -1,0 +1,301 @@
+#include "transform/options.h"
+
+#include "base/error.h"
+#include "base/labels.h"
+#include "base/sized.h"
+#include "curve/compat/compat.h"
+#include "curve/tiler.h"
+#include "histogram/convert.h"
+#include "histogram/counter.h"
+#include "histogram/percentile.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_CLIP 2
+#define DEFAULT_TILES 8
+#define DEFAULT_BINS 256
+#define MAX_BINS 65536
+
+/* By sparsehist_operation. */
+static const struct operation {
+    const struct curve_kind *kinds[SPARSEHIST_LIKE_SKIMAGE + 1]; /* ours, then other libraries' */
+    sparsehist_color rgb_color;
+    double percentiles[2];
+} operations[] = {
+    {{&equalize_curve, &byte_equalize_curve, &byte_equalize_curve, &skimage_equalize_curve},
+     .rgb_color = SPARSEHIST_COLOR_VALUE},
+    {{&stretch_curve}, SPARSEHIST_COLOR_LINKED, {0.5, 99.5}},
+    {{&match_curve, [SPARSEHIST_LIKE_SKIMAGE] = &skimage_match_curve},
+     .rgb_color = SPARSEHIST_COLOR_CHANNELS},
+    {{&clahe_curve, &opencv_clahe_curve}, SPARSEHIST_COLOR_VALUE, {0.01, 99.99}},
+};
+
+sparsehist_status curve_options_read(const sparsehist_curve_options *given,
+                                     sparsehist_curve_options *options, sparsehist_error *error)
+{
+    sparsehist_status status =
+        SIZED_READ(sparsehist_curve_options, reserved, given, options, error);
+    options->size = sizeof *options;
+    if (status)
+        return status;
+    if (options->color > SPARSEHIST_COLOR_CHANNELS)
+        return FAIL_ARGUMENT(error, "%u is not a colour mode", options->color);
+    if (options->output_type && !type_exists(options->output_type))
+        return FAIL_ARGUMENT(error, "%u is not a sample type", options->output_type);
+    if (options->like > SPARSEHIST_LIKE_SKIMAGE)
+        return FAIL_ARGUMENT(error, "%u is not a library to be like", options->like);
+    if (options->scope > SPARSEHIST_SCOPE_PAGE)
+        return FAIL_ARGUMENT(error, "%u is not a scope", options->scope);
+    if (options->reserved)
+        return FAIL_ARGUMENT(error, "sparsehist_curve_options.reserved must be 0");
+    return SPARSEHIST_OK;
+}
+
+static sparsehist_status check_operation(sparsehist_operation operation, sparsehist_error *error)
+{
+    return operation < sizeof operations / sizeof *operations
+               ? SPARSEHIST_OK
+               : FAIL_ARGUMENT(error, "%u is not an operation", operation);
+}
+
+sparsehist_status transform_options_read(const sparsehist_transform_options *given,
+                                         sparsehist_transform_options *options,
+                                         sparsehist_error *error)
+{
+    sparsehist_status status =
+        SIZED_READ(sparsehist_transform_options, flags, given, options, error);
+    options->size = sizeof *options;
+    if (!status && options->flags & ~(uint64_t)SPARSEHIST_TRANSFORM_KEEP_COUNTS)
+        return FAIL_ARGUMENT(error, "the transform's options have unknown flags");
+    return status ? status : check_operation(options->operation, error);
+}
+
+/* ---- Colour modes ---- */
+
+static sparsehist_color default_color(sparsehist_operation operation, const struct curve_spec *spec)
+{
+    sparsehist_color color = operations[operation].rgb_color;
+    if (!spec->format.is_rgb || spec->channels.count < spec->format.color_channels || spec->compat)
+        return SPARSEHIST_COLOR_CHANNELS;
+    bool is_refused =
+        color_key(color) != SPARSEHIST_KEY_CHANNELS && type_is_signed(spec->format.type);
+    return is_refused ? SPARSEHIST_COLOR_LINKED : color;
+}
+
+/* The mode that it was counted for, or else the one with its key's name. */
+static sparsehist_color color_implied_by(const sparsehist_histogram *histogram,
+                                         const struct curve_spec *spec)
+{
+    if (histogram_is_unlabelled(histogram))
+        return spec->kind->needs_channels ? SPARSEHIST_COLOR_CHANNELS
+                                          : default_color(SPARSEHIST_OPERATION_EQUALIZE, spec);
+    if (histogram->color != SPARSEHIST_COLOR_AUTO)
+        return histogram->color;
+    if (histogram->key == SPARSEHIST_KEY_VALUE)
+        return SPARSEHIST_COLOR_VALUE;
+    return histogram->key == SPARSEHIST_KEY_LUMA ? SPARSEHIST_COLOR_LUMA
+                                                 : SPARSEHIST_COLOR_CHANNELS;
+}
+
+static sparsehist_status check_brightness(const struct curve_spec *spec, sparsehist_error *error)
+{
+    const struct format *format = &spec->format;
+    const char *name = color_name(spec->color);
+    if (!format->is_rgb)
+        return FAIL_UNSUITED(error, "colour mode %s needs RGB or grey, not %u other channels", name,
+                             format->color_channels);
+    if (type_is_signed(format->type))
+        return FAIL_UNSUITED(error, "colour mode %s needs unsigned or float samples, not %s", name,
+                             sparsehist_type_name(format->type));
+    if (spec->channels.count < format->color_channels)
+        return FAIL_UNSUITED(error, "colour mode %s changes whole pixels, not chosen channels",
+                             name);
+    if (spec->kind && spec->kind->needs_channels)
+        return FAIL_UNSUITED(error, "this curve needs colour mode channels or linked, not %s",
+                             name);
+    return SPARSEHIST_OK;
+}
+
+/* ---- Specs ---- */
+
+/* What all operations share, as it was given. */
+static sparsehist_status read_shared(const sparsehist_curve_options *given,
+                                     const sparsehist_view *format, struct curve_spec *spec,
+                                     sparsehist_error *error)
+{
+    *spec = (struct curve_spec){0};
+    sparsehist_curve_options options;
+    sparsehist_status status = format_read(format, &spec->format, error);
+    if (!status)
+        status = curve_options_read(given, &options, error);
+    if (status)
+        return status;
+    spec->color = options.color;
+    spec->output = options.output_type;
+    spec->compat = options.like;
+    return selection_read(&spec->format, spec->format.color_channels, options.channels,
+                          options.channel_count, &spec->channels, error);
+}
+
+static sparsehist_status read_own(const sparsehist_transform_options *options,
+                                  struct curve_spec *spec, sparsehist_error *error)
+{
+    const sparsehist_range *range =
+        options->operation == SPARSEHIST_OPERATION_STRETCH ? options->range : NULL;
+    spec->kind = operations[options->operation].kinds[spec->compat];
+    if (!spec->kind)
+        return FAIL_UNSUITED(error, "%s has no such operation", compat_name(spec->compat));
+    if (options->operation == SPARSEHIST_OPERATION_MATCH)
+        spec->reference = options->reference;
+    if (spec->kind->tiles) {
+        sparsehist_status status =
+            SIZED_READ(sparsehist_clahe_options, range, options->clahe, &spec->clahe, error);
+        if (status)
+            return status;
+        if (spec->clahe.bins > MAX_BINS)
+            return FAIL_ARGUMENT(error, "there can be at most %d bins", MAX_BINS);
+        range = spec->clahe.range;
+        spec->clahe.range = NULL;
+    }
+    return range_read(range, &spec->range, error);
+}
+
+static sparsehist_status fill_defaults(sparsehist_operation operation,
+                                       const sparsehist_histogram *histogram,
+                                       struct curve_spec *spec, sparsehist_error *error)
+{
+    const double *percentiles = operations[operation].percentiles;
+    if (spec->range.kind == SPARSEHIST_RANGE_DEFAULT)
+        spec->range = (sparsehist_range){sizeof spec->range,
+                                         SPARSEHIST_RANGE_PERCENTILES,
+                                         {SPARSEHIST_NUMBER_FLOAT, .as.f = percentiles[0]},
+                                         {SPARSEHIST_NUMBER_FLOAT, .as.f = percentiles[1]}};
+    sparsehist_clahe_options *clahe = &spec->clahe;
+    clahe->clip = clahe->clip == 0 ? DEFAULT_CLIP : clahe->clip;
+    clahe->bins = clahe->bins ? clahe->bins : DEFAULT_BINS;
+    clahe->columns = clahe->columns ? clahe->columns : DEFAULT_TILES;
+    clahe->rows = clahe->rows ? clahe->rows : DEFAULT_TILES;
+    if (!spec->output)
+        spec->output = spec->reference ? spec->reference->format.type : spec->format.type;
+    if (!spec->color)
+        spec->color =
+            histogram ? color_implied_by(histogram, spec) : default_color(operation, spec);
+    spec->by_brightness =
+        color_key(spec->color) != SPARSEHIST_KEY_CHANNELS && !format_is_grey(&spec->format);
+    return spec->by_brightness ? check_brightness(spec, error) : SPARSEHIST_OK;
+}
+
+sparsehist_status curve_spec_read(const sparsehist_transform_options *options,
+                                  const sparsehist_view *format, struct curve_spec *spec,
+                                  sparsehist_error *error)
+{
+    sparsehist_status status = read_shared(options->curve, format, spec, error);
+    if (!status)
+        status = read_own(options, spec, error);
+    if (!status && spec->kind->prepare)
+        status = spec->kind->prepare(spec, error);
+    if (!status)
+        status = fill_defaults(options->operation, options->histogram, spec, error);
+    if (status || !spec->channels.listed)
+        return status;
+    size_t bytes = spec->channels.count * sizeof *spec->own_channels;
+    spec->own_channels = malloc(bytes);
+    if (!spec->own_channels)
+        return FAIL_MEMORY(error);
+    spec->channels.listed = memcpy(spec->own_channels, spec->channels.listed, bytes);
+    return SPARSEHIST_OK;
+}
+
+void curve_spec_free(struct curve_spec *spec)
+{
+    free(spec->own_channels);
+    sparsehist_histogram_free(spec->own_reference);
+}
+
+/* ---- A transform's parts by themselves ---- */
+
+sparsehist_status sparsehist_counter_new_for_curve(
+    sparsehist_context *context, const sparsehist_view *format, sparsehist_operation operation,
+    const sparsehist_curve_options *options, sparsehist_counter **counter, sparsehist_error *error)
+{
+    if (!counter)
+        return FAIL_ARGUMENT(error, "the place for the counter is NULL");
+    *counter = NULL;
+    struct curve_spec spec;
+    sparsehist_status status = check_operation(operation, error);
+    if (!status)
+        status = read_shared(options, format, &spec, error);
+    if (!status)
+        status = fill_defaults(operation, NULL, &spec, error);
+    if (status)
+        return status;
+    struct key_choice choice = curve_keys(&spec);
+    return counter_new(context, &spec.format, &choice, 1, false, counter, error);
+}
+
+static sparsehist_status build(sparsehist_transform_options options, const sparsehist_view *format,
+                               sparsehist_curve **curve, sparsehist_error *error)
+{
+    if (curve)
+        *curve = NULL;
+    if (!options.histogram || !curve)
+        return FAIL_ARGUMENT(error, "the histogram or the place for the curve is NULL");
+    struct curve_spec spec;
+    sparsehist_status status = curve_spec_read(&options, format, &spec, error);
+    if (!status)
+        status = curve_build(&spec, options.histogram, curve, error);
+    curve_spec_free(&spec);
+    return status;
+}
+
+sparsehist_status sparsehist_curve_equalize(const sparsehist_histogram *histogram,
+                                            const sparsehist_view *format,
+                                            const sparsehist_curve_options *options,
+                                            sparsehist_curve **curve, sparsehist_error *error)
+{
+    return build((sparsehist_transform_options){.curve = options, .histogram = histogram}, format,
+                 curve, error);
+}
+
+sparsehist_status sparsehist_curve_stretch(const sparsehist_histogram *histogram,
+                                           const sparsehist_view *format,
+                                           const sparsehist_range *range,
+                                           const sparsehist_curve_options *options,
+                                           sparsehist_curve **curve, sparsehist_error *error)
+{
+    return build((sparsehist_transform_options){0, SPARSEHIST_OPERATION_STRETCH, options, range,
+                                                .histogram = histogram},
+                 format, curve, error);
+}
+
+sparsehist_status sparsehist_curve_match(const sparsehist_histogram *histogram,
+                                         const sparsehist_view *format,
+                                         const sparsehist_histogram *reference,
+                                         const sparsehist_curve_options *options,
+                                         sparsehist_curve **curve, sparsehist_error *error)
+{
+    return build((sparsehist_transform_options){0, SPARSEHIST_OPERATION_MATCH, options,
+                                                .reference = reference, .histogram = histogram},
+                 format, curve, error);
+}
+
+sparsehist_status sparsehist_tiler_new(sparsehist_context *context,
+                                       const sparsehist_histogram *histogram,
+                                       const sparsehist_view *page,
+                                       const sparsehist_clahe_options *clahe,
+                                       const sparsehist_curve_options *options,
+                                       sparsehist_tiler **tiler, sparsehist_error *error)
+{
+    if (tiler)
+        *tiler = NULL;
+    if (!histogram || !tiler)
+        return FAIL_ARGUMENT(error, "the histogram or the place for the tiler is NULL");
+    sparsehist_transform_options all = {0, SPARSEHIST_OPERATION_CLAHE, options, .clahe = clahe,
+                                        .histogram = histogram};
+    struct curve_spec spec;
+    sparsehist_status status = curve_spec_read(&all, page, &spec, error);
+    if (!status)
+        status = tiler_new(context, &spec, histogram, page->width, page->height, tiler, error);
+    curve_spec_free(&spec);
+    return status;
+}
