@@ -62,6 +62,8 @@ def test_match_is_skimages(shared_cli, name, data, channels):
     wanted = data.draw(pictures(TYPES[other], channels))
     got = shared_cli.result("match", pixels, "--like=skimage", "--to", shared_cli.save(wanted, "r"))
     axis = -1 if channels > 1 else None
+    # On some processors NumPy 2.4 leaves long arrays of halves unsorted. Widening them is exact.
+    wanted = wanted.astype(np.float32) if other == "f16" else wanted
     assert_same(got, exposure.match_histograms(pixels, wanted, channel_axis=axis))
 
 
