@@ -39,7 +39,11 @@ void set_add(struct set *set, struct job *job, struct failure *failure)
     }
     set->first = set->first ? set->first : name;
     sparsehist_error error;
-    if (sum_add(&set->sum, job->histogram, &error) != SPARSEHIST_OK)
+    if (!set->sum && sparsehist_sum_new(&set->sum, &error) != SPARSEHIST_OK) {
+        fail_library(failure, NULL, &error);
+        return;
+    }
+    if (sparsehist_sum_add(set->sum, job->histogram, &error) != SPARSEHIST_OK)
         fail(failure, name, "does not add to %s%s: %s", set->first,
              set->files > 1 ? " and the others" : "", error.message);
     job->histogram = NULL;
@@ -49,11 +53,12 @@ void set_add(struct set *set, struct job *job, struct failure *failure)
 bool set_take(struct set *set, sparsehist_histogram **total, struct failure *failure)
 {
     sparsehist_error error;
-    return sum_take(&set->sum, total, &error) == SPARSEHIST_OK ||
+    *total = NULL;
+    return !set->sum || sparsehist_sum_finish(set->sum, total, &error) == SPARSEHIST_OK ||
            fail_library(failure, NULL, &error);
 }
 
 void set_free(struct set *set)
 {
-    sum_free(&set->sum);
+    sparsehist_sum_free(set->sum);
 }

@@ -2,12 +2,11 @@
 #ifndef CLI_BATCH_SET_H
 #define CLI_BATCH_SET_H
 
-#include "base/sum.h"
 #include "batch.h"
 
 /* Zero is empty. */
 struct set {
-    struct histogram_sum sum;
+    sparsehist_sum *sum;
     const char *first;       /* the file that the others must agree with */
     const char *first_image; /* the same, leaving saved histograms aside */
     struct image image;

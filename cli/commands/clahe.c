@@ -4,39 +4,6 @@
 #include "command.h"
 #include "image_command.h"
 #include "options/values.h"
-#include "pipeline/blocks.h"
-
-static bool count_tiles(struct blocks *blocks, uint64_t page, sparsehist_tiler *tiler)
-{
-    struct pipeline *pipeline = blocks->pipeline;
-    if (!blocks_start_counting(blocks, page))
-        return false;
-    sparsehist_view view;
-    for (uint64_t y = 0; blocks_next_to_count(blocks, &view); y += view.height) {
-        sparsehist_error error;
-        if (WITH_CONTEXT(pipeline->worker, sparsehist_tiler_add(tiler, &view, 0, y, &error)) !=
-            SPARSEHIST_OK)
-            return pipeline_fail(pipeline, &error);
-        stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
-    }
-    return pipeline->failure->cause == CAUSE_NONE;
-}
-
-static bool draw_page(struct curve_request request, struct blocks *blocks, uint64_t page,
-                      sparsehist_curve **curve)
-{
-    struct pipeline *pipeline = blocks->pipeline;
-    sparsehist_tiler *tiler;
-    sparsehist_error error;
-    if (sparsehist_tiler_new(pipeline->worker->context, request.histogram, request.format,
-                             request.parameters, request.options, &tiler, &error) != SPARSEHIST_OK)
-        return pipeline_fail(pipeline, &error);
-    bool is_drawn = count_tiles(blocks, page, tiler) &&
-                    (sparsehist_tiler_finish(tiler, curve, &error) == SPARSEHIST_OK ||
-                     pipeline_fail(pipeline, &error));
-    sparsehist_tiler_free(tiler);
-    return is_drawn;
-}
 
 /* OpenCV also takes limits under 1, and 0 for none. */
 static bool read_clip(const struct options *options, double *clip, struct failure *failure)
@@ -67,9 +34,9 @@ static bool run(const struct options *options, struct failure *failure)
         range.kind = SPARSEHIST_RANGE_VALUES;
     sparsehist_clahe_options clahe = {sizeof clahe,  options->bins, options->columns,
                                       options->rows, clip,          &range};
-    struct image_command command = {"clahe", SPARSEHIST_OPERATION_CLAHE, .draw_page = draw_page,
-                                    .parameters = &clahe};
-    return run_image_command(&command, options, failure);
+    struct operation operation = {
+        .options = {.operation = SPARSEHIST_OPERATION_CLAHE, .clahe = &clahe}};
+    return run_image_command("clahe", operation, options, failure);
 }
 
 const struct command clahe_command = {

@@ -139,7 +139,7 @@ static bool fill_sheet(struct sheet *sheet, struct side sides[2], double *inform
 {
     const sparsehist_histogram *histogram = better_described(sides);
     bool has_floats = is_float(&sides[0]) || is_float(&sides[1]);
-    bool has_pairs = sides->pipeline.is_read_twice &&
+    bool has_pairs = pipeline_reads_twice(&sides->pipeline) &&
                      !(has_floats && sparsehist_histogram_series(histogram, 0)->components > 1);
     sparsehist_distances distances;
     for (uint32_t i = 0; i < sparsehist_histogram_series_count(histogram); i++) {
@@ -184,8 +184,8 @@ static bool compare(struct side sides[2], const struct printer *printer, struct 
     if (a->source.saved && b->source.saved &&
         !saved_suits_options(a->source.saved, options, a->source.input.name, failure))
         return false;
-    a->is_read_twice = b->is_read_twice = have_one_size(&a->source, &b->source);
-    a->passes = b->passes = a->is_read_twice ? 4 : 2;
+    a->image_passes = b->image_passes = have_one_size(&a->source, &b->source);
+    a->is_one_of_two = b->is_one_of_two = true;
     a->memory_limit = b->memory_limit = a->memory_limit / 2;
     sides[0].histogram = count_whole(a);
     sides[1].histogram = sides[0].histogram ? count_whole(b) : NULL;

@@ -1,24 +1,10 @@
 #include "command.h"
 #include "image_command.h"
 
-static sparsehist_status draw(struct curve_request request, sparsehist_curve **curve,
-                              sparsehist_error *error)
-{
-    return sparsehist_curve_equalize(request.histogram, request.format, request.options, curve,
-                                     error);
-}
-
-static sparsehist_type skimage_type(const struct image *image)
-{
-    (void)image;
-    return SPARSEHIST_F64;
-}
-
 static bool run(const struct options *options, struct failure *failure)
 {
-    struct image_command command = {"equalize", SPARSEHIST_OPERATION_EQUALIZE, draw,
-                                    .skimage_type = skimage_type};
-    return run_image_command(&command, options, failure);
+    struct operation operation = {.options.operation = SPARSEHIST_OPERATION_EQUALIZE};
+    return run_image_command("equalize", operation, options, failure);
 }
 
 const struct command equalize_command = {

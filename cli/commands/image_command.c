@@ -1,18 +1,27 @@
 #include "image_command.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 
 #include "batch/set.h"
-#include "curves.h"
-#include "pipeline/pipeline.h"
 #include "pipeline/render.h"
 
 struct run {
-    const struct image_command *command;
+    struct operation operation;
     struct batch *batch;
     struct set set;
-    struct given given;
+    atomic_uint passes_left; /* over all files, the current one included */
 };
+
+void extremes_include(struct extremes *extremes, const sparsehist_series *series)
+{
+    if (series->distinct == 0)
+        return;
+    sparsehist_number first = sparsehist_series_value(series, 0, 0);
+    sparsehist_number last = sparsehist_series_value(series, series->distinct - 1, 0);
+    extremes->low = fminl(extremes->low, number_as_real(first));
+    extremes->high = fmaxl(extremes->high, number_as_real(last));
+}
 
 static bool check_options(const char *name, const struct options *options, struct failure *failure)
 {
@@ -37,48 +46,32 @@ static bool check_options(const char *name, const struct options *options, struc
     return true;
 }
 
-/* An integer output reserves a value for NaN only if there is any, which a histogram from elsewhere
- * cannot tell. */
-static bool may_lose_nan(const struct pipeline *pipeline)
+static bool write_round(struct run *run, struct pipeline *pipeline, struct writer *writer)
 {
-    const struct options *options = pipeline->options;
-    bool has_floats = false;
-    FOR_PAGES (page, &pipeline->source, 0, options->histogram ? pipeline->source.end : 0)
-        has_floats |= type_is_float(source_image(&pipeline->source, page).type);
-    return has_floats && options->depth && !type_is_float(options->depth);
-}
-
-static bool run_round(struct run *run, struct pipeline *pipeline, struct writer *writer,
-                      bool counts)
-{
-    const struct image_command *command = run->command;
-    bool is_done = (!counts || create_counters(command, pipeline)) &&
-                   (!pipeline->is_read_twice || pipeline_count(pipeline));
-    for (size_t i = 0; is_done && command->draw && i < pipeline_group_count(pipeline); i++)
-        is_done = draw_group_curve(command, pipeline, &run->given, pipeline_group(pipeline, i));
+    if (!transform_round(&run->operation, pipeline))
+        return false;
     struct blocks blocks = {.pipeline = pipeline, .is_second_pass = true};
-    FOR_PAGES (page, &pipeline->source, pipeline->first_page, is_done ? pipeline->end_page : 0)
-        is_done = (!command->draw_page || draw_page_curve(command, blocks, &run->given, page)) &&
-                  render_page(&blocks, writer, page);
-    return is_done;
+    FOR_PAGES (page, &pipeline->source, pipeline->first_page, pipeline->end_page) {
+        if (!transform_page(blocks, page) || !render_page(&blocks, writer, page))
+            return false;
+    }
+    return true;
 }
 
 static bool process(struct run *run, const struct format *format, struct pipeline *pipeline)
 {
+    /* The first pass is also the one that keeps the pixels and finds all metadata. */
     const struct format *own_format = pipeline->source.reader.description.format;
-    bool has_tiles = run->command->draw_page != NULL;
-    bool counts = !run->given.histogram || may_lose_nan(pipeline);
-    pipeline->is_read_twice =
-        counts || has_tiles ||
-        (own_format->abilities & HAS_LATE_METADATA && !pipeline->options->strip);
-    pipeline->passes = 1 + pipeline->is_read_twice + has_tiles;
+    bool has_late_metadata = own_format->abilities & HAS_LATE_METADATA && !pipeline->options->strip;
+    if (pipeline->image_passes == 0)
+        pipeline->image_passes = pipeline->page_passes > 0 || has_late_metadata;
+
     struct writer writer = {0};
-    bool is_done = options_suit_all_pages(run->command, pipeline) &&
-                   render_open(pipeline, format ? format : own_format, &writer);
+    bool is_done = render_open(pipeline, format ? format : own_format, &writer);
     while (is_done && pipeline_next_round(pipeline))
-        is_done = run_round(run, pipeline, &writer, counts);
-    is_done = is_done && pipeline->failure->cause == CAUSE_NONE && writer_finish(&writer) &&
-              pipeline_finish(pipeline);
+        is_done = write_round(run, pipeline, &writer);
+    is_done =
+        is_done && !pipeline->failure->cause && writer_finish(&writer) && pipeline_finish(pipeline);
     writer_close(&writer);
     return is_done;
 }
@@ -95,36 +88,34 @@ static bool write_file(struct job *job, void *shared)
 {
     struct run *run = shared;
     struct options options = options_for_compat(&job->options);
-    options.depth = options.depth ? options.depth : run->command->output_type;
     const struct format *format;
     struct pipeline pipeline = {0};
-    bool is_open = render_choose_format(&options, &format, &job->failure) &&
-                   pipeline_open(&pipeline, job->worker, &options, &job->failure);
-    if (is_open && options.compat == SPARSEHIST_LIKE_SKIMAGE && !options.depth) {
-        struct image first = source_image(&pipeline.source, source_seek_page(&pipeline.source, 0));
-        options.depth = run->command->skimage_type(&first);
-    }
-    bool is_done = is_open && process(run, format, &pipeline);
+    bool is_done = render_choose_format(&options, &format, &job->failure) &&
+                   pipeline_open(&pipeline, job->worker, &options, &job->failure) &&
+                   transform_prepare(&run->operation, &pipeline, &options) &&
+                   process(run, format, &pipeline);
     pipeline_close(&pipeline);
     return is_done;
 }
 
 static bool count_file(struct job *job, void *shared)
 {
-    const struct run *run = shared;
+    struct run *run = shared;
     if (!job->file->is_regular)
         return fail(&job->failure, job->file->path,
                     "--scope all reads each file twice, and this is a pipe");
     struct options options = options_for_compat(&job->options);
-    options.depth = options.depth ? options.depth : run->command->output_type;
     struct pipeline pipeline;
-    bool is_open = pipeline_open(&pipeline, job->worker, &options, &job->failure);
-    pipeline.divides_alpha = true;
-    bool is_done = is_open && options_suit_all_pages(run->command, &pipeline) &&
-                   pipeline_one_round(&pipeline) && create_counters(run->command, &pipeline) &&
-                   pipeline_count(&pipeline);
-    if (is_done)
-        hand_over_histogram(&pipeline, &job->histogram, &job->image);
+    bool is_done = pipeline_open(&pipeline, job->worker, &options, &job->failure) &&
+                   transform_prepare(&run->operation, &pipeline, &options);
+    if (is_done && pipeline.image_passes > 0) {
+        run->passes_left = pipeline.image_passes;
+        pipeline.image_passes = pipeline.page_passes = 0; /* this time it is read once */
+        pipeline.divides_alpha = true;
+        is_done = transform_count_part(&run->operation, &pipeline);
+        if (is_done)
+            hand_over_histogram(&pipeline, &job->histogram, &job->image);
+    }
     pipeline_close(&pipeline);
     return is_done;
 }
@@ -132,10 +123,11 @@ static bool count_file(struct job *job, void *shared)
 static void add_to_set(struct job *job, void *shared)
 {
     struct run *run = shared;
-    set_add(&run->set, job, run->batch->failure);
+    if (job->histogram)
+        set_add(&run->set, job, run->batch->failure);
 }
 
-/* Files that are skipped count too, so that a resumed run draws the same curve. */
+/* Files that are skipped count too, so that a resumed run builds the same curve. */
 static bool count_set(struct run *run)
 {
     struct batch *batch = run->batch;
@@ -143,8 +135,19 @@ static bool count_set(struct run *run)
     for (size_t i = 0; i < files_count(&batch->files); i++)
         has_work |= file_at(&batch->files, i)->precheck == PRECHECK_NONE;
     struct task task = {"counting ", count_file, add_to_set, run, .is_preliminary = true};
-    return !has_work ||
-           (batch_run(batch, &task) && set_take(&run->set, &run->given.histogram, batch->failure));
+    for (; has_work; has_work = run->passes_left > 1) {
+        run->passes_left = 0;
+        sparsehist_histogram *sum;
+        if (!batch_run(batch, &task) || !set_take(&run->set, &sum, batch->failure))
+            return false;
+        if (sum)
+            bytes_add(&run->operation.sums, &sum, sizeof(sparsehist_histogram *));
+        if (run->operation.sums.failed) {
+            sparsehist_histogram_free(sum);
+            return fail_memory(batch->failure, NULL);
+        }
+    }
+    return true;
 }
 
 bool open_image_batch(struct batch *batch, const char *name, const struct options *options,
@@ -160,27 +163,33 @@ bool open_image_batch(struct batch *batch, const char *name, const struct option
                                      (!format || render_check_options(options, format, failure))));
 }
 
-void run_image_batch(const struct image_command *command, struct batch *batch)
+void run_image_batch(struct operation operation, struct batch *batch)
 {
     const struct options *options = batch->options;
-    struct run run = {command, batch, .given.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct run run = {operation, .batch = batch};
+    run.operation.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     bool is_set = options->scope == SCOPE_ALL && batch->files.is_many && !options->dry_run;
+
     /* Half an image is of no use to a reader that leaves, so that is a write error. */
     if (!options->dry_run)
         signal(SIGPIPE, SIG_IGN);
-    if ((!options->histogram ||
-         saved_load(options->histogram, 0, &run.given.histogram, batch->failure)) &&
-        batch_start(batch) && (!is_set || count_set(&run)))
+    sparsehist_histogram *saved = NULL;
+    if ((!options->histogram || saved_load(options->histogram, 0, &saved, batch->failure)) &&
+        batch_start(batch) && (!is_set || count_set(&run))) {
+        run.operation.options.histogram = saved;
+        run.operation.is_shared = saved || is_set;
         batch_run(batch, &(struct task){is_set ? "writing  " : "", write_file, .shared = &run});
+    }
     set_free(&run.set);
-    given_free(&run.given);
+    operation_free(&run.operation);
+    sparsehist_histogram_free(saved);
 }
 
-bool run_image_command(const struct image_command *command, const struct options *options,
+bool run_image_command(const char *name, struct operation operation, const struct options *options,
                        struct failure *failure)
 {
     struct batch batch;
-    if (open_image_batch(&batch, command->name, options, failure))
-        run_image_batch(command, &batch);
+    if (open_image_batch(&batch, name, options, failure))
+        run_image_batch(operation, &batch);
     return batch_close(&batch);
 }

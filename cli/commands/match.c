@@ -1,42 +1,17 @@
 #include <math.h>
 
 #include "command.h"
-#include "extremes.h"
 #include "image_command.h"
-#include "pipeline/pipeline.h"
-
-struct reference {
-    sparsehist_histogram *histogram;
-    struct image image; /* of type 0 if the histogram was saved */
-};
-
-static sparsehist_status draw(struct curve_request request, sparsehist_curve **curve,
-                              sparsehist_error *error)
-{
-    const struct reference *reference = request.parameters;
-    return sparsehist_curve_match(request.histogram, request.format, reference->histogram,
-                                  request.options, curve, error);
-}
-
-static const char *objection_to(const struct image *image, const void *parameters)
-{
-    const struct image *reference = &((const struct reference *)parameters)->image;
-
-    if (reference->type && image_color_channels(reference) > 1 &&
-        (image->model == MODEL_LAB) != (reference->model == MODEL_LAB))
-        return "only one of the image and the reference is Lab";
-    return NULL;
-}
 
 /* Another type than the reference's takes its whole range, not the part that it uses. */
-static const char *caveat_of(struct curve_request request, const sparsehist_curve *curve)
+static const char *warning_for(const struct operation *operation, const sparsehist_view *page,
+                               const sparsehist_transform_info *info)
 {
-    const sparsehist_histogram *reference =
-        ((const struct reference *)request.parameters)->histogram;
+    const sparsehist_histogram *reference = operation->options.reference;
     const sparsehist_view *format = sparsehist_histogram_format(reference);
     bool is_guessed = sparsehist_histogram_is_guessed(reference);
-    sparsehist_type own = is_guessed ? request.format->type : format->type;
-    sparsehist_type output = sparsehist_curve_type(curve);
+    sparsehist_type own = is_guessed ? page->type : format->type;
+    sparsehist_type output = info->output_type;
     if (own == output || type_is_float(output))
         return NULL;
     struct extremes values = NO_EXTREMES;
@@ -55,13 +30,6 @@ static const char *caveat_of(struct curve_request request, const sparsehist_curv
                ? "--depth rescales the reference's whole type, which leaves its values less than a "
                  "level apart; leave it out, or stretch the reference first"
                : NULL;
-}
-
-static sparsehist_type skimage_type(const struct image *image)
-{
-    if (image->type == SPARSEHIST_F16 || image->type == SPARSEHIST_F32)
-        return SPARSEHIST_F32;
-    return image->channels > 1 ? image->type : SPARSEHIST_F64;
 }
 
 static bool check_options(const struct options *options, struct failure *failure)
@@ -84,16 +52,18 @@ static struct options options_for_reference(const struct options *options)
     return own;
 }
 
-static bool count_reference(struct reference *reference, struct batch *batch)
+/* NULL after a failure. */
+static sparsehist_histogram *count_reference(struct batch *batch, struct image *image)
 {
     const struct options options = options_for_reference(batch->options);
+    sparsehist_histogram *histogram = NULL;
     struct pipeline pipeline;
     bool is_open = pipeline_open(&pipeline, &batch->worker, &options, batch->failure);
     pipeline.divides_alpha = true;
     if (is_open && count_whole(&pipeline))
-        hand_over_histogram(&pipeline, &reference->histogram, &reference->image);
+        hand_over_histogram(&pipeline, &histogram, image);
     pipeline_close(&pipeline);
-    return reference->histogram != NULL;
+    return histogram;
 }
 
 static bool run(const struct options *options, struct failure *failure)
@@ -101,21 +71,14 @@ static bool run(const struct options *options, struct failure *failure)
     if (!check_options(options, failure))
         return false;
     struct batch batch;
-    struct reference reference = {0};
-    if (open_image_batch(&batch, "match", options, failure) &&
-        count_reference(&reference, &batch)) {
-        struct image_command command = {"match",
-                                        SPARSEHIST_OPERATION_MATCH,
-                                        draw,
-                                        &reference,
-                                        .skimage_type = skimage_type,
-                                        .objection_to = objection_to,
-                                        .caveat_of = caveat_of};
-        if (!options->compat && !sparsehist_histogram_is_guessed(reference.histogram))
-            command.output_type = sparsehist_histogram_type(reference.histogram);
-        run_image_batch(&command, &batch);
-    }
-    sparsehist_histogram_free(reference.histogram);
+    struct operation operation = {.options.operation = SPARSEHIST_OPERATION_MATCH,
+                                  .warning_for = warning_for};
+    sparsehist_histogram *reference = NULL;
+    if (open_image_batch(&batch, "match", options, failure))
+        operation.options.reference = reference = count_reference(&batch, &operation.reference);
+    if (reference)
+        run_image_batch(operation, &batch);
+    sparsehist_histogram_free(reference);
     return batch_close(&batch);
 }
 

@@ -1,28 +1,22 @@
 #include "command.h"
-#include "extremes.h"
 #include "image_command.h"
 #include "options/values.h"
 
-static sparsehist_status draw(struct curve_request request, sparsehist_curve **curve,
-                              sparsehist_error *error)
+static const char *warning_for(const struct operation *operation, const sparsehist_view *format,
+                               const sparsehist_transform_info *info)
 {
-    return sparsehist_curve_stretch(request.histogram, request.format, request.parameters,
-                                    request.options, curve, error);
-}
-
-static const char *caveat_of(struct curve_request request, const sparsehist_curve *curve)
-{
-    uint32_t colors = request.format->channels - (request.format->alpha != SPARSEHIST_ALPHA_NONE);
+    (void)operation;
+    uint32_t colors = format->channels - (format->alpha != SPARSEHIST_ALPHA_NONE);
     struct extremes all = NO_EXTREMES;
     bool has_flat_channel = false;
-    for (uint32_t i = 0; i < sparsehist_histogram_series_count(request.histogram); i++) {
-        const sparsehist_series *series = sparsehist_histogram_series(request.histogram, i);
+    for (uint32_t i = 0; i < sparsehist_histogram_series_count(info->histogram); i++) {
+        const sparsehist_series *series = sparsehist_histogram_series(info->histogram, i);
         if (series->channel < colors) {
             has_flat_channel |= series->distinct == 1;
             extremes_include(&all, series);
         }
     }
-    bool is_linked = sparsehist_curve_color(curve) == SPARSEHIST_COLOR_LINKED;
+    bool is_linked = info->color == SPARSEHIST_COLOR_LINKED;
     return (is_linked ? all.low == all.high : has_flat_channel)
                ? "--range is not applied where only one value is counted; use --histogram with a "
                  "histogram of more"
@@ -39,10 +33,13 @@ static bool run(const struct options *options, struct failure *failure)
         parse_range(options->range ? options->range : options->percentiles, &range.low,
                     &range.high);
     }
-    struct image_command command = {"stretch", SPARSEHIST_OPERATION_STRETCH, draw,
-                                    .parameters = &range,
-                                    .caveat_of = options->range ? caveat_of : NULL};
-    return run_image_command(&command, options, failure);
+    struct operation operation = {
+        .options = {.operation = SPARSEHIST_OPERATION_STRETCH, .range = &range}};
+    if (options->range) {
+        operation.options.flags = SPARSEHIST_TRANSFORM_KEEP_COUNTS;
+        operation.warning_for = warning_for;
+    }
+    return run_image_command("stretch", operation, options, failure);
 }
 
 const struct command stretch_command = {

@@ -44,7 +44,7 @@ static struct needs measure(const struct pipeline *pipeline, sparsehist_type out
                               saturating_product(row_bytes(&image), blocks_step(pipeline, &image)));
         needs.has_several |= blocks_step(pipeline, &image) < image.height;
         image.type = output_type ? output_type : image.type;
-        if (pipeline->divides_alpha || pipeline->is_read_twice)
+        if (pipeline->divides_alpha || pipeline_reads_twice(pipeline))
             needs.output = max_u64(
                 needs.output, saturating_product(row_bytes(&image), blocks_step(pipeline, &image)));
     }
@@ -64,8 +64,9 @@ bool blocks_allocate(struct pipeline *pipeline, sparsehist_type output_type)
                            size_as_text(needed).text, size_as_text(limit).text);
     uint64_t allowance = pipeline->options->max_memory ? limit / 2 : min_u64(MAX_KEPT, limit / 2);
     pipeline->keeps_pixels =
-        pipeline->is_read_twice && saturating_sum(needs.round, beside) <= allowance;
-    if (pipeline->is_read_twice && !pipeline->keeps_pixels && !input_make_seekable(&source->input))
+        pipeline_reads_twice(pipeline) && saturating_sum(needs.round, beside) <= allowance;
+    if (pipeline_reads_twice(pipeline) && !pipeline->keeps_pixels &&
+        !input_make_seekable(&source->input))
         return false;
     input_stop_recording(&source->input);
     pipeline->overlaps =
@@ -108,7 +109,8 @@ bool blocks_start_page(struct blocks *blocks, uint64_t page)
 static void tell_progress(const struct blocks *blocks, uint64_t rows)
 {
     const struct pipeline *pipeline = blocks->pipeline;
-    unsigned passes = pipeline->passes ? pipeline->passes : 1U + pipeline->is_read_twice;
+    unsigned passes = (1 + pipeline->image_passes + pipeline->page_passes)
+                      << pipeline->is_one_of_two;
     uint64_t pixels = rows * blocks->image.width;
     worker_tell_progress(pipeline->worker,
                          (double)pixels / (double)pipeline->source.pixels / passes,

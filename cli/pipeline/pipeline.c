@@ -35,15 +35,19 @@ bool pipeline_open(struct pipeline *pipeline, struct worker *worker, const struc
             mask_open(&pipeline->mask, &pipeline->source, pipeline->memory_limit));
 }
 
+void group_free(struct group *group, struct worker *worker)
+{
+    worker_enter(worker);
+    sparsehist_counter_free(group->counter);
+    sparsehist_transform_free(group->transform);
+    worker_exit(worker, SPARSEHIST_OK);
+    sparsehist_histogram_free(group->histogram);
+}
+
 static void end_round(struct pipeline *pipeline)
 {
-    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
-        struct group *group = pipeline_group(pipeline, i);
-        sparsehist_counter_free(group->counter);
-        sparsehist_histogram_free(group->histogram);
-        if (!group->shares_curve)
-            sparsehist_curve_free(group->curve);
-    }
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++)
+        group_free(pipeline_group(pipeline, i), pipeline->worker);
     bytes_free(&pipeline->groups);
 }
 
@@ -117,7 +121,8 @@ bool pipeline_overlap_pays(const struct pipeline *pipeline, enum stage library, 
 /* One block is counted while the next is read. */
 struct counting {
     struct blocks *blocks;
-    sparsehist_counter *counter;
+    const struct group *group; /* NULL if the page is only read */
+    uint64_t y;
     sparsehist_view current;
     sparsehist_view next;
     bool has_next;
@@ -128,22 +133,28 @@ struct counting {
 static void read_or_count(void *data, size_t task)
 {
     struct counting *step = data;
+    const struct group *group = step->group;
     if (task == 0)
         step->has_next = blocks_next_to_count(step->blocks, &step->next);
-    else if (step->counter)
-        step->status =
-            WITH_CONTEXT(step->blocks->pipeline->worker,
-                         sparsehist_counter_add(step->counter, &step->current, &step->error));
+    else if (group)
+        step->status = WITH_CONTEXT(
+            step->blocks->pipeline->worker,
+            group->counter ? sparsehist_counter_add(group->counter, &step->current, &step->error)
+                           : sparsehist_transform_add(group->transform, &step->current, 0, step->y,
+                                                      &step->error));
 }
 
-static bool count_page(struct pipeline *pipeline, struct blocks *blocks, uint64_t page)
+bool pipeline_count_page(struct blocks *blocks, uint64_t page, sparsehist_pass pass)
 {
+    struct pipeline *pipeline = blocks->pipeline;
     if (!blocks_start_counting(blocks, page))
         return false;
-    struct counting step = {blocks,
-                            .counter = pipeline_group_of(pipeline, &blocks->image)->counter};
+    const struct group *group = pipeline_group_of(pipeline, &blocks->image);
+    bool counts = group->counter || sparsehist_transform_next_pass(group->transform) == pass;
+    struct counting step = {blocks, .group = counts ? group : NULL};
+
     /* The user's mask has room for one block. */
-    bool overlaps = step.counter && !pipeline->options->mask;
+    bool overlaps = counts && !pipeline->options->mask && !blocks->is_second_pass;
     read_or_count(&step, 0);
     while (step.has_next && !step.status) {
         step.current = step.next;
@@ -155,6 +166,7 @@ static bool count_page(struct pipeline *pipeline, struct blocks *blocks, uint64_
         else
             read_or_count(&step, 1);
         stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
+        step.y += step.current.height;
         if (!is_shared && !step.status)
             read_or_count(&step, 0);
     }
@@ -162,27 +174,19 @@ static bool count_page(struct pipeline *pipeline, struct blocks *blocks, uint64_
                        : pipeline->failure->cause == CAUSE_NONE;
 }
 
-bool pipeline_count(struct pipeline *pipeline)
+bool pipeline_count(struct pipeline *pipeline, bool is_second_pass)
 {
-    struct blocks blocks = {.pipeline = pipeline};
+    struct blocks blocks = {pipeline, .is_second_pass = is_second_pass};
     FOR_PAGES (page, &pipeline->source, pipeline->first_page, pipeline->end_page) {
-        if (!count_page(pipeline, &blocks, page))
+        if (!pipeline_count_page(&blocks, page, SPARSEHIST_PASS_IMAGE))
             return false;
     }
-    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
-        struct group *group = pipeline_group(pipeline, i);
-        sparsehist_error error;
-        if (group->counter &&
-            sparsehist_counter_finish(group->counter, &group->histogram, &error) != SPARSEHIST_OK)
-            return pipeline_fail(pipeline, &error);
-    }
-    stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
     return true;
 }
 
 bool pipeline_expect_unchanged(struct pipeline *pipeline)
 {
-    return !pipeline->is_read_twice || pipeline->keeps_pixels ||
+    return !pipeline_reads_twice(pipeline) || pipeline->keeps_pixels ||
            input_expect_unchanged(&pipeline->source.input);
 }
 
@@ -198,7 +202,7 @@ bool pipeline_finish(struct pipeline *pipeline)
         add_note(pipeline->failure, source->input.name, "%s, %s%s",
                  source->reader.description.format->title,
                  image_summarize(&first, source->page_count).text,
-                 pipeline->is_read_twice && !pipeline->keeps_pixels ? ", read twice" : "");
+                 pipeline_reads_twice(pipeline) && !pipeline->keeps_pixels ? ", read twice" : "");
         worker_enter(pipeline->worker);
         note_run(pipeline->failure, source->input.name,
                  sparsehist_context_report(pipeline->worker->context), &pipeline->stopwatch);
@@ -239,7 +243,17 @@ bool count_round(struct pipeline *pipeline)
         if (!create_counter(pipeline, pipeline_group(pipeline, i)))
             return false;
     }
-    return pipeline_count(pipeline);
+    if (!pipeline_count(pipeline, false))
+        return false;
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+        struct group *group = pipeline_group(pipeline, i);
+        sparsehist_error error;
+        if (WITH_CONTEXT(pipeline->worker,
+                         sparsehist_counter_finish(group->counter, &group->histogram, &error)))
+            return pipeline_fail(pipeline, &error);
+    }
+    stopwatch_lap(&pipeline->stopwatch, STAGE_COUNT);
+    return true;
 }
 
 const sparsehist_histogram *count_whole(struct pipeline *pipeline)

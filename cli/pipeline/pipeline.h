@@ -18,9 +18,10 @@ struct group {
     uint64_t page_count;
     sparsehist_counter *counter;
     sparsehist_histogram *histogram;
-    sparsehist_curve *curve;
-    bool shares_curve; /* with other files, so that it is not the group's to free */
+    sparsehist_transform *transform; /* in place of the counter */
 };
+
+void group_free(struct group *group, struct worker *worker);
 
 struct pipeline {
     const struct options *options;
@@ -33,10 +34,11 @@ struct pipeline {
     struct bytes channels; /* of uint32_t: those chosen, for the library */
     uint64_t memory_limit;
     uint64_t memory; /* that it has taken of the run's */
-    unsigned passes; /* over the pixels of the worker's file, if more than the usual */
 
     /* Set these before blocks_allocate(). */
-    bool is_read_twice;
+    unsigned image_passes;        /* over a round, before the last pass */
+    unsigned page_passes;         /* over each page, after those */
+    bool is_one_of_two;           /* that share the progress of one file */
     bool divides_alpha;           /* if it is premultiplied */
     const char *divided_channels; /* out of these only; NULL for all */
 
@@ -73,9 +75,19 @@ static inline struct group *pipeline_group(const struct pipeline *pipeline, size
 
 struct group *pipeline_group_of(const struct pipeline *pipeline, const struct image *image);
 
-/* Counts the round's pages with their groups' counters, and gives each group its histogram. Pages
- * without a counter are only read. */
-bool pipeline_count(struct pipeline *pipeline);
+static inline bool pipeline_reads_twice(const struct pipeline *pipeline)
+{
+    return pipeline->image_passes > 0;
+}
+
+struct blocks;
+
+/* Gives a page to its group's counter, or to its transform if `pass` is due. Otherwise it is only
+ * read. */
+bool pipeline_count_page(struct blocks *blocks, uint64_t page, sparsehist_pass pass);
+
+/* The same for all pages of the round. */
+bool pipeline_count(struct pipeline *pipeline, bool is_second_pass);
 
 /* Starts a round of all pages. Fails unless they form one group. */
 bool pipeline_one_round(struct pipeline *pipeline);

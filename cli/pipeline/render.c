@@ -86,7 +86,7 @@ static sparsehist_number nodata_of_result(const struct options *options, const s
                                           sparsehist_type type)
 {
     sparsehist_number before = group->image.nodata;
-    sparsehist_number after = sparsehist_curve_nodata(group->curve);
+    sparsehist_number after = sparsehist_transform_describe(group->transform)->nodata;
     if (is_nan(before))
         return type_is_float(type) ? before : after;
     bool is_unchanged = type == group->image.type &&
@@ -119,7 +119,7 @@ static void declare_nodata(const struct pipeline *pipeline, const struct writer 
 struct page_job {
     struct pipeline *pipeline;
     struct writer *writer;
-    const sparsehist_curve *curve;
+    sparsehist_transform *transform;
     struct image result;
     bool inverts;
     uint64_t step;
@@ -143,8 +143,8 @@ static void map_block(struct page_job *job)
                                    .width = job->source.width,
                                    .height = job->mapped.rows};
     job->status =
-        WITH_CONTEXT(worker, sparsehist_apply_at(worker->context, job->curve, &job->source,
-                                                 &destination, 0, job->first_row, &job->error));
+        WITH_CONTEXT(worker, sparsehist_transform_apply(job->transform, &job->source, &destination,
+                                                        0, job->first_row, &job->error));
     if (!job->status && job->result.is_premultiplied)
         multiply_by_alpha(&job->result, job->mapped, job->pipeline->divided_channels);
     if (!job->status && job->inverts)
@@ -206,7 +206,7 @@ bool render_page(struct blocks *blocks, struct writer *writer, uint64_t page)
     if (!blocks_start_page(blocks, page))
         return false;
     const struct group *group = pipeline_group_of(pipeline, &blocks->image);
-    struct page_job job = {pipeline, writer, group->curve,
+    struct page_job job = {pipeline, writer, group->transform,
                            .result = writer_adapt(writer, &blocks->image)};
     job.result.nodata = nodata_of_result(pipeline->options, group, job.result.type);
     job.inverts = job.result.is_inverted != blocks->image.is_inverted;

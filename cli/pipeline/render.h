@@ -1,4 +1,4 @@
-/* The second half of an image command: from curves to an output file. */
+/* The second half of an image command: from transforms to an output file. */
 #ifndef CLI_PIPELINE_RENDER_H
 #define CLI_PIPELINE_RENDER_H
 
@@ -17,7 +17,7 @@ bool render_check_options(const struct options *options, const struct format *fo
  * Call writer_close() whatever the result. */
 bool render_open(struct pipeline *pipeline, const struct format *format, struct writer *writer);
 
-/* Writes a page through its group's curve. `blocks` are of the second pass. */
+/* Writes a page through its group's transform. `blocks` are of the second pass. */
 bool render_page(struct blocks *blocks, struct writer *writer, uint64_t page);
 
 #endif

@@ -1,0 +1,269 @@
+#include "transform.h"
+
+#include <string.h>
+
+static size_t sum_count(const struct operation *operation)
+{
+    return operation->sums.size / sizeof(sparsehist_histogram *);
+}
+
+static sparsehist_histogram *sum_at(const struct operation *operation, size_t pass)
+{
+    return ((sparsehist_histogram **)operation->sums.data)[pass];
+}
+
+void operation_free(struct operation *operation)
+{
+    while (operation->shared_count > 0)
+        sparsehist_transform_free(operation->shared[--operation->shared_count].transform);
+    for (size_t pass = 0; pass < sum_count(operation); pass++)
+        sparsehist_histogram_free(sum_at(operation, pass));
+    bytes_free(&operation->sums);
+}
+
+/* The key to count by, if the histogram's is not the one that the colour mode needs. */
+static const char *better_key(const sparsehist_histogram *histogram, sparsehist_color color,
+                              const struct image *image)
+{
+    sparsehist_key key = sparsehist_histogram_key(histogram);
+    if (color == SPARSEHIST_COLOR_VALUE || color == SPARSEHIST_COLOR_LUMA)
+        return strcmp(key_name(key), color_name(color)) != 0 ? color_name(color) : NULL;
+    bool lacks_channels =
+        sparsehist_histogram_series_count(histogram) < image_color_channels(image);
+    bool is_open = !color && (key == SPARSEHIST_KEY_VALUE || key == SPARSEHIST_KEY_LUMA);
+    return key == SPARSEHIST_KEY_COLOR || (lacks_channels && !is_open) ? "channels" : NULL;
+}
+
+/* Says what to count instead, if a saved histogram is to blame. */
+static bool fail_transform(const struct operation *operation, struct pipeline *pipeline,
+                           const struct image *image, const sparsehist_error *error)
+{
+    const struct options *options = pipeline->options;
+    const sparsehist_histogram *histogram = operation->options.histogram;
+    if (!histogram || error->status != SPARSEHIST_ERROR_MISMATCH)
+        return pipeline_fail(pipeline, error);
+    const char *key = better_key(histogram, options->color, image);
+    const char *name = pipeline->source.input.name;
+    if (!key)
+        return fail(pipeline->failure, name, "with --histogram %s: %s", options->histogram,
+                    error->message);
+    bool is_of_some_channels = strcmp(key, "channels") == 0 &&
+                               !sparsehist_histogram_is_guessed(histogram) &&
+                               sparsehist_histogram_key(histogram) == SPARSEHIST_KEY_CHANNELS;
+    return fail_usage(pipeline->failure, name, "with --histogram %s: %s; count with --key %s%s",
+                      options->histogram, error->message, key,
+                      is_of_some_channels ? " and no --channel, or give the same one here" : "");
+}
+
+/* The library has no Lab: to it those are bands. */
+static sparsehist_curve_options curve_options(const struct pipeline *pipeline,
+                                              const struct image *image)
+{
+    static const uint32_t lightness = 0;
+    const struct options *options = pipeline->options;
+    bool keeps_chroma =
+        image->model == MODEL_LAB && !options->color && !options->channels && !options->compat;
+    return (sparsehist_curve_options){
+        .size = sizeof(sparsehist_curve_options),
+        .color = options->color,
+        .channels = keeps_chroma ? &lightness : (const uint32_t *)pipeline->channels.data,
+        .channel_count = keeps_chroma ? 1 : pipeline->channels.size / sizeof(uint32_t),
+        .output_type = options->depth,
+        .like = options->compat,
+    };
+}
+
+/* It has done the passes that there are sums of. Free it whatever the result. */
+static bool create(const struct operation *operation, struct pipeline *pipeline,
+                   const struct image *image, sparsehist_context *context,
+                   sparsehist_transform **transform)
+{
+    sparsehist_view page = source_format(&pipeline->source, image);
+    page.width = image->width;
+    page.height = image->height;
+    sparsehist_curve_options curve = curve_options(pipeline, image);
+    sparsehist_transform_options options = operation->options;
+    options.size = sizeof options;
+    options.curve = &curve;
+
+    sparsehist_error error;
+    sparsehist_status status =
+        sparsehist_transform_new(context, &page, &options, transform, &error);
+    if (status == SPARSEHIST_ERROR_UNSUITED && curve.color && curve.channel_count == 0) {
+        curve.color = SPARSEHIST_COLOR_CHANNELS;
+        options.histogram = NULL;
+        if (sparsehist_transform_new(context, &page, &options, transform, NULL) == SPARSEHIST_OK)
+            return fail_usage(pipeline->failure, pipeline->source.input.name,
+                              "%s; use --color channels or --color linked", error.message);
+    }
+    for (size_t pass = 0; !status && pass < sum_count(operation); pass++)
+        status = sparsehist_transform_use_histogram(*transform, sum_at(operation, pass), &error);
+    return !status || fail_transform(operation, pipeline, image, &error);
+}
+
+static bool counts_image(const sparsehist_transform *transform)
+{
+    return sparsehist_transform_next_pass(transform) == SPARSEHIST_PASS_IMAGE;
+}
+
+/* Only once the curve is built. */
+static void warn(const struct operation *operation, struct pipeline *pipeline,
+                 const struct image *image, const sparsehist_transform *transform)
+{
+    if (!operation->warning_for || counts_image(transform))
+        return;
+    sparsehist_view format = source_format(&pipeline->source, image);
+    const char *warning =
+        operation->warning_for(operation, &format, sparsehist_transform_describe(transform));
+    if (warning)
+        add_warning(pipeline->failure, pipeline->source.input.name, "%s", warning);
+}
+
+/* NULL after a failure, or if there are too many kinds of page to share. */
+static sparsehist_transform *find_shared(struct operation *operation, struct pipeline *pipeline,
+                                         const struct image *image)
+{
+    pthread_mutex_lock(&operation->lock);
+    sparsehist_transform *transform = NULL;
+    for (size_t i = 0; i < operation->shared_count; i++) {
+        if (images_are_alike(&operation->shared[i].image, image))
+            transform = operation->shared[i].transform;
+    }
+    if (!transform && operation->shared_count < MAX_SHARED_TRANSFORMS) {
+        /* It outlives this worker, so it has a context of its own. */
+        if (create(operation, pipeline, image, NULL, &transform)) {
+            operation->shared[operation->shared_count++] =
+                (struct shared_transform){*image, transform};
+            warn(operation, pipeline, image, transform);
+        } else {
+            sparsehist_transform_free(transform);
+            transform = NULL;
+        }
+    }
+    pthread_mutex_unlock(&operation->lock);
+    return transform;
+}
+
+static bool open_group(struct operation *operation, struct pipeline *pipeline, struct group *group)
+{
+    sparsehist_transform *shared =
+        operation->is_shared ? find_shared(operation, pipeline, &group->image) : NULL;
+    if (pipeline->failure->cause)
+        return false;
+    struct worker *worker = pipeline->worker;
+    sparsehist_error error;
+    if (shared)
+        return WITH_CONTEXT(worker, sparsehist_transform_fork(shared, worker->context,
+                                                              &group->transform, &error)) ==
+                   SPARSEHIST_OK ||
+               pipeline_fail(pipeline, &error);
+
+    worker_enter(worker);
+    bool is_open = create(operation, pipeline, &group->image, worker->context, &group->transform);
+    worker_exit(worker, SPARSEHIST_OK);
+    if (is_open)
+        warn(operation, pipeline, &group->image, group->transform);
+    return is_open;
+}
+
+static bool check_reference(const struct operation *operation, struct pipeline *pipeline,
+                            const struct image *image)
+{
+    const struct image *reference = &operation->reference;
+    return !reference->type || image_color_channels(reference) <= 1 ||
+           (image->model == MODEL_LAB) == (reference->model == MODEL_LAB) ||
+           reader_fail(&pipeline->source.reader, "only one of the image and the reference is Lab");
+}
+
+bool transform_prepare(struct operation *operation, struct pipeline *pipeline,
+                       struct options *options)
+{
+    /* Otherwise each page keeps its own type. */
+    const sparsehist_histogram *reference = operation->options.reference;
+    bool has_one_type = options->compat == SPARSEHIST_LIKE_SKIMAGE ||
+                        (reference && !sparsehist_histogram_is_guessed(reference));
+    struct image previous = {0};
+    FOR_PAGES (page, &pipeline->source, 0, pipeline->source.end) {
+        struct group group = {.image = source_image(&pipeline->source, page)};
+        if (images_are_alike(&group.image, &previous))
+            continue;
+        previous = group.image;
+        bool is_open = check_reference(operation, pipeline, &group.image) &&
+                       open_group(operation, pipeline, &group);
+        if (is_open) {
+            const sparsehist_transform_info *info = sparsehist_transform_describe(group.transform);
+            options->depth = has_one_type ? info->output_type : options->depth;
+            pipeline->image_passes = (unsigned)max_u64(pipeline->image_passes,
+                                                       info->image_passes - sum_count(operation));
+            pipeline->page_passes = info->page_passes;
+        }
+        group_free(&group, pipeline->worker);
+        if (!is_open)
+            return false;
+    }
+    return true;
+}
+
+static sparsehist_status end_pass(struct pipeline *pipeline, const struct group *group,
+                                  sparsehist_error *error)
+{
+    sparsehist_status status =
+        WITH_CONTEXT(pipeline->worker, sparsehist_transform_end_pass(group->transform, error));
+    stopwatch_lap(&pipeline->stopwatch, STAGE_CURVE);
+    return status;
+}
+
+bool transform_round(struct operation *operation, struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+        if (!open_group(operation, pipeline, pipeline_group(pipeline, i)))
+            return false;
+    }
+    stopwatch_lap(&pipeline->stopwatch, STAGE_CURVE);
+
+    for (unsigned pass = 0; pass < pipeline->image_passes; pass++) {
+        if (!pipeline_count(pipeline, pass > 0))
+            return false;
+        for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+            const struct group *group = pipeline_group(pipeline, i);
+            sparsehist_error error;
+            if (!counts_image(group->transform))
+                continue;
+            if (end_pass(pipeline, group, &error))
+                return fail_transform(operation, pipeline, &group->image, &error);
+            warn(operation, pipeline, &group->image, group->transform);
+        }
+    }
+    return true;
+}
+
+bool transform_page(struct blocks blocks, uint64_t page)
+{
+    struct pipeline *pipeline = blocks.pipeline;
+    struct image image = source_image(&pipeline->source, page);
+    const struct group *group = pipeline_group_of(pipeline, &image);
+    sparsehist_error error;
+    sparsehist_status status = WITH_CONTEXT(
+        pipeline->worker,
+        sparsehist_transform_start_page(group->transform, image.width, image.height, &error));
+    while (!status && sparsehist_transform_next_pass(group->transform)) {
+        struct blocks again = blocks;
+        if (!pipeline_count_page(&again, page, SPARSEHIST_PASS_PAGE))
+            return false;
+        status = end_pass(pipeline, group, &error);
+    }
+    return !status || pipeline_fail(pipeline, &error);
+}
+
+bool transform_count_part(struct operation *operation, struct pipeline *pipeline)
+{
+    if (!pipeline_one_round(pipeline))
+        return false;
+    struct group *group = pipeline_group(pipeline, 0);
+    sparsehist_error error;
+    return open_group(operation, pipeline, group) && pipeline_count(pipeline, false) &&
+           (WITH_CONTEXT(pipeline->worker,
+                         sparsehist_transform_take_histogram(group->transform, &group->histogram,
+                                                             &error)) == SPARSEHIST_OK ||
+            pipeline_fail(pipeline, &error));
+}

@@ -1,0 +1,51 @@
+/* Feeding a file's pages to the library's transforms, one for each kind of page. */
+#ifndef CLI_PIPELINE_TRANSFORM_H
+#define CLI_PIPELINE_TRANSFORM_H
+
+#include "blocks.h"
+
+enum {
+    MAX_SHARED_TRANSFORMS = 16
+};
+
+/* What an image command does to all its files. */
+struct operation {
+    sparsehist_transform_options options; /* without `size` and `curve` */
+    struct image reference;               /* of type 0 unless the reference is an image */
+
+    /* If not NULL, it may warn of a result that is right by the rules and will surprise. */
+    const char *(*warning_for)(const struct operation *operation, const sparsehist_view *format,
+                               const sparsehist_transform_info *info);
+
+    /* Under --scope all, the sum over all files of each pass that is done. */
+    struct bytes sums; /* of sparsehist_histogram * */
+
+    /* Once those are whole, or with a saved histogram, files fork one transform for each kind of
+     * page, as building a curve may take longer than a file does. */
+    bool is_shared;
+    pthread_mutex_t lock;
+    size_t shared_count;
+    struct shared_transform {
+        struct image image;
+        sparsehist_transform *transform;
+    } shared[MAX_SHARED_TRANSFORMS];
+};
+
+void operation_free(struct operation *operation);
+
+/* Checks the operation against every page, so that wrong usage shows before anything is written.
+ * Sets the pipeline's passes, and `options->depth` if the operation decides it. */
+bool transform_prepare(struct operation *operation, struct pipeline *pipeline,
+                       struct options *options);
+
+/* Gives each group of the round a transform, and does the passes over all their pages. */
+bool transform_round(struct operation *operation, struct pipeline *pipeline);
+
+/* Does the passes over one page. Takes a copy of the blocks, so that the original still stands
+ * before the page. */
+bool transform_page(struct blocks blocks, uint64_t page);
+
+/* Under --scope all: counts the file's part of the next pass into its only group's histogram. */
+bool transform_count_part(struct operation *operation, struct pipeline *pipeline);
+
+#endif
