@@ -52,10 +52,12 @@ bool fail_because(struct failure *failure, unsigned cause, const char *file, con
                   ...) PRINTF_LIKE(4);
 bool fail_errno(struct failure *failure, const char *file, const char *action, int code);
 bool fail_memory(struct failure *failure, const char *file);
-bool fail(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);
+#define fail(failure, ...) fail_because(failure, CAUSE_OTHER, __VA_ARGS__)
 
 /* Each different one is given once. */
-void add_warning(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);
-void add_note(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);
+void add_remark(struct failure *failure, bool is_note, const char *file, const char *format, ...)
+    PRINTF_LIKE(4);
+#define add_warning(failure, ...) add_remark(failure, false, __VA_ARGS__)
+#define add_note(failure, ...) add_remark(failure, true, __VA_ARGS__)
 
 #endif

@@ -1,17 +1,6 @@
 #include "reader.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
-
-bool reader_fail(const struct reader *reader, const char *format, ...)
-{
-    char message[sizeof reader->input->failure->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    return fail(reader->input->failure, reader->input->name, "%s", message);
-}
 
 bool reader_fail_memory(const struct reader *reader)
 {

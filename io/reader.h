@@ -60,7 +60,7 @@ struct decoder {
 };
 
 bool reader_add_page(struct reader *reader, const struct image *image);
-bool reader_fail(const struct reader *reader, const char *format, ...) PRINTF_LIKE(2);
+#define reader_fail(reader, ...) fail((reader)->input->failure, (reader)->input->name, __VA_ARGS__)
 bool reader_fail_memory(const struct reader *reader);
 
 #endif

@@ -1,23 +1,11 @@
 #include "writer.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
 static bool can(const struct writer *writer, enum ability ability)
 {
     return writer->format->abilities & ability;
-}
-
-bool writer_refuse(const struct writer *writer, enum cause cause, const char *format, ...)
-{
-    char what[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(what, sizeof what, format, arguments);
-    va_end(arguments);
-    return fail_because(writer->failure, cause, writer->options.blamed, "%s cannot hold %s",
-                        writer->format->title, what);
 }
 
 bool writer_expect_type(const struct writer *writer, const struct image *image)

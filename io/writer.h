@@ -79,9 +79,10 @@ static inline bool writer_keeps_format(const struct writer *writer)
     return writer->description->format == writer->format;
 }
 
-/* The message is "PNG cannot hold " and then `format`. */
-bool writer_refuse(const struct writer *writer, enum cause cause, const char *format, ...)
-    PRINTF_LIKE(3);
+/* The message is "PNG cannot hold " and then `what`. */
+#define writer_refuse(writer, cause, what, ...)                                              \
+    fail_because((writer)->failure, cause, (writer)->options.blamed, "%s cannot hold " what, \
+                 (writer)->format->title, ##__VA_ARGS__)
 bool writer_expect_type(const struct writer *writer, const struct image *image);
 bool writer_fail_memory(const struct writer *writer);
 void writer_warn_of_loss(const struct writer *writer, const char *what);

@@ -4,11 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "files.h"
 #include "io/input.h"
 #include "io/output.h"
 #include "paths.h"
-#include "report/messages.h"
 
 static bool check_options(const struct options *options, struct failure *failure)
 {
@@ -190,10 +188,10 @@ bool batch_close(struct batch *batch)
         journal_summarize(journal);
     journal_close(journal, failure);
     /* A file's failure has been reported, so the run takes only its cause. */
-    if (journal->cause && failure->cause == CAUSE_NONE)
-        failure->cause = batch->files.is_many                   ? CAUSE_OTHER
-                         : journal->cause == CAUSE_COMMAND_LINE ? CAUSE_USAGE
-                                                                : journal->cause;
+    if (journal->cause && !failure->cause) {
+        failure->cause = batch->files.is_many ? CAUSE_OTHER : journal->cause;
+        failure->file = "";
+    }
     team_close(&batch->team);
     /* The failure and its warnings may point to the files' names. */
     report_failure(failure, options->quiet);

@@ -1,11 +1,42 @@
-/* A run over one file or many. Files are worked on side by side, and retired in their order, so
+/* A run over one file or many. Files are worked on in parallel, and retired in their order, so
  * nothing that is printed depends on the threads. */
 #ifndef CLI_BATCH_BATCH_H
 #define CLI_BATCH_BATCH_H
 
+#include <stdio.h>
+
 #include "files.h"
-#include "journal.h"
 #include "team.h"
+
+/* What is said of each file: its messages, its line of --report or of a dry run, and the totals. */
+struct journal {
+    const struct options *options;
+    struct progress *progress;
+    FILE *report;
+    int report_error;
+    double start;
+    uint64_t totals[OUTCOMES];
+    unsigned cause; /* of the latest file that failed */
+};
+
+struct entry {
+    const char *input;
+    const char *output; /* NULL unless the file has one of its own */
+    enum outcome outcome;
+    const struct failure *failure;
+    bool is_one_of_many;
+};
+
+bool journal_open(struct journal *journal, const struct options *options, struct progress *progress,
+                  struct failure *failure);
+void journal_record(struct journal *journal, const struct entry *entry);
+
+/* Adds to the report alone the file at which the whole run failed. */
+void journal_note_stop(struct journal *journal, const char *input, const struct failure *failure);
+void journal_summarize(const struct journal *journal);
+
+/* Accepts a zeroed one. */
+void journal_close(struct journal *journal, struct failure *failure);
 
 /* One file's turn. */
 struct job {
@@ -66,5 +97,24 @@ bool batch_close(struct batch *batch);
 
 /* Sets a job's outcome, or its failure, from what was found of its file. */
 void job_precheck(struct job *job, const struct task *task);
+
+/* ---- One histogram of many files ---- */
+
+/* Zero is empty. */
+struct set {
+    sparsehist_sum *sum;
+    const char *first;       /* the file that the others must agree with */
+    const char *first_image; /* the same, leaving saved histograms aside */
+    struct image image;
+    uint64_t files;
+};
+
+/* Takes the job's histogram. One that does not suit the others sets `failure` and not the job's:
+ * there is no telling which of the two is the odd one. */
+void set_add(struct set *set, struct job *job, struct failure *failure);
+
+/* `*total` is NULL if nothing was added. */
+bool set_take(struct set *set, sparsehist_histogram **total, struct failure *failure);
+void set_free(struct set *set);
 
 #endif

@@ -1,4 +1,4 @@
-#include "journal.h"
+#include "batch.h"
 
 #include <errno.h>
 #include <string.h>
@@ -6,9 +6,6 @@
 #include "io/input.h"
 #include "io/output.h"
 #include "report/listing.h"
-#include "report/messages.h"
-#include "report/stopwatch.h"
-#include "report/style.h"
 
 bool journal_open(struct journal *journal, const struct options *options, struct progress *progress,
                   struct failure *failure)

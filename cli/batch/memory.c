@@ -1,4 +1,4 @@
-#include "memory.h"
+#include "team.h"
 
 #include <limits.h>
 #include <malloc.h>
@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/arithmetic.h"
-#include "io/util/parse.h"
 
 /* The lowest limit of a control group and those above it. In a container the path may name more
  * than is mounted, and then the top holds the limit. */

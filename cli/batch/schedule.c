@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "batch.h"
-#include "memory.h"
 #include "paths.h"
 
 enum {

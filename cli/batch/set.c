@@ -1,4 +1,4 @@
-#include "set.h"
+#include "batch.h"
 
 #include <inttypes.h>
 

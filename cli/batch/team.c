@@ -4,8 +4,6 @@
 #include <stdatomic.h>
 
 #include "base/thread.h"
-#include "memory.h"
-#include "report/stopwatch.h"
 
 bool device_open(const struct options *options, sparsehist_context **context,
                  struct failure *failure)

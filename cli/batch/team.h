@@ -2,7 +2,7 @@
  *
  * Each worker has a file and one of the run's threads. The threads of workers that are waiting or
  * have none to do are spare, and a worker borrows them for a call of the library. So small files
- * run side by side, and a large one that is left alone, or that fills the memory, gets every core.
+ * run in parallel, and a large one that is left alone, or that fills the memory, gets every core.
  */
 #ifndef CLI_BATCH_TEAM_H
 #define CLI_BATCH_TEAM_H
@@ -36,8 +36,7 @@ struct worker {
     double work;
 };
 
-/* Starts the device. The calling thread is the first worker. Call team_close() whatever the result.
- */
+/* Starts the device. The calling thread is the first worker. Call team_close() in any case. */
 bool team_open(struct team *team, struct worker *first, const struct options *options,
                struct failure *failure);
 void team_close(struct team *team);
@@ -50,8 +49,7 @@ void worker_leave(struct worker *worker);
 void team_lend_thread(struct team *team);
 void team_take_thread(struct team *team);
 
-/* Waits until there is room, unless the worker has memory already: two could wait for each other.
- */
+/* Waits until it is free, unless the worker holds some already, which could deadlock. */
 void worker_take_memory(struct worker *worker, uint64_t bytes);
 void worker_return_memory(struct worker *worker, uint64_t bytes);
 
@@ -67,5 +65,20 @@ void worker_tell_progress(struct worker *worker, double share, uint64_t pixels);
 /* The context for --device, --algorithm and --threads. */
 bool device_open(const struct options *options, sparsehist_context **context,
                  struct failure *failure);
+
+/* ---- How much memory there is, and how to say so ---- */
+
+/* The machine's memory, or less if the process's control group or limits allow less. */
+uint64_t memory_available(void);
+
+/* Such as "1.5 GiB". */
+struct size_text {
+    char text[24];
+};
+struct size_text size_as_text(uint64_t bytes);
+
+/* From now on a thread keeps about `bytes` of what it frees, at most. By itself the C library lets
+ * each keep a whole image's worth. */
+void limit_idle_memory(uint64_t bytes);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include "command.h"
 #include "image_command.h"
-#include "options/values.h"
 
 /* OpenCV also takes limits under 1, and 0 for none. */
 static bool read_clip(const struct options *options, double *clip, struct failure *failure)

@@ -5,7 +5,6 @@
 
 #include "io/input.h"
 #include "io/output.h"
-#include "report/messages.h"
 
 const struct command *const commands[] = {
     &count_command, &stats_command, &equalize_command, &clahe_command,   &stretch_command,
@@ -65,7 +64,7 @@ int run_program(int argc, char **argv)
         parse_arguments(argv + 1, &command, &options, &failure) && run(command, &options, &failure))
         flush_checked(stdout, "standard output", &failure);
     report_failure(&failure, options.quiet);
-    if (failure.cause == CAUSE_COMMAND_LINE)
+    if (failure.cause == CAUSE_USAGE && !failure.file)
         fprintf(stderr, "Try 'sparsehist %s%s--help'.\n", command ? command->name : "",
                 command ? " " : "");
     free(options.inputs);

@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "command.h"
-#include "pipeline/blocks.h"
 #include "pipeline/pipeline.h"
-#include "report/sheet.h"
 #include "text_command.h"
 
 enum {

@@ -1,9 +1,7 @@
 #include <stdio.h>
 
-#include "batch/memory.h"
 #include "batch/team.h"
 #include "command.h"
-#include "report/style.h"
 
 static void print_unavailable(const sparsehist_error *error)
 {

@@ -3,9 +3,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "batch/set.h"
-#include "pipeline/render.h"
-
 struct run {
     struct operation operation;
     struct batch *batch;

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "pipeline/blocks.h"
 #include "pipeline/pipeline.h"
 
 static bool have_same_channel_names(const struct image *a, const struct image *b)

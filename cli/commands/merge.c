@@ -1,5 +1,5 @@
 #include "command.h"
-#include "pipeline/saved.h"
+#include "pipeline/source.h"
 #include "text_command.h"
 
 static bool load_file(struct job *job, void *unused)

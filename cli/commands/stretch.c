@@ -1,6 +1,5 @@
 #include "command.h"
 #include "image_command.h"
-#include "options/values.h"
 
 static const char *warning_for(const struct operation *operation, const sparsehist_view *format,
                                const sparsehist_transform_info *info)

@@ -3,10 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "batch/set.h"
 #include "io/output.h"
 #include "pipeline/source.h"
-#include "report/swatch.h"
 
 /* ---- Which text format is asked for, and whether it suits ---- */
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/style.h"
+#include "report/messages.h"
 
 enum {
     HELP_COLUMN = 26

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "io/format.h"
-#include "values.h"
 
 const char *key_word(const struct options *options)
 {
@@ -22,6 +21,22 @@ static int find_word(const char *word, const char *const *words, size_t count)
 
 #define FIND_WORD(word, words) find_word(word, words, sizeof(words) / sizeof *(words))
 
+#define DEFINE_CHOICE(field, ...)                                       \
+    static bool set_##field(struct options *options, const char *value) \
+    {                                                                   \
+        static const char *const words[] = {__VA_ARGS__};               \
+        int found = FIND_WORD(value, words);                            \
+        options->field = found;                                         \
+        return found >= 0;                                              \
+    }
+
+DEFINE_CHOICE(algorithm, [SPARSEHIST_ALGORITHM_AUTO] = "auto",
+              [SPARSEHIST_ALGORITHM_SPARSE] = "sparse", [SPARSEHIST_ALGORITHM_PAPER] = "paper")
+DEFINE_CHOICE(alpha, [ALPHA_LAST] = "last", [ALPHA_NONE] = "none")
+DEFINE_CHOICE(compat, [SPARSEHIST_LIKE_OPENCV] = "opencv", [SPARSEHIST_LIKE_PILLOW] = "pillow",
+              [SPARSEHIST_LIKE_SKIMAGE] = "skimage")
+DEFINE_CHOICE(scope, [SCOPE_FILE] = "file", [SCOPE_PAGE] = "page", [SCOPE_ALL] = "all")
+
 static bool set_key(struct options *options, const char *value)
 {
     options->counts_indices = strcmp(value, "index") == 0;
@@ -32,18 +47,6 @@ static bool set_key(struct options *options, const char *value)
             return true;
     }
     return options->counts_indices || strcmp(value, key_name(options->key)) == 0;
-}
-
-static bool set_compat(struct options *options, const char *value)
-{
-    static const char *const words[] = {
-        [SPARSEHIST_LIKE_OPENCV] = "opencv",
-        [SPARSEHIST_LIKE_PILLOW] = "pillow",
-        [SPARSEHIST_LIKE_SKIMAGE] = "skimage",
-    };
-    int found = FIND_WORD(value, words);
-    options->compat = found;
-    return found >= 0;
 }
 
 static bool set_compat_opencv(struct options *options, const char *value)
@@ -65,18 +68,6 @@ static bool set_color(struct options *options, const char *value)
     return false;
 }
 
-static bool set_algorithm(struct options *options, const char *value)
-{
-    static const char *const words[] = {
-        [SPARSEHIST_ALGORITHM_AUTO] = "auto",
-        [SPARSEHIST_ALGORITHM_SPARSE] = "sparse",
-        [SPARSEHIST_ALGORITHM_PAPER] = "paper",
-    };
-    int found = FIND_WORD(value, words);
-    options->algorithm = found;
-    return found >= 0;
-}
-
 static bool set_device(struct options *options, const char *value)
 {
     static const char *const words[] = {
@@ -91,14 +82,6 @@ static bool set_device(struct options *options, const char *value)
     int found = is_numbered ? SPARSEHIST_DEVICE_CUDA : FIND_WORD(value, words);
     options->device = found;
     options->device_index = (uint32_t)index;
-    return found >= 0;
-}
-
-static bool set_alpha(struct options *options, const char *value)
-{
-    static const char *const words[] = {[ALPHA_LAST] = "last", [ALPHA_NONE] = "none"};
-    int found = FIND_WORD(value, words);
-    options->alpha = found;
     return found >= 0;
 }
 
@@ -134,40 +117,6 @@ static bool set_nodata(struct options *options, const char *value)
     return strcmp(value, "none") == 0 || parse_number(value, &options->nodata);
 }
 
-static bool set_channels(struct options *options, const char *value)
-{
-    options->channels = value;
-    return parse_list(value, 0, MAX_CHANNELS - 1);
-}
-
-static bool set_pages(struct options *options, const char *value)
-{
-    options->pages = value;
-    return parse_list(value, 1, UINT32_MAX);
-}
-
-static bool set_scope(struct options *options, const char *value)
-{
-    static const char *const words[] = {
-        [SCOPE_FILE] = "file", [SCOPE_PAGE] = "page", [SCOPE_ALL] = "all"};
-    int found = FIND_WORD(value, words);
-    options->scope = found;
-    return found >= 0;
-}
-
-static bool set_layout(struct options *options, const char *value)
-{
-    struct axis_order layout;
-    options->layout = value;
-    return *value != '\0' && parse_axes(value, &layout);
-}
-
-static bool set_compression(struct options *options, const char *value)
-{
-    options->compression = value;
-    return is_compression_name(value);
-}
-
 static bool set_percentiles(struct options *options, const char *value)
 {
     options->percentiles = value;
@@ -199,13 +148,6 @@ static bool set_range_of_bins(struct options *options, const char *value)
     return set_range(options, value) || strcmp(value, "auto") == 0 || strcmp(value, "full") == 0;
 }
 
-/* What is allowed depends on --like, which may follow. */
-static bool set_clip(struct options *options, const char *value)
-{
-    options->clip = value;
-    return true;
-}
-
 static bool set_tiles(struct options *options, const char *value)
 {
     uint64_t columns = 0;
@@ -218,50 +160,9 @@ static bool set_tiles(struct options *options, const char *value)
     return is_valid;
 }
 
-static bool set_bins(struct options *options, const char *value)
-{
-    uint64_t bins = 0;
-    bool is_valid = parse_whole(value, 1, 65536, &bins);
-    options->bins = (uint32_t)bins;
-    return is_valid;
-}
-
-static bool set_quality(struct options *options, const char *value)
-{
-    uint64_t quality = 0;
-    bool is_valid = parse_whole(value, 1, 100, &quality);
-    options->quality = (unsigned)quality;
-    return is_valid;
-}
-
-static bool set_threads(struct options *options, const char *value)
-{
-    uint64_t threads = 0;
-    bool is_valid = parse_whole(value, 1, UINT32_MAX, &threads);
-    options->threads = (uint32_t)threads;
-    return is_valid;
-}
-
-static bool set_top(struct options *options, const char *value)
-{
-    return parse_whole(value, 1, UINT64_MAX, &options->top);
-}
-
-static bool set_max_pixels(struct options *options, const char *value)
-{
-    return parse_whole(value, 1, UINT64_MAX, &options->max_pixels);
-}
-
 static bool set_max_memory(struct options *options, const char *value)
 {
     return parse_size(value, &options->max_memory);
-}
-
-/* Each command knows its own formats. */
-static bool set_format(struct options *options, const char *value)
-{
-    options->format = value;
-    return true;
 }
 
 #define DEFINE_FLAG(field)                                              \
@@ -272,13 +173,38 @@ static bool set_format(struct options *options, const char *value)
         return true;                                                    \
     }
 
-#define DEFINE_PATH(field)                                              \
+#define DEFINE_TEXT(field, is_valid)                                    \
     static bool set_##field(struct options *options, const char *value) \
     {                                                                   \
         options->field = value;                                         \
-        return *value != '\0';                                          \
+        return is_valid;                                                \
     }
 
+#define DEFINE_PATH(field) DEFINE_TEXT(field, *value != '\0')
+
+#define DEFINE_COUNT(field, max)                                        \
+    static bool set_##field(struct options *options, const char *value) \
+    {                                                                   \
+        uint64_t count = 0;                                             \
+        bool is_valid = parse_whole(value, 1, max, &count);             \
+        options->field = count;                                         \
+        return is_valid;                                                \
+    }
+
+DEFINE_COUNT(bins, 65536)
+DEFINE_COUNT(quality, 100)
+DEFINE_COUNT(threads, UINT32_MAX)
+DEFINE_COUNT(top, UINT64_MAX)
+DEFINE_COUNT(max_pixels, UINT64_MAX)
+/* Each command knows its own formats, and what --clip allows depends on --like, which may follow.
+ */
+DEFINE_TEXT(clip, true)
+DEFINE_TEXT(format, true)
+
+DEFINE_TEXT(channels, parse_list(value, 0, MAX_CHANNELS - 1))
+DEFINE_TEXT(pages, parse_list(value, 1, UINT32_MAX))
+DEFINE_TEXT(layout, *value != '\0' && parse_axes(value, &(struct axis_order){0}))
+DEFINE_TEXT(compression, is_compression_name(value))
 DEFINE_PATH(base)
 DEFINE_PATH(files_from)
 DEFINE_PATH(report)

@@ -3,6 +3,7 @@
 #define CLI_OPTIONS_OPTIONS_H
 
 #include "io/image.h"
+#include "io/util/parse.h"
 #include "report/messages.h"
 
 enum alpha_choice {
@@ -122,5 +123,23 @@ extern const struct option_spec option_specs[];
 
 /* The word for the key, as in --key and in JSON. */
 const char *key_word(const struct options *options);
+
+/* ---- The sizes, ranges and lists that options take ---- */
+
+/* Bytes, above 0: "4096", "512K", "2G" or "2GiB", in powers of 1024. */
+bool parse_size(const char *text, uint64_t *bytes);
+
+/* "LOW,HIGH": finite, and the lower first. */
+bool parse_range(const char *text, sparsehist_number *low, sparsehist_number *high);
+
+/* Reads a number from 0 to 100, and moves `*text` past it and a comma that has more behind it. */
+bool parse_next_percent(const char **text, double *percent);
+
+/* Whether `text` is a list of numbers and ranges, such as "1,3-5", all from `min` to `max`. */
+bool parse_list(const char *text, uint64_t min, uint64_t max);
+
+/* Of a text that parse_list() accepts. */
+bool list_contains(const char *list, uint64_t number);
+uint64_t list_highest(const char *list);
 
 #endif

@@ -1,4 +1,4 @@
-#include "values.h"
+#include "options.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,8 +1,4 @@
-#include "blocks.h"
-
-#include "batch/memory.h"
-#include "convert.h"
-#include "io/util/bytes.h"
+#include "pipeline.h"
 
 enum {
     /* Enough to repay starting threads or a transfer to the GPU. */

@@ -1,11 +1,7 @@
-#include "convert.h"
+#include "source.h"
 
 #include <math.h>
 #include <string.h>
-
-#include "io/image.h"
-#include "io/util/bytes.h"
-#include "options/values.h"
 
 struct conversion {
     sparsehist_type type;

@@ -1,9 +1,7 @@
-#include "mask.h"
+#include "source.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-#include "io/image.h"
 
 static uint64_t own_page(const struct mask *mask, uint64_t page)
 {

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 
 #include "batch/files.h"
-#include "blocks.h"
-#include "options/values.h"
 
 bool pipeline_fail(struct pipeline *pipeline, const sparsehist_error *error)
 {

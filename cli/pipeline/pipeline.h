@@ -1,6 +1,6 @@
 /* One file's way through the library:
  *
- *     reader --strips--> counter --> histogram --> curve --strips--> writer
+ *     reader --blocks--> counter or transform --blocks--> writer
  *
  * It goes in rounds: all pages at once, or with --scope page one at a time. Within a round, pages
  * whose samples mean the same form a group, which has one histogram. */
@@ -9,8 +9,8 @@
 
 #include "batch/team.h"
 #include "io/output.h"
-#include "mask.h"
-#include "report/stopwatch.h"
+#include "report/progress.h"
+#include "source.h"
 
 struct group {
     struct image image; /* of its first page */
@@ -80,15 +80,6 @@ static inline bool pipeline_reads_twice(const struct pipeline *pipeline)
     return pipeline->image_passes > 0;
 }
 
-struct blocks;
-
-/* Gives a page to its group's counter, or to its transform if `pass` is due. Otherwise it is only
- * read. */
-bool pipeline_count_page(struct blocks *blocks, uint64_t page, sparsehist_pass pass);
-
-/* The same for all pages of the round. */
-bool pipeline_count(struct pipeline *pipeline, bool is_second_pass);
-
 /* Starts a round of all pages. Fails unless they form one group. */
 bool pipeline_one_round(struct pipeline *pipeline);
 
@@ -104,6 +95,47 @@ bool pipeline_finish(struct pipeline *pipeline);
 
 /* Blames the input for a library's error. Returns false. */
 bool pipeline_fail(struct pipeline *pipeline, const sparsehist_error *error);
+
+/* ---- A round's pixels, a block at a time: from the file, or from memory if they were kept ---- */
+
+/* Set `pipeline` and `is_second_pass`, and zero the rest. */
+struct blocks {
+    struct pipeline *pipeline;
+    bool is_second_pass;
+    struct image image;
+    struct block buffer; /* for the page if it is kept, otherwise for a block or two */
+    uint64_t rows_used;  /* of the buffer */
+    uint64_t step;
+    uint64_t next_row;
+    uint64_t rows;
+    size_t kept_bytes; /* of the pages so far */
+};
+
+/* Checks and takes the memory for the pipeline's pixels. `output_type` may be 0, for their own. */
+bool blocks_allocate(struct pipeline *pipeline, sparsehist_type output_type);
+
+/* The rows in a block of a page. */
+uint64_t blocks_step(const struct pipeline *pipeline, const struct image *image);
+
+/* Pages must come in order. */
+bool blocks_start_page(struct blocks *blocks, uint64_t page);
+
+/* False after the page's last, or with the pipeline's `failure` set. */
+bool blocks_next(struct blocks *blocks, struct block *block);
+
+/* With the file's own mask, unless transparent pixels count. */
+sparsehist_view blocks_view(const struct blocks *blocks, struct block block);
+
+/* The same two for counting: the view also has the user's mask. */
+bool blocks_start_counting(struct blocks *blocks, uint64_t page);
+bool blocks_next_to_count(struct blocks *blocks, sparsehist_view *view);
+
+/* Gives a page to its group's counter, or to its transform if `pass` is due. Otherwise it is only
+ * read. */
+bool pipeline_count_page(struct blocks *blocks, uint64_t page, sparsehist_pass pass);
+
+/* The same for all pages of the round. */
+bool pipeline_count(struct pipeline *pipeline, bool is_second_pass);
 
 /* ---- Counting what --key and --channel ask for ---- */
 

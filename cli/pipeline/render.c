@@ -1,4 +1,4 @@
-#include "render.h"
+#include "transform.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,10 +7,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "convert.h"
-#include "io/image.h"
 #include "io/sidecars.h"
-#include "io/util/bytes.h"
 
 bool render_choose_format(const struct options *options, const struct format **format,
                           struct failure *failure)

@@ -1,10 +1,9 @@
-#include "saved.h"
+#include "source.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #include "base/labels.h"
-#include "io/format.h"
 
 bool input_may_be_saved(struct input *input)
 {

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "options/values.h"
-
 #define DEFAULT_MAX_PIXELS ((uint64_t)1 << 35)
 
 uint64_t source_seek_page(const struct source *source, uint64_t page)

@@ -1,9 +1,12 @@
-/* An input as the options have it: the chosen pages, with the user's corrections. */
+/* What a pipeline reads: an input as the options have it, with the chosen pages and the user's
+ * corrections, or a saved histogram; and the mask. */
 #ifndef CLI_PIPELINE_SOURCE_H
 #define CLI_PIPELINE_SOURCE_H
 
+#include "io/image.h"
+#include "io/input.h"
 #include "io/reader.h"
-#include "saved.h"
+#include "options/options.h"
 
 struct source {
     const struct options *options;
@@ -34,5 +37,54 @@ uint64_t source_rows(const struct source *source, uint64_t page);
 
 /* The format of a page's samples, for the library. */
 sparsehist_view source_format(const struct source *source, const struct image *image);
+
+/* ---- Histograms that `count` saved, as inputs ---- */
+
+/* Whether an input is text, and no image. */
+bool input_may_be_saved(struct input *input);
+
+/* Reads such an input. `type` may be 0. */
+bool saved_read(struct input *input, sparsehist_type type, sparsehist_histogram **histogram);
+
+/* The same from a path that can only be that of a histogram. */
+bool saved_load(const char *path, sparsehist_type type, sparsehist_histogram **histogram,
+                struct failure *failure);
+
+/* Fails if the options ask for what only an image can give. */
+bool saved_suits_options(const sparsehist_histogram *histogram, const struct options *options,
+                         const char *name, struct failure *failure);
+
+struct image_summary saved_summarize(const sparsehist_histogram *histogram);
+
+/* The file of --mask, read in step with the input. A pixel counts where the mask is not black,
+ * transparent, NaN or nodata. */
+struct mask {
+    struct input input;
+    struct reader reader;
+    struct bytes row;   /* of the file's samples, then of its own mask */
+    struct bytes marks; /* the latest result */
+};
+
+/* Checks it against the chosen pages. Call mask_close() whatever the result; it accepts a zeroed
+ * one. */
+bool mask_open(struct mask *mask, const struct source *source, uint64_t memory_limit);
+void mask_close(struct mask *mask);
+
+/* `page` is the source's. */
+bool mask_start_page(struct mask *mask, uint64_t page);
+
+/* Fills `marks` for the next rows: 1 where a pixel counts and `among`, if not NULL, is not 0. */
+bool mask_read(struct mask *mask, uint64_t rows, const uint8_t *among);
+
+/* ---- Changes to a block that keep its look. NaN and nodata keep their meaning ---- */
+
+/* Both round half up and clamp, and leave a pixel of alpha 0 alone. `channels` is a list of the
+ * colour channels to change, or NULL for all. Signed samples are left alone. */
+void divide_by_alpha(const struct image *image, struct block block, const char *channels);
+void multiply_by_alpha(const struct image *image, struct block block, const char *channels);
+
+/* Turns black into white. An integer nodata value turns with the rest: see inverted_nodata(). */
+void invert_colors(const struct image *image, struct block block);
+sparsehist_number inverted_nodata(const struct image *image);
 
 #endif

@@ -1,8 +1,10 @@
-/* Feeding a file's pages to the library's transforms, one for each kind of page. */
+/* An image command's way through a file: feeding its pages to the library's transforms, one for
+ * each kind of page, and writing their results. */
 #ifndef CLI_PIPELINE_TRANSFORM_H
 #define CLI_PIPELINE_TRANSFORM_H
 
-#include "blocks.h"
+#include "io/writer.h"
+#include "pipeline.h"
 
 enum {
     MAX_SHARED_TRANSFORMS = 16
@@ -47,5 +49,22 @@ bool transform_page(struct blocks blocks, uint64_t page);
 
 /* Under --scope all: counts the file's part of the next pass into its only group's histogram. */
 bool transform_count_part(struct operation *operation, struct pipeline *pipeline);
+
+/* ---- From transforms to an output file ---- */
+
+/* Leaves `*format` NULL if the output is to have the input's format. */
+bool render_choose_format(const struct options *options, const struct format **format,
+                          struct failure *failure);
+
+/* Fails if an option is for another format. */
+bool render_check_options(const struct options *options, const struct format *format,
+                          struct failure *failure);
+
+/* Checks that the format can hold every page, then opens the output and allocates the buffers.
+ * Call writer_close() whatever the result. */
+bool render_open(struct pipeline *pipeline, const struct format *format, struct writer *writer);
+
+/* Writes a page through its group's transform. `blocks` are of the second pass. */
+bool render_page(struct blocks *blocks, struct writer *writer, uint64_t page);
 
 #endif

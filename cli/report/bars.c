@@ -6,7 +6,7 @@
 
 #include "base/ranking.h"
 #include "io/image.h"
-#include "options/values.h"
+#include "options/options.h"
 
 bool bars_of_rows(struct bars *bars, const sparsehist_series *series, uint64_t top)
 {

@@ -5,17 +5,6 @@
 #include <string.h>
 
 #include "io/format.h"
-#include "style.h"
-
-bool fail_usage(struct failure *failure, const char *file, const char *format, ...)
-{
-    char message[sizeof failure->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    return fail_because(failure, file ? CAUSE_USAGE : CAUSE_COMMAND_LINE, file, "%s", message);
-}
 
 bool fail_library(struct failure *failure, const char *file, const sparsehist_error *error)
 {
@@ -37,7 +26,7 @@ enum exit_status exit_status_of(const struct failure *failure)
     switch (failure->cause) {
     case CAUSE_NONE:
         return STATUS_DONE;
-    case CAUSE_COMMAND_LINE:
+
     case CAUSE_USAGE:
     case CAUSE_AXES_MISMATCH:
         return STATUS_USAGE;
@@ -109,5 +98,5 @@ void report_failure(struct failure *failure, bool is_quiet)
         report(failure->file, "%s", explain(failure).text);
     else
         report_warnings(failure, is_quiet);
-    *failure = (struct failure){.cause = failure->cause};
+    *failure = (struct failure){failure->cause, .file = failure->file ? "" : NULL};
 }

@@ -2,6 +2,9 @@
 #ifndef CLI_REPORT_MESSAGES_H
 #define CLI_REPORT_MESSAGES_H
 
+#include <stdio.h>
+
+#include "base/escape.h"
 #include "io/failure.h"
 
 enum exit_status {
@@ -12,13 +15,12 @@ enum exit_status {
 };
 
 enum {
-    CAUSE_COMMAND_LINE = CAUSE_OF_CALLER, /* wrong usage, whatever the files */
-    CAUSE_USAGE,
+    CAUSE_USAGE = CAUSE_OF_CALLER,
     CAUSE_NO_DEVICE,
 };
 
 /* Both return false. */
-bool fail_usage(struct failure *failure, const char *file, const char *format, ...) PRINTF_LIKE(3);
+#define fail_usage(failure, ...) fail_because(failure, CAUSE_USAGE, __VA_ARGS__)
 bool fail_library(struct failure *failure, const char *file, const sparsehist_error *error);
 
 enum exit_status exit_status_of(const struct failure *failure);
@@ -34,7 +36,33 @@ struct explanation explain(const struct failure *failure);
 void report(const char *file, const char *format, ...) PRINTF_LIKE(2);
 void report_warnings(const struct failure *failure, bool is_quiet);
 
-/* Prints the error, or else the warnings, unless that was done. Only the cause is left. */
+/* Prints the error, or else the warnings, unless that was done. Only the cause is left, and an
+ * empty `file` if there was one. */
 void report_failure(struct failure *failure, bool is_quiet);
+
+/* ---- Colour and weight, for a terminal only and never under NO_COLOR ---- */
+
+/* The values are ANSI's. */
+enum style {
+    STYLE_PLAIN = 0,
+    STYLE_BOLD = 1,
+    STYLE_FAINT = 2,
+    STYLE_RED = 31,
+    STYLE_GREEN = 32,
+    STYLE_YELLOW = 33,
+    STYLE_BLUE = 34,
+    STYLE_MAGENTA = 35,
+    STYLE_CYAN = 36,
+};
+
+void print_styled(FILE *stream, enum style style, const char *format, ...) PRINTF_LIKE(3);
+
+bool shows_styles(FILE *stream);
+
+/* Text that may hold any bytes. */
+void print_escaped(FILE *stream, enum escape escape, const char *text);
+
+/* 80 unless `stream` is a terminal. */
+int stream_columns(FILE *stream);
 
 #endif

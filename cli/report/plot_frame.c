@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "style.h"
-
 enum {
     HEIGHT_TICKS = 6,
     VALUE_TICKS = 10,

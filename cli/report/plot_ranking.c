@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "plot.h"
-#include "swatch.h"
 
 enum {
     DEFAULT_BARS = 32,

@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "stopwatch.h"
-#include "style.h"
 
 #define REDRAW_SECONDS 0.1
 

@@ -3,8 +3,8 @@
 #define CLI_REPORT_PROGRESS_H
 
 #include <pthread.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "messages.h"
 
 /* Work is in any unit, such as the bytes of the files. */
 struct progress_counts {
@@ -39,5 +39,37 @@ struct duration_text {
     char text[32];
 };
 struct duration_text duration_as_text(double seconds);
+
+/* ---- The time that each stage takes, for --verbose ---- */
+
+/* From any moment. */
+double seconds_now(void);
+
+enum stage {
+    STAGE_START,
+    STAGE_READ,
+    STAGE_COUNT,
+    STAGE_CURVE,
+    STAGE_APPLY,
+    STAGE_WRITE,
+    STAGES
+};
+
+struct stopwatch {
+    double latest;
+    double seconds[STAGES];
+    bool ran[STAGES];
+};
+
+void stopwatch_start(struct stopwatch *stopwatch);
+
+void stopwatch_add(struct stopwatch *stopwatch, enum stage stage, double seconds);
+
+/* Adds the time since the last lap to `stage`. */
+void stopwatch_lap(struct stopwatch *stopwatch, enum stage stage);
+
+/* What --verbose says: where the work ran and how long each stage took. */
+void note_run(struct failure *failure, const char *file, const sparsehist_report *run,
+              const struct stopwatch *stopwatch);
 
 #endif

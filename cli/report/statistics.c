@@ -1,5 +1,4 @@
-#include "options/values.h"
-#include "sheet.h"
+#include "listing.h"
 
 /* Whether `percent`, which ends at `end` in the list, is there before too. */
 static bool is_repeated(const char *list, const char *end, double percent)

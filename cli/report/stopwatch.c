@@ -1,4 +1,4 @@
-#include "stopwatch.h"
+#include "progress.h"
 
 #include <stdio.h>
 #include <time.h>

@@ -1,4 +1,4 @@
-#include "style.h"
+#include "messages.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -5,8 +5,6 @@
 
 #include "bars.h"
 #include "listing.h"
-#include "style.h"
-#include "swatch.h"
 
 enum {
     MAX_BARS = 32,

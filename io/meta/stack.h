@@ -2,9 +2,6 @@
 #ifndef IO_META_STACK_H
 #define IO_META_STACK_H
 
-#include <sparsehist.h>
-#include <stdbool.h>
-
 #include "tags.h"
 
 /* The directories of one series and position are the channels of one page. */

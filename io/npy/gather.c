@@ -1,9 +1,6 @@
-#include "gather.h"
+#include "array.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-#include "io/image.h"
 
 /* The kernel may bring in this much around each byte that is read. */
 enum {
@@ -25,25 +22,6 @@ static int by_falling_stride(const void *left, const void *right)
     return (stride_a < stride_b) - (stride_a > stride_b);
 }
 
-static inline void copy_sized(size_t size, struct axis axis, const uint8_t *from, uint8_t *to)
-{
-    for (uint64_t i = 0; i < axis.extent; i++)
-        memcpy(to + i * axis.to_stride, from + i * axis.from_stride, size);
-}
-
-/* A copy of constant size compiles to one move. */
-static void copy_line(size_t size, struct axis axis, const uint8_t *from, uint8_t *to)
-{
-    if (size == 1)
-        copy_sized(1, axis, from, to);
-    else if (size == 2)
-        copy_sized(2, axis, from, to);
-    else if (size == 4)
-        copy_sized(4, axis, from, to);
-    else
-        copy_sized(8, axis, from, to);
-}
-
 void gather_box(struct file_map *file, struct box box, uint8_t *packed)
 {
     struct axis axes[BOX_AXES];
@@ -59,7 +37,8 @@ void gather_box(struct file_map *file, struct box box, uint8_t *packed)
                 uint64_t from = box.offset + a * axes[0].from_stride + b * axes[1].from_stride +
                                 c * axes[2].from_stride;
                 uint64_t to = a * axes[0].to_stride + b * axes[1].to_stride + c * axes[2].to_stride;
-                copy_line(box.sample_size, line, file->bytes + from, packed + to);
+                copy_strided(file->bytes + from, line.from_stride, packed + to, line.to_stride,
+                             line.extent, box.sample_size);
                 file_map_touch(file, min_u64(from - previous, FAULT_REACH) +
                                          line.extent * min_u64(line.from_stride, FAULT_REACH));
                 previous = from;

@@ -1,4 +1,4 @@
-#include "header.h"
+#include "array.h"
 
 #include <ctype.h>
 #include <inttypes.h>

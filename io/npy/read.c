@@ -1,8 +1,6 @@
 #include <inttypes.h>
-#include <string.h>
 
-#include "gather.h"
-#include "header.h"
+#include "array.h"
 #include "io/reader.h"
 
 /* More, and the last axis is more likely the width of a stack. */

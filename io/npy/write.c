@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
-#include "gather.h"
-#include "header.h"
+#include "array.h"
 #include "io/writer.h"
 
 enum {

@@ -62,7 +62,7 @@ void png_filter(enum png_filter filter, struct png_row row, uint8_t *restrict ou
     filter_row(filter, row, out);
 }
 
-/* A pixel waits for the one before it, so only its own bytes can go side by side. */
+/* A pixel waits for the one before it, so only its own bytes can be done at once. */
 typedef uint8_t pixel_bytes __attribute__((vector_size(16)));
 typedef int16_t pixel __attribute__((vector_size(16)));
 

@@ -7,8 +7,6 @@
 
 #include "chunks.h"
 #include "io/util/palette.h"
-#include "io/util/scratch.h"
-#include "stream.h"
 
 /* An interlaced PNG's last row is spread over the whole file. Its seven passes wait in a scratch
  * file, so that rows can be put together in order without the image in memory. */

@@ -1,11 +1,10 @@
-#include "stream.h"
+#include "chunks.h"
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "chunks.h"
 #include "filter.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "compress.h"
+#include "target.h"
 
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
@@ -7,7 +7,6 @@
 #include <tiffio.h>
 
 #include "io/util/deflate.h"
-#include "samples.h"
 
 enum {
     DEFAULT_QUALITY = 95,

@@ -35,9 +35,6 @@ struct tiff_contents {
 bool tiff_contents_read(struct tiff_contents *contents, struct reader *reader);
 void tiff_contents_free(struct tiff_contents *contents);
 
-/* Fills `members` and `pages` from `directories` and the description. */
-bool tiff_arrange_pages(struct tiff_contents *contents, struct reader *reader);
-
 static inline const struct tiff_page *tiff_page_at(const struct tiff_contents *contents,
                                                    uint64_t page)
 {

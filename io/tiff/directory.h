@@ -2,9 +2,11 @@
 #ifndef IO_TIFF_DIRECTORY_H
 #define IO_TIFF_DIRECTORY_H
 
-#include <tiff.h>
+#include <tiffio.h>
 
+#include "io/input.h"
 #include "io/reader.h"
+#include "io/util/scratch.h"
 
 /* Pixels are stored in chunks: tiles, or strips as wide as the image. A row of chunks is a band. */
 struct tiff_layout {
@@ -75,5 +77,43 @@ bool tiff_is_plain(const struct tiff_layout *layout);
 
 /* The type that holds its samples. */
 sparsehist_type tiff_sample_type(const struct tiff_layout *layout);
+
+/* ---- libtiff, opened on one directory of an input ---- */
+
+/* Must stay in place while it is open. */
+struct tiff_handle {
+    TIFF *tiff;
+    struct input *input;
+    const struct file_map *map; /* if not NULL, libtiff decodes from it and loads no strip whole */
+    uint64_t position;
+    uint64_t shift; /* added to the offsets of pixels */
+    bool is_decoding;
+    bool hit_end;
+    char message[256]; /* the first that matters */
+};
+
+/* Set `input` and `map` first. Close the handle whatever the result. */
+bool tiff_handle_open(struct tiff_handle *handle, uint64_t directory_offset);
+void tiff_handle_close(struct tiff_handle *handle);
+
+/* Whether the file has the lowest bit of each byte first. */
+bool tiff_handle_reverses_bits(const struct tiff_handle *handle);
+
+/* Fails, with libtiff's reason, unless a call `succeeded` and made up no pixels. */
+bool tiff_handle_check(struct tiff_handle *handle, bool succeeded);
+
+/* ---- Between a chunk's samples as they are stored and as they are in memory ---- */
+
+/* Widens `pixels` of a chunk's row to tiff_sample_type(), and puts one every `stride` bytes. */
+void tiff_unpack(const struct tiff_layout *layout, const uint8_t *from, size_t pixels, uint8_t *to,
+                 size_t stride);
+
+/* Moves one sample of each pixel from the place `from` to `to`; those between close up. */
+void move_sample(const struct image *image, struct block block, uint32_t from, uint32_t to);
+
+/* Applies the predictor, and turns the samples round if the file `is_swapped`. `buffer` holds a
+ * row. All three are aligned for the samples. */
+void tiff_predict_row(const struct tiff_layout *layout, bool is_swapped, const uint8_t *row,
+                      uint8_t *buffer, uint8_t *out);
 
 #endif

@@ -3,10 +3,8 @@
 #include <string.h>
 
 #include "contents.h"
-#include "io/image.h"
 #include "io/util/palette.h"
 #include "rows.h"
-#include "samples.h"
 
 struct tiff_reading {
     struct tiff_contents contents;

@@ -6,15 +6,9 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "directory.h"
-#include "handle.h"
-#include "io/image.h"
-#include "samples.h"
-
 /* libtiff skips Deflate's checksum where a chunk inflates to more than its size. A few writers do
- * pad their last strip, but about half of all damage has the same effect. */
-
-/* Quicker than inflating again, and true of nearly every sound chunk. */
+ * pad their last strip, but about half of all damage has the same effect. This check is quicker
+ * than inflating again, and true of nearly every sound chunk. */
 static bool matches_checksum(struct tiff_handle *handle, const struct tiff_layout *layout,
                              uint64_t end, const uint8_t *pixels, size_t rows)
 {

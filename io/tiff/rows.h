@@ -3,7 +3,6 @@
 #define IO_TIFF_ROWS_H
 
 #include "directory.h"
-#include "handle.h"
 
 struct tiff_slot;
 
@@ -21,7 +20,7 @@ struct tiff_rows {
     uint32_t handle_count;
     struct file_map *map;
     const struct executor *executor;
-    struct tiff_slot *slots; /* that decode side by side; NULL until they are needed */
+    struct tiff_slot *slots; /* that decode in parallel; NULL until they are needed */
     uint32_t slot_count;
     uint32_t bands_at_once;
     uint8_t *bands; /* decoded chunks, band by band and plane by plane */

@@ -1,30 +1,7 @@
-#include "samples.h"
+#include "directory.h"
 
 #include <math.h>
 #include <string.h>
-
-static inline void copy_sized(const uint8_t *from, size_t from_stride, uint8_t *to,
-                              size_t to_stride, size_t count, size_t size)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * to_stride, from + i * from_stride, size);
-}
-
-void copy_strided(const uint8_t *from, size_t from_stride, uint8_t *to, size_t to_stride,
-                  size_t count, size_t size)
-{
-    /* A copy of constant size compiles to one move. */
-    if (from_stride == size && to_stride == size)
-        memcpy(to, from, count * size);
-    else if (size == 1)
-        copy_sized(from, from_stride, to, to_stride, count, 1);
-    else if (size == 2)
-        copy_sized(from, from_stride, to, to_stride, count, 2);
-    else if (size == 4)
-        copy_sized(from, from_stride, to, to_stride, count, 4);
-    else
-        copy_sized(from, from_stride, to, to_stride, count, size);
-}
 
 /* Highest bit first, whatever the file's byte order. */
 static uint64_t load_bits(const uint8_t *row, uint64_t first_bit, unsigned bits)

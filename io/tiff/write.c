@@ -1,13 +1,10 @@
 /* The header, then all pixels, then all directories. libtiff would write one directory at a time,
- * each after its pixels. This way a page's channels and mask stream side by side, an uncompressed
+ * each after its pixels. This way a page's channels and mask stream in parallel, an uncompressed
  * stack is in one piece as ImageJ needs it, and BigTIFF is chosen once the size is known. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "compress.h"
 #include "io/meta/stack.h"
-#include "io/util/bytes.h"
-#include "samples.h"
 #include "target.h"
 
 /* ---- Cutting chunks out of the rows, and compressing them in parallel ---- */

@@ -1,4 +1,4 @@
-/* Encoding a page in bands of rows, side by side. Where bands begin depends on the image alone, and
+/* Encoding a page in bands of rows, in parallel. Where bands begin depends on the image alone, and
  * so do the file's bytes. */
 #ifndef IO_UTIL_BANDS_H
 #define IO_UTIL_BANDS_H

@@ -2,9 +2,6 @@
 #ifndef IO_UTIL_BYTES_H
 #define IO_UTIL_BYTES_H
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include "io/failure.h"
 
 #define IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
@@ -39,5 +36,9 @@ void swap_byte_order(uint8_t *numbers, size_t count, size_t size);
 /* For large buffers: like malloc(), but never NULL for a size of 0, and quicker to fill. Release it
  * with free(). */
 void *buffer_allocate(size_t size);
+
+/* Copies `count` items of `size` bytes. */
+void copy_strided(const uint8_t *from, size_t from_stride, uint8_t *to, size_t to_stride,
+                  size_t count, size_t size);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "bytes.h"
-
 void palette_describe(const struct palette *palette, bool keeps_indices, struct image *image)
 {
     image->type = keeps_indices && palette->index_bytes == 2 ? SPARSEHIST_U16 : SPARSEHIST_U8;

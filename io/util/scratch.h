@@ -1,4 +1,4 @@
-/* A file without a name, for what must be read twice or written out of order. */
+/* Files that stand in for memory. */
 #ifndef IO_UTIL_SCRATCH_H
 #define IO_UTIL_SCRATCH_H
 
@@ -6,6 +6,7 @@
 
 #include "io/failure.h"
 
+/* A file without a name, for what must be read twice or written out of order. */
 struct scratch {
     FILE *stream; /* for its descriptor; NULL if closed */
     const char *blamed;
@@ -26,5 +27,22 @@ void scratch_close(struct scratch *scratch);
 /* pread() and pwrite(), repeated until done. After an early end of the file, errno is 0. */
 bool read_fully(FILE *stream, uint64_t offset, void *bytes, size_t size);
 bool write_fully(FILE *stream, uint64_t offset, const void *bytes, size_t size);
+
+/* A whole file, mapped for reading, of which only a little stays resident. */
+struct file_map {
+    uint8_t *bytes; /* NULL if not open */
+    uint64_t size;
+    uint64_t touched;
+};
+
+/* `size` is above 0. */
+bool file_map_open(struct file_map *map, FILE *stream, uint64_t size, const char *name,
+                   struct failure *failure);
+
+/* Notes that about so many more bytes were brought in, and now and then lets them all go. */
+void file_map_touch(struct file_map *map, uint64_t bytes);
+
+/* Accepts a zeroed one. */
+void file_map_close(struct file_map *map);
 
 #endif

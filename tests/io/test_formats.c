@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-/* It is cmocka's macro, and a function of ours. */
+/* It is cmocka's macro, and ours. */
 #undef fail
 
 #include "io/reader.h"

@@ -1,11 +1,12 @@
-/* The header of NumPy's .npy format: a magic string, a version, a length and a Python dictionary
+/* NumPy's .npy format. Its header is a magic string, a version, a length and a Python dictionary
  * such as {'descr': '<u2', 'fortran_order': False, 'shape': (480, 640), }. */
-#ifndef IO_NPY_HEADER_H
-#define IO_NPY_HEADER_H
+#ifndef IO_NPY_ARRAY_H
+#define IO_NPY_ARRAY_H
 
 #include "io/image.h"
 #include "io/input.h"
 #include "io/output.h"
+#include "io/util/scratch.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 
@@ -26,5 +27,21 @@ bool npy_header_read(struct input *input, struct npy_header *header);
 
 /* Declares the type and shape, in C order and the machine's byte order. */
 bool npy_header_write(struct output *output, const struct npy_header *header);
+
+/* ---- Copying a box out of an array in a file, whatever the order of its axes ---- */
+
+enum {
+    BOX_AXES = 4
+};
+
+struct box {
+    uint64_t offset; /* of its first sample in the file */
+    uint64_t extents[BOX_AXES];
+    uint64_t strides[BOX_AXES]; /* in bytes */
+    size_t sample_size;
+};
+
+/* Packs the samples with the last axis fastest. Goes through the file once, from front to back. */
+void gather_box(struct file_map *file, struct box box, uint8_t *packed);
 
 #endif
