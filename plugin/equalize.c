@@ -7,14 +7,6 @@ typedef SparsehistOperationClass SparsehistEqualizeClass;
 // NOLINTNEXTLINE(performance-no-int-to-ptr): inside GObject's macro
 G_DEFINE_TYPE(SparsehistEqualize, sparsehist_equalize, sparsehist_operation_get_type())
 
-static sparsehist_status draw(SparsehistOperation *self G_GNUC_UNUSED, const survey *input,
-                              const GeglRectangle *page G_GNUC_UNUSED, sparsehist_curve **curve,
-                              sparsehist_error *error)
-{
-    return sparsehist_curve_equalize(input->histogram, &input->format, &input->options, curve,
-                                     error);
-}
-
 static void sparsehist_equalize_init(SparsehistEqualize *self G_GNUC_UNUSED)
 {
 }
@@ -22,7 +14,7 @@ static void sparsehist_equalize_init(SparsehistEqualize *self G_GNUC_UNUSED)
 static void sparsehist_equalize_class_init(SparsehistEqualizeClass *class)
 {
     property_add_shared(class);
-    class->draw = draw;
+    class->kind = SPARSEHIST_OPERATION_EQUALIZE;
     // clang-format off
     gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class),
         "name",            "sparsehist:equalize",

@@ -1,6 +1,4 @@
 /* sparsehist:match */
-#include "bridge.h"
-#include "format.h"
 #include "properties.h"
 
 typedef SparsehistOperation SparsehistMatch;
@@ -19,26 +17,6 @@ static void attach(GeglOperation *operation)
     g_param_spec_sink(pad);
 }
 
-static sparsehist_status draw(SparsehistOperation *self, const survey *input,
-                              const GeglRectangle *page G_GNUC_UNUSED, sparsehist_curve **curve,
-                              sparsehist_error *error)
-{
-    image_source reference = operation_source(self, "aux");
-    if (gegl_rectangle_is_empty(&reference.box))
-        return SPARSEHIST_OK;
-    reference.format = reference_format(
-        gegl_operation_get_source_format(GEGL_OPERATION(self), "aux"), input->image.format);
-
-    sparsehist_histogram *wanted;
-    sparsehist_status status =
-        bridge_count(input->cuda, &reference, SPARSEHIST_OPERATION_MATCH, NULL, &wanted, error);
-    if (!status)
-        status = sparsehist_curve_match(input->histogram, &input->format, wanted, &input->options,
-                                        curve, error);
-    sparsehist_histogram_free(wanted);
-    return status;
-}
-
 static void sparsehist_match_init(SparsehistMatch *self G_GNUC_UNUSED)
 {
 }
@@ -51,7 +29,6 @@ static void sparsehist_match_class_init(SparsehistMatchClass *class)
 
     GEGL_OPERATION_CLASS(class)->attach = attach;
     class->kind = SPARSEHIST_OPERATION_MATCH;
-    class->draw = draw;
     // clang-format off
     gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class),
         "name",            "sparsehist:match",

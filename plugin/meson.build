@@ -15,7 +15,6 @@ endif
 
 gegl_module = shared_module(
   'sparsehist-gegl',
-  'bridge.c',
   'clahe.c',
   'equalize.c',
   'format.c',

@@ -1,5 +1,3 @@
-#include "module.h"
-
 #include "operation.h"
 
 const GeglModuleInfo *gegl_module_query(GTypeModule *module G_GNUC_UNUSED)

@@ -1,19 +1,15 @@
 #include "operation.h"
 
-#include "bridge.h"
 #include "format.h"
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): inside GObject's macro
 G_DEFINE_ABSTRACT_TYPE(SparsehistOperation, sparsehist_operation, GEGL_TYPE_OPERATION_FILTER)
 
-static const SparsehistOperationClass *class_of(const SparsehistOperation *self)
-{
-    return (const SparsehistOperationClass *)G_OBJECT_GET_CLASS(self);
-}
-
 /* ---- What depends on what ----------------------------------------------------------------- */
 
-image_source operation_source(SparsehistOperation *self, const char *pad)
+/* What a pad is connected to, without a format. Its box is empty where there is nothing to count:
+ * no node, or one without bounds. */
+static image_source pad_source(SparsehistOperation *self, const char *pad)
 {
     GeglOperation *operation = GEGL_OPERATION(self);
     const GeglRectangle *box = gegl_operation_source_get_bounding_box(operation, pad);
@@ -21,11 +17,6 @@ image_source operation_source(SparsehistOperation *self, const char *pad)
     if (!box || box->width >= G_MAXINT / 4 || box->height >= G_MAXINT / 4)
         return (image_source){0};
     return (image_source){.node = gegl_operation_get_source_node(operation, pad), .box = *box};
-}
-
-void operation_make_stale(SparsehistOperation *self, staleness what)
-{
-    g_atomic_int_or(&self->stale, what);
 }
 
 /* GEGL answers a change of a property with the same signal as an edit upstream. */
@@ -42,7 +33,7 @@ static void dispatch_properties_changed(GObject *object, guint count, GParamSpec
 static void on_invalidated(SparsehistOperation *self)
 {
     if (!g_atomic_int_get(&self->is_notifying))
-        operation_make_stale(self, STALE_HISTOGRAM);
+        g_atomic_int_or(&self->changes, INPUT_CHANGED);
 }
 
 static void attach(GeglOperation *operation)
@@ -65,8 +56,8 @@ static GeglRectangle get_invalidated_by_change(GeglOperation *operation, const g
                                                const GeglRectangle *change)
 {
     SparsehistOperation *self = (SparsehistOperation *)operation;
-    GeglRectangle box = operation_source(self, "input").box;
-    operation_make_stale(self, STALE_HISTOGRAM);
+    GeglRectangle box = pad_source(self, "input").box;
+    g_atomic_int_or(&self->changes, INPUT_CHANGED);
     if (g_str_equal(pad, "input"))
         gegl_rectangle_bounding_box(&box, &box, change);
     return box;
@@ -80,34 +71,131 @@ static GeglRectangle get_required_for_output(GeglOperation *operation G_GNUC_UNU
     return g_str_equal(pad, "input") ? *wanted : (GeglRectangle){0};
 }
 
-/* ---- Keeping the curve -------------------------------------------------------------------- */
+/* ---- Keeping the transform ---------------------------------------------------------------- */
+
+static void forget_input(SparsehistOperation *self)
+{
+    g_clear_pointer(&self->transform, sparsehist_transform_free);
+    g_clear_pointer(&self->reference, sparsehist_histogram_free);
+}
 
 /* Strips are too small to repay starting CUDA, so `auto` is the CPU. */
-static sparsehist_status choose_device(SparsehistOperation *self, sparsehist_error *error)
+static sparsehist_status open_context(SparsehistOperation *self, sparsehist_error *error)
 {
-    static const sparsehist_context_options options = {.size = sizeof options,
-                                                       .device = SPARSEHIST_DEVICE_CUDA};
-    if (self->device != SPARSEHIST_DEVICE_CUDA)
-        g_clear_pointer(&self->input.cuda, sparsehist_context_free);
-    else if (!self->input.cuda)
-        return sparsehist_context_new(&options, &self->input.cuda, error);
+    static const sparsehist_context_options cuda = {.size = sizeof cuda,
+                                                    .device = SPARSEHIST_DEVICE_CUDA};
+    const gint device = self->device;
+    if (self->context && device == self->context_device)
+        return SPARSEHIST_OK;
+    forget_input(self);
+    sparsehist_context_free(self->context);
+    self->context_device = device;
+    return sparsehist_context_new(device == SPARSEHIST_DEVICE_CUDA ? &cuda : &one_cpu_thread,
+                                  &self->context, error);
+}
+
+static strip_job job_for(const SparsehistOperation *self, sparsehist_transform *transform,
+                         const image_source *source)
+{
+    strip_job job = {transform, self->context, 1, source, .page = source->box};
+    if (self->context_device != SPARSEHIST_DEVICE_CUDA)
+        g_object_get(gegl_config(), "threads", &job.threads, NULL);
+    return job;
+}
+
+static sparsehist_status transform_for(const SparsehistOperation *self, const image_source *source,
+                                       const sparsehist_transform_options *options,
+                                       sparsehist_transform **transform, sparsehist_error *error)
+{
+    sparsehist_view page = view_of_format(source->format);
+    page.width = (uint64_t)source->box.width;
+    page.height = (uint64_t)source->box.height;
+    return sparsehist_transform_new(self->context, &page, options, transform, error);
+}
+
+/* The first pass of equalizing each channel counts each channel. */
+static sparsehist_status count_reference(SparsehistOperation *self, image_source source,
+                                         sparsehist_error *error)
+{
+    static const sparsehist_curve_options curve = {.size = sizeof curve,
+                                                   .color = SPARSEHIST_COLOR_CHANNELS};
+    static const sparsehist_transform_options options = {.size = sizeof options, .curve = &curve};
+    source.format = reference_format(gegl_operation_get_source_format(GEGL_OPERATION(self), "aux"),
+                                     self->image.format);
+    sparsehist_transform *transform;
+    sparsehist_status status = transform_for(self, &source, &options, &transform, error);
+    const strip_job job = job_for(self, transform, &source);
+    if (!status)
+        status = strips_run(&job, error);
+    if (!status)
+        status = sparsehist_transform_take_histogram(transform, &self->reference, error);
+    sparsehist_transform_free(transform);
+    return status;
+}
+
+static sparsehist_status set_options(SparsehistOperation *self, sparsehist_error *error)
+{
+    const SparsehistOperationClass *class = (SparsehistOperationClass *)G_OBJECT_GET_CLASS(self);
+    operation_options options = {
+        .transform = {.size = sizeof options.transform,
+                      .operation = class->kind,
+                      .curve = &options.curve,
+                      .reference = self->reference},
+        .curve = {.size = sizeof options.curve,
+                  .color = (sparsehist_color)self->color,
+                  .output_type = view_of_format(self->image.format).type},
+    };
+    if (class->fill_options)
+        class->fill_options(self, &options);
+    return self->transform
+               ? sparsehist_transform_update(self->transform, &options.transform, error)
+               : transform_for(self, &self->image, &options.transform, &self->transform, error);
+}
+
+static sparsehist_status run_passes(SparsehistOperation *self, sparsehist_error *error)
+{
+    const strip_job job = job_for(self, self->transform, &self->image);
+    while (sparsehist_transform_next_pass(self->transform))
+        if (strips_run(&job, error) || sparsehist_transform_end_pass(self->transform, error))
+            return error->status;
     return SPARSEHIST_OK;
 }
 
-static sparsehist_status count(SparsehistOperation *self, sparsehist_error *error)
+static sparsehist_status refresh(SparsehistOperation *self, const image_source *image,
+                                 sparsehist_error *error)
 {
-    survey *input = &self->input;
-    input->format = view_of_format(input->image.format);
-    input->options = (sparsehist_curve_options){.size = sizeof input->options,
-                                                .color = (sparsehist_color)self->color,
-                                                .output_type = input->format.type};
-
-    g_clear_pointer(&input->histogram, sparsehist_histogram_free);
-    if (choose_device(self, error))
+    guint changes = g_atomic_int_and(&self->changes, 0);
+    if (image->format != self->image.format || !gegl_rectangle_equal(&image->box, &self->image.box))
+        changes |= INPUT_CHANGED;
+    if (!changes)
+        return SPARSEHIST_OK;
+    if (changes & INPUT_CHANGED)
+        forget_input(self);
+    self->image = *image;
+    self->is_ready = FALSE;
+    if (open_context(self, error))
         return error->status;
-    return bridge_count(input->cuda, &input->image, class_of(self)->kind, &input->options,
-                        &input->histogram, error);
+
+    if (gegl_node_has_pad(GEGL_OPERATION(self)->node, "aux") && !self->reference) {
+        const image_source reference = pad_source(self, "aux");
+        if (gegl_rectangle_is_empty(&reference.box))
+            return SPARSEHIST_OK;
+        if (count_reference(self, reference, error))
+            return error->status;
+    }
+    sparsehist_status status = set_options(self, error);
+    /* A slider that passes through a wrong value must not cost the counts. */
+    if (status == SPARSEHIST_ERROR_ARGUMENT)
+        return status;
+    if (!status)
+        status = run_passes(self, error);
+    if (status)
+        forget_input(self);
+    self->is_ready = !status;
+    return status;
 }
+
+/* ---- Rendering ---------------------------------------------------------------------------- */
 
 /* The pixels of a mipmap level that `box` touches. */
 static GeglRectangle box_at_level(const GeglRectangle *box, int level)
@@ -119,37 +207,6 @@ static GeglRectangle box_at_level(const GeglRectangle *box, int level)
     return (GeglRectangle){left, top, right - left + 1, bottom - top + 1};
 }
 
-static sparsehist_status refresh_curve(SparsehistOperation *self, const image_source *image,
-                                       int level, sparsehist_error *error)
-{
-    const SparsehistOperationClass *class = class_of(self);
-    survey *input = &self->input;
-    guint stale = g_atomic_int_and(&self->stale, 0);
-    if (self->curve && class->depends_on_position && level != self->curve_level)
-        stale |= STALE_CURVE;
-    if ((stale && !input->histogram) || image->format != input->image.format ||
-        !gegl_rectangle_equal(&image->box, &input->image.box))
-        stale = STALE_HISTOGRAM;
-    if (!stale)
-        return SPARSEHIST_OK;
-
-    g_clear_pointer(&self->curve, sparsehist_curve_free);
-    self->curve_level = level;
-    input->image = *image;
-    const GeglRectangle page = box_at_level(&image->box, level);
-    sparsehist_status status = stale == STALE_HISTOGRAM ? count(self, error) : SPARSEHIST_OK;
-    if (!status && stale >= STALE_SECOND_PASS && class->second_pass)
-        status = class->second_pass(self, input, error);
-    if (!status)
-        status = class->draw(self, input, &page, &self->curve, error);
-    /* That of a float image can be larger than the image. */
-    if (!class->redraws)
-        g_clear_pointer(&input->histogram, sparsehist_histogram_free);
-    return status;
-}
-
-/* ---- Rendering ---------------------------------------------------------------------------- */
-
 static sparsehist_status render(SparsehistOperation *self, image_source image, GeglBuffer *input,
                                 GeglOperationContext *context, const GeglRectangle *wanted,
                                 int level, sparsehist_error *error)
@@ -157,16 +214,22 @@ static sparsehist_status render(SparsehistOperation *self, image_source image, G
     image.format = gegl_operation_get_format(GEGL_OPERATION(self), "input");
     if (level == 0 && gegl_rectangle_contains(wanted, &image.box))
         image.buffer = input;
-    const sparsehist_status status = refresh_curve(self, &image, level, error);
-    if (status || !self->curve)
+    const sparsehist_status status = refresh(self, &image, error);
+    if (status || !self->is_ready)
         return status;
 
-    const curve_use use = {self->curve, box_at_level(&image.box, level), self->amount,
-                           gegl_operation_context_get_target(context, "output")};
     image_source part = {input, NULL, image.format, box_at_level(wanted, level), level};
-    if (!gegl_rectangle_intersect(&part.box, &part.box, &use.page))
+    strip_job job = job_for(self, self->transform, &part);
+    job.page = box_at_level(&image.box, level);
+    job.destination = gegl_operation_context_get_target(context, "output");
+    job.amount = self->amount;
+    if (!gegl_rectangle_intersect(&part.box, &part.box, &job.page))
         return SPARSEHIST_OK;
-    return bridge_apply(self->input.cuda, &part, &use, error);
+    if (sparsehist_transform_describe(self->transform)->page_passes &&
+        sparsehist_transform_resize(self->transform, (uint64_t)job.page.width,
+                                    (uint64_t)job.page.height, error))
+        return error->status;
+    return strips_run(&job, error);
 }
 
 static gboolean process(GeglOperation *operation, GeglOperationContext *context,
@@ -174,7 +237,7 @@ static gboolean process(GeglOperation *operation, GeglOperationContext *context,
 {
     SparsehistOperation *self = (SparsehistOperation *)operation;
     GObject *input = gegl_operation_context_get_object(context, "input");
-    const image_source image = operation_source(self, "input");
+    const image_source image = pad_source(self, "input");
     const gboolean is_idle = gegl_rectangle_is_empty(&image.box) || self->amount == 0;
     sparsehist_error error;
 
@@ -184,9 +247,9 @@ static gboolean process(GeglOperation *operation, GeglOperationContext *context,
         g_warning("%s left the image unchanged: %s%s", gegl_operation_get_name(operation),
                   error.message,
                   error.status == SPARSEHIST_ERROR_NEGATIVE ? "; use color=linked" : "");
-        g_clear_pointer(&self->curve, sparsehist_curve_free);
+        self->is_ready = FALSE;
     }
-    if (is_idle || !self->curve)
+    if (is_idle || !self->is_ready)
         gegl_operation_context_set_object(context, "output", input);
     g_mutex_unlock(&self->lock);
     return TRUE;
@@ -202,9 +265,8 @@ static void sparsehist_operation_init(SparsehistOperation *self)
 static void finalize(GObject *object)
 {
     SparsehistOperation *self = (SparsehistOperation *)object;
-    sparsehist_curve_free(self->curve);
-    sparsehist_histogram_free(self->input.histogram);
-    sparsehist_context_free(self->input.cuda);
+    forget_input(self);
+    sparsehist_context_free(self->context);
     g_mutex_clear(&self->lock);
     G_OBJECT_CLASS(sparsehist_operation_parent_class)->finalize(object);
 }

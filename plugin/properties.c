@@ -47,9 +47,10 @@ static void set_property(GObject *object, guint id G_GNUC_UNUSED, const GValue *
         changes = whole != *(gint *)field;
         *(gint *)field = whole;
     }
-    /* Some programs set every property whenever one moves. */
-    if (changes)
-        operation_make_stale((SparsehistOperation *)object, about->undoes);
+    SparsehistOperation *self = (SparsehistOperation *)object;
+    /* Some programs set every property whenever one moves. The amount is mixed in afterwards. */
+    if (changes && field != &self->amount)
+        g_atomic_int_or(&self->changes, OPTIONS_CHANGED);
 }
 
 static void get_property(GObject *object, guint id G_GNUC_UNUSED, GValue *value, GParamSpec *spec)
@@ -120,23 +121,22 @@ static GParamSpec *add_enum(SparsehistOperationClass *class, property about, con
 /* ---- Properties that operations share ----------------------------------------------------- */
 
 void property_add_range(SparsehistOperationClass *class, const GEnumValue *choices,
-                        const char *help, size_t offset, staleness undoes)
+                        const char *help, size_t offset)
 {
     g_autofree char *type_name = g_strconcat(G_OBJECT_CLASS_NAME(class), "Range", NULL);
-    add_enum(class, (property){"range", "Range", help, offset, undoes, NULL}, type_name, choices);
+    add_enum(class, (property){"range", "Range", help, offset, NULL}, type_name, choices);
 
     property_add_double(class,
                         (property){"range-low", "Low value",
                                    "In the image's own units: 0 to 255 at 8 bits, 0 to 65535 at 16 "
                                    "bits, 0 to 1 in floating point",
-                                   offset + offsetof(range_properties, low), undoes,
-                                   "range {values}"},
+                                   offset + offsetof(range_properties, low), "range {values}"},
                         (bounds){0, -FLT_MAX, FLT_MAX, 0, 65535, 4, 3});
-    property_add_double(
-        class,
-        (property){"range-high", "High value", "In the same units, and above the low value",
-                   offset + offsetof(range_properties, high), undoes, "range {values}"},
-        (bounds){255, -FLT_MAX, FLT_MAX, 0, 65535, 4, 3});
+    property_add_double(class,
+                        (property){"range-high", "High value",
+                                   "In the same units, and above the low value",
+                                   offset + offsetof(range_properties, high), "range {values}"},
+                        (bounds){255, -FLT_MAX, FLT_MAX, 0, 65535, 4, 3});
 }
 
 sparsehist_range range_between(gint kind, double low, double high)
@@ -165,30 +165,15 @@ GParamSpec *property_add_shared(SparsehistOperationClass *class)
         {SPARSEHIST_DEVICE_CUDA, "CUDA", "cuda"},
         {0, NULL, NULL},
     };
-    const property color = {"color",
-                            "Color",
-                            "How the curve is applied to a color image",
-                            offsetof(SparsehistOperation, color),
-                            STALE_HISTOGRAM,
-                            NULL};
-    const property linear = {"linear",
-                             "Linear light",
+    const property color = {"color", "Color", "How the curve is applied to a color image",
+                            offsetof(SparsehistOperation, color), NULL};
+    const property linear = {"linear", "Linear light",
                              "Work on amounts of light, not on levels as the eye sees them",
-                             offsetof(SparsehistOperation, linear),
-                             STALE_HISTOGRAM,
-                             NULL};
-    const property amount = {"amount",
-                             "Amount",
-                             "How much of the result to mix into the original",
-                             offsetof(SparsehistOperation, amount),
-                             STALE_OUTPUT,
-                             NULL};
-    const property device = {"device",
-                             "Device",
-                             "Where the work runs; the result is the same",
-                             offsetof(SparsehistOperation, device),
-                             STALE_HISTOGRAM,
-                             NULL};
+                             offsetof(SparsehistOperation, linear), NULL};
+    const property amount = {"amount", "Amount", "How much of the result to mix into the original",
+                             offsetof(SparsehistOperation, amount), NULL};
+    const property device = {"device", "Device", "Where the work runs; the result is the same",
+                             offsetof(SparsehistOperation, device), NULL};
 
     property_add_double(class, amount, (bounds){1, 0, 1, 0, 1, 1, 2});
     GParamSpec *spec = add_enum(class, color, "SparsehistColor", colors);

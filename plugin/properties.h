@@ -9,8 +9,7 @@ typedef struct property {
     const char *name;
     const char *label;
     const char *help;
-    size_t offset; /* of its field in the operation */
-    staleness undoes;
+    size_t offset;       /* of its field in the operation */
     const char *visible; /* when GIMP shows it; NULL for always */
 } property;
 
@@ -37,7 +36,7 @@ typedef struct range_properties {
 
 /* `choices` start with the default, and last as long as the class. */
 void property_add_range(SparsehistOperationClass *class, const GEnumValue *choices,
-                        const char *help, size_t offset, staleness undoes);
+                        const char *help, size_t offset);
 sparsehist_range range_between(gint kind, double low, double high);
 
 /* `amount`, `color`, `linear` and `device`. Returns `color`. */

@@ -21,33 +21,29 @@ static void add_properties(SparsehistStretchClass *class)
         {0, NULL, NULL},
     };
     property_add_range(class, ranges, "How the new black and white are found",
-                       offsetof(SparsehistStretch, range), STALE_CURVE);
+                       offsetof(SparsehistStretch, range));
     property_add_double(class,
                         (property){"percentiles-low", "Low percentile",
                                    "This share of the image, in percent, becomes black",
-                                   offsetof(SparsehistStretch, low_percent), STALE_CURVE,
-                                   "range {percentiles}"},
+                                   offsetof(SparsehistStretch, low_percent), "range {percentiles}"},
                         (bounds){0.5, 0, 100, 0, 25, 2, 2});
     property_add_double(class,
                         (property){"percentiles-high", "High percentile",
                                    "What is brighter than this share of the image becomes white",
-                                   offsetof(SparsehistStretch, high_percent), STALE_CURVE,
+                                   offsetof(SparsehistStretch, high_percent),
                                    "range {percentiles}"},
                         (bounds){99.5, 0, 100, 75, 100, 0.5, 2});
     property_add_shared(class);
 }
 
-static sparsehist_status draw(SparsehistOperation *operation, const survey *input,
-                              const GeglRectangle *page G_GNUC_UNUSED, sparsehist_curve **curve,
-                              sparsehist_error *error)
+static void fill_options(const SparsehistOperation *operation, operation_options *options)
 {
-    const SparsehistStretch *self = (SparsehistStretch *)operation;
-    const sparsehist_range range =
-        self->range.kind == SPARSEHIST_RANGE_VALUES
-            ? range_between(self->range.kind, self->range.low, self->range.high)
-            : range_between(self->range.kind, self->low_percent, self->high_percent);
-    return sparsehist_curve_stretch(input->histogram, &input->format, &range, &input->options,
-                                    curve, error);
+    const SparsehistStretch *self = (const SparsehistStretch *)operation;
+    options->range = self->range.kind == SPARSEHIST_RANGE_VALUES
+                         ? range_between(self->range.kind, self->range.low, self->range.high)
+                         : range_between(self->range.kind, self->low_percent, self->high_percent);
+    options->transform.range = &options->range;
+    options->transform.flags = SPARSEHIST_TRANSFORM_KEEP_COUNTS;
 }
 
 static void sparsehist_stretch_init(SparsehistStretch *self G_GNUC_UNUSED)
@@ -58,8 +54,7 @@ static void sparsehist_stretch_class_init(SparsehistStretchClass *class)
 {
     add_properties(class);
     class->kind = SPARSEHIST_OPERATION_STRETCH;
-    class->redraws = TRUE;
-    class->draw = draw;
+    class->fill_options = fill_options;
     // clang-format off
     gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class),
         "name",            "sparsehist:stretch",

@@ -1,24 +1,34 @@
 #include "strips.h"
 
 #include "format.h"
+#include "mix.h"
 
 enum {
     BAND_PIXELS = 1 << 22,   /* that upstream nodes render at once, for all threads */
     STRIP_PIXELS = 1 << 18,  /* that one thread holds at once */
-    THREAD_PIXELS = 1 << 15, /* the least that is worth waking a thread for */
+    THREAD_PIXELS = 1 << 15, /* the fewest that are worth waking a thread for */
     TILE_SIDE = 128,         /* GEGL's tiles are this size, or divide it */
 };
 
-typedef struct crew {
+const sparsehist_context_options one_cpu_thread = {
+    .size = sizeof one_cpu_thread, .device = SPARSEHIST_DEVICE_CPU, .threads = 1};
+
+typedef struct worker {
+    sparsehist_context *context;
+    sparsehist_transform *transform;
+    sparsehist_error error;
+} worker;
+
+typedef struct thread_team {
     const strip_job *job;
-    const image_source *source;
-    strip_worker *workers;
-    int size;
+    const char *verb; /* for the debug log */
+    worker *workers;
+    int size; /* those that have a transform */
 
     GeglBuffer *buffer;
     GeglRectangle band;
     gint next_strip; /* atomic */
-} crew;
+} thread_team;
 
 /* Pieces of about `pixels` that share no tile, so that threads neither wait for one nor copy it. */
 typedef struct grid {
@@ -48,85 +58,122 @@ static GeglRectangle piece_of(const grid *pieces, int index)
     return piece;
 }
 
+static sparsehist_status visit(const strip_job *job, worker *self, const sparsehist_view *strip,
+                               const GeglRectangle *box)
+{
+    const uint64_t x = (uint64_t)(box->x - job->page.x);
+    const uint64_t y = (uint64_t)(box->y - job->page.y);
+    if (!job->destination)
+        return sparsehist_transform_add(self->transform, strip, x, y, &self->error);
+
+    const size_t samples = strip->width * strip->height * strip->channels;
+    const gboolean mixes = job->amount < 1;
+    sparsehist_view result = *strip;
+    if (mixes)
+        result.data = g_malloc_n(samples, sparsehist_type_size(strip->type));
+    const sparsehist_status status =
+        sparsehist_transform_apply(self->transform, strip, &result, x, y, &self->error);
+    if (!status && mixes)
+        mix_samples(strip->type, strip->data, result.data, samples, job->amount);
+    if (!status)
+        gegl_buffer_set(job->destination, box, job->source->level, job->source->format, strip->data,
+                        GEGL_AUTO_ROWSTRIDE);
+    if (mixes)
+        g_free(result.data);
+    return status;
+}
+
 static void work(gint index, gint threads G_GNUC_UNUSED, gpointer data)
 {
-    static const sparsehist_context_options one_thread = {
-        .size = sizeof one_thread, .device = SPARSEHIST_DEVICE_CPU, .threads = 1};
-    crew *self = data;
-    strip_worker *worker = &self->workers[index];
-    if (!worker->context && sparsehist_context_new(&one_thread, &worker->context, &worker->error))
-        return;
-
-    const image_source *source = self->source;
-    const grid strips = grid_over(&self->band, STRIP_PIXELS);
+    thread_team *team = data;
+    worker *self = &team->workers[index];
+    const image_source *source = team->job->source;
+    const grid strips = grid_over(&team->band, STRIP_PIXELS);
     sparsehist_view view = view_of_format(source->format);
     view.data = g_malloc_n(STRIP_PIXELS, babl_format_get_bytes_per_pixel(source->format));
-    for (int i; (i = g_atomic_int_add(&self->next_strip, 1)) < strips.count;) {
+    for (int i; (i = g_atomic_int_add(&team->next_strip, 1)) < strips.count;) {
         const GeglRectangle box = piece_of(&strips, i);
         view.width = (uint64_t)box.width;
         view.height = (uint64_t)box.height;
-        gegl_buffer_get(self->buffer, &box, 1.0 / (1 << source->level), source->format, view.data,
+        gegl_buffer_get(team->buffer, &box, 1.0 / (1 << source->level), source->format, view.data,
                         GEGL_AUTO_ROWSTRIDE, GEGL_ABYSS_NONE);
-        if (self->job->visit(self->job, worker, &view, &box))
+        if (visit(team->job, self, &view, &box))
             break;
-        g_debug("%s %dx%d on %s", self->job->deed, box.width, box.height,
-                sparsehist_context_report(worker->context)->device);
+        g_debug("%s %dx%d on %s", team->verb, box.width, box.height,
+                sparsehist_context_report(self->context)->device);
     }
     g_free(view.data);
 }
 
-static gboolean work_through(crew *self, GeglBuffer *buffer, GeglRectangle band)
+static sparsehist_status add_worker(thread_team *team, sparsehist_error *error)
 {
-    self->buffer = buffer;
-    self->band = band;
-    self->next_strip = 0;
-    const gint64 worthwhile = (gint64)band.width * band.height / THREAD_PIXELS;
-    gegl_parallel_distribute((gint)CLAMP(worthwhile, 1, self->size), work, self);
-
-    for (int i = 0; i < self->size; i++)
-        if (self->workers[i].error.status)
-            return FALSE;
-    return TRUE;
+    worker *next = &team->workers[team->size];
+    if (sparsehist_context_new(&one_cpu_thread, &next->context, error) ||
+        sparsehist_transform_fork(team->job->transform, next->context, &next->transform, error)) {
+        sparsehist_context_free(next->context);
+        return error->status;
+    }
+    team->size++;
+    return SPARSEHIST_OK;
 }
 
-static void render_and_work_through(crew *self)
+static sparsehist_status run_band(thread_team *team, GeglBuffer *buffer, GeglRectangle band,
+                                  sparsehist_error *error)
 {
-    const image_source *source = self->source;
-    const grid bands = grid_over(&source->box, MAX(BAND_PIXELS, 2 * STRIP_PIXELS * self->size));
-    gboolean is_going = TRUE;
-    for (int i = 0; is_going && i < bands.count; i++) {
+    const gint64 worthwhile = (gint64)band.width * band.height / THREAD_PIXELS;
+    const int threads = (int)CLAMP(worthwhile, 1, team->job->threads);
+    while (team->size < threads)
+        if (add_worker(team, error))
+            return error->status;
+
+    team->buffer = buffer;
+    team->band = band;
+    team->next_strip = 0;
+    gegl_parallel_distribute(threads, work, team);
+    for (int i = 0; i < threads; i++) {
+        if (team->workers[i].error.status) {
+            *error = team->workers[i].error;
+            return error->status;
+        }
+    }
+    return SPARSEHIST_OK;
+}
+
+static sparsehist_status render_bands(thread_team *team, sparsehist_error *error)
+{
+    const image_source *source = team->job->source;
+    const grid bands =
+        grid_over(&source->box, MAX(BAND_PIXELS, 2 * STRIP_PIXELS * team->job->threads));
+    sparsehist_status status = SPARSEHIST_OK;
+    for (int i = 0; !status && i < bands.count; i++) {
         const GeglRectangle band = piece_of(&bands, i);
         /* Tiles that are stored upstream are shared, not copied. */
         GeglBuffer *buffer = gegl_buffer_new(&band, source->format);
         gegl_node_blit_buffer(source->node, buffer, &band, 0, GEGL_ABYSS_NONE);
-        is_going = work_through(self, buffer, band);
+        status = run_band(team, buffer, band, error);
         g_object_unref(buffer);
     }
+    return status;
 }
 
-sparsehist_status strips_run(strip_job *job, const image_source *source, sparsehist_context *cuda,
-                             sparsehist_error *error)
+sparsehist_status strips_run(const strip_job *job, sparsehist_error *error)
 {
-    crew self = {.job = job, .source = source, .size = 1};
-    if (!cuda)
-        g_object_get(gegl_config(), "threads", &self.size, NULL);
-    self.workers = g_new0(strip_worker, self.size);
-    self.workers[0].context = cuda;
+    static const char *const verbs[] = {[SPARSEHIST_PASS_NONE] = "mapped",
+                                        [SPARSEHIST_PASS_IMAGE] = "counted",
+                                        [SPARSEHIST_PASS_PAGE] = "tiled"};
+    thread_team team = {job, verbs[sparsehist_transform_next_pass(job->transform)],
+                        g_new0(worker, job->threads), .size = 1};
+    team.workers[0] = (worker){.context = job->context, .transform = job->transform};
 
-    if (source->buffer)
-        work_through(&self, source->buffer, source->box);
-    else
-        render_and_work_through(&self);
-
-    error->status = SPARSEHIST_OK;
-    for (strip_worker *worker = self.workers; worker < self.workers + self.size; worker++) {
-        if (worker->error.status)
-            *error = worker->error;
-        if (worker->state && job->finish(job, worker) && !error->status)
-            *error = worker->error;
-        if (!cuda)
-            sparsehist_context_free(worker->context);
+    const image_source *source = job->source;
+    sparsehist_status status = source->buffer ? run_band(&team, source->buffer, source->box, error)
+                                              : render_bands(&team, error);
+    for (worker *each = team.workers + 1; each < team.workers + team.size; each++) {
+        if (!status && !job->destination)
+            status = sparsehist_transform_merge(job->transform, each->transform, error);
+        sparsehist_transform_free(each->transform);
+        sparsehist_context_free(each->context);
     }
-    g_free(self.workers);
-    return error->status;
+    g_free(team.workers);
+    return status;
 }

@@ -1,4 +1,4 @@
-/* Reading pixels that GEGL owns, a strip at a time, on GEGL's threads. */
+/* Gives a transform the pixels that GEGL owns, a strip at a time, on GEGL's threads. */
 #ifndef SPARSEHIST_PLUGIN_STRIPS_H
 #define SPARSEHIST_PLUGIN_STRIPS_H
 
@@ -13,26 +13,21 @@ typedef struct image_source {
     int level;          /* GEGL's mipmap level, 2^level times smaller; 0 without a buffer */
 } image_source;
 
-/* What one thread keeps from strip to strip. */
-typedef struct strip_worker {
-    sparsehist_context *context;
-    void *state; /* the job's; NULL at first */
-    sparsehist_error error;
-} strip_worker;
+typedef struct strip_job {
+    sparsehist_transform *transform;
+    sparsehist_context *context; /* the transform's */
+    int threads;                 /* at most; all but the first work on forks */
+    const image_source *source;
+    GeglRectangle page; /* the whole image, at the source's level */
 
-typedef struct strip_job strip_job;
+    /* NULL to add the source to the transform's next pass, which the caller ends. */
+    GeglBuffer *destination;
+    double amount; /* of the result, against the original */
+} strip_job;
 
-struct strip_job {
-    const char *deed; /* for the debug log */
-    /* Runs on any thread, and may overwrite the strip. */
-    sparsehist_status (*visit)(const strip_job *self, strip_worker *worker,
-                               const sparsehist_view *strip, const GeglRectangle *box);
-    /* Optional. Runs on the caller's thread for each worker with a state, and frees that. */
-    sparsehist_status (*finish)(strip_job *self, strip_worker *worker);
-};
+/* The CPU context of one of GEGL's threads. */
+extern const sparsehist_context_options one_cpu_thread;
 
-/* Runs on `cuda` or, where that is NULL, on GEGL's threads. */
-sparsehist_status strips_run(strip_job *job, const image_source *source, sparsehist_context *cuda,
-                             sparsehist_error *error);
+sparsehist_status strips_run(const strip_job *job, sparsehist_error *error);
 
 #endif

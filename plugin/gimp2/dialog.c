@@ -1,8 +1,7 @@
-#include "dialog.h"
+/* A dialog with a preview, made from the operation's properties. */
+#include "filter.h"
 
 #include <libgimp/gimpui.h>
-
-#include "settings.h"
 
 typedef struct dialog {
     filter *filter;

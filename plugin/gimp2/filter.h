@@ -2,6 +2,7 @@
 #ifndef SPARSEHIST_GIMP2_FILTER_H
 #define SPARSEHIST_GIMP2_FILTER_H
 
+#include <gegl-plugin.h>
 #include <libgimp/gimp.h>
 
 #define FILTER_ERROR g_quark_from_static_string("sparsehist")
@@ -23,5 +24,13 @@ void filter_set_reference(filter *self, gint32 drawable);
 
 /* Changes the drawable, as one step to undo, unless it fails. */
 gboolean filter_apply(filter *self, GError **error);
+
+/* Shows a dialog with a preview, and leaves the user's choices in the filter. False if they
+ * cancelled. */
+gboolean dialog_run(filter *self);
+
+gboolean settings_parse(GObject *operation, const char *text, GError **error);
+char *settings_to_text(GObject *operation);
+gboolean enum_allows(GParamSpec *spec, gint value);
 
 #endif

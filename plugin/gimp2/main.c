@@ -1,9 +1,8 @@
 /* Menu entries and procedures for GIMP 2.10, which makes neither for a GEGL operation. */
 #include <string.h>
 
-#include "../module.h"
-#include "dialog.h"
-#include "settings.h"
+#include "../operation.h"
+#include "filter.h"
 
 #define PROCEDURE_PREFIX "plug-in-sparsehist-"
 

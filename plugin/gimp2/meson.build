@@ -21,7 +21,6 @@ executable(
   'filter.c',
   'main.c',
   'settings.c',
-  'source.c',
   objects: gegl_module.extract_all_objects(recursive: false),
   dependencies: [gimp2_dep, gegl_dep, sparsehist_static_dep],
   install: true,

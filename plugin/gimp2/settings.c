@@ -1,8 +1,8 @@
-#include "settings.h"
+/* An operation's properties as text, the way the gegl program takes them: "clip=3 color=luma".
+ * A procedure's arguments are positional, so with one for each property none could be added. */
+#include "filter.h"
 
 #include <string.h>
-
-#include "filter.h"
 
 gboolean enum_allows(GParamSpec *spec, gint value)
 {

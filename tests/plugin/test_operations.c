@@ -62,11 +62,14 @@ TEST(a_percentile_counts_nothing_again)
 TEST(a_slider_that_passes_the_other_and_returns_leaves_no_trace)
 {
     g_auto(graph) g = graph_of("sparsehist:stretch", noise_new(&large, RGBA8));
-    gegl_node_set(g.filter, "percentiles-low", 99.9, NULL);
-    assert_renders(g.cache, RGBA8, render(g.source, &large, RGBA8));
-    assert_int_equal(logged.warnings, 1);
-    gegl_node_set(g.filter, "percentiles-low", 3.0, NULL);
-    assert_renders(g.cache, RGBA8, stretched(g.source, 3));
+    for (int round = 1; round <= 2; round++) {
+        gegl_node_set(g.filter, "percentiles-low", 99.9, NULL);
+        assert_renders(g.cache, RGBA8, render(g.source, &large, RGBA8));
+        assert_int_equal(logged.warnings, round);
+        gegl_node_set(g.filter, "percentiles-low", 3.0, NULL);
+        assert_renders(g.cache, RGBA8, stretched(g.source, 3));
+    }
+    assert_int_equal(logged.counted_pixels, LARGE_PIXELS);
 }
 
 TEST(the_clip_limit_counts_nothing_again_and_the_grid_only_its_tiles)
@@ -140,6 +143,20 @@ TEST(a_reduced_preview_has_the_curve_of_the_full_image)
     assert_previews_within("sparsehist:clahe", 1);
 }
 
+TEST(a_thumbnail_with_fewer_pixels_than_tiles_counts_nothing_again)
+{
+    const Babl *format = babl_format("Y' u8");
+    const GeglRectangle box = {0, 0, 64, 64};
+    g_auto(graph) g = graph_of("sparsehist:clahe", squares_new(&box, format));
+    void *whole = render(g.filter, &box, format);
+    uint8_t thumbnail[4][4];
+    gegl_node_blit(g.filter, 1.0 / 16, GEGL_RECTANGLE(0, 0, 4, 4), format, thumbnail,
+                   GEGL_AUTO_ROWSTRIDE, GEGL_BLIT_DEFAULT);
+    assert_renders(g.filter, format, whole);
+    assert_int_equal(logged.warnings, 0);
+    assert_int_equal(logged.tiled_pixels, box.width * box.height);
+}
+
 /* ---- The reference ------------------------------------------------------------------------ */
 
 TEST(match_follows_its_reference_as_that_comes_changes_and_goes)
@@ -182,6 +199,7 @@ int main(void)
         cmocka_unit_test(the_clip_limit_counts_nothing_again_and_the_grid_only_its_tiles),
         cmocka_unit_test(clahe_has_no_seams_in_any_order_or_thread_count),
         cmocka_unit_test(a_reduced_preview_has_the_curve_of_the_full_image),
+        cmocka_unit_test(a_thumbnail_with_fewer_pixels_than_tiles_counts_nothing_again),
         cmocka_unit_test(match_follows_its_reference_as_that_comes_changes_and_goes),
         cmocka_unit_test(a_reference_without_bounds_changes_nothing),
     };
