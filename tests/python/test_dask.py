@@ -92,6 +92,21 @@ def test_nan_in_one_chunk_reserves_a_level_in_all(is_delayed):
     assert_same(lazy.compute(), sparsehist.equalize(image, histogram=counted.compute(), depth="u8"))
 
 
+@pytest.mark.parametrize(
+    ("key", "color"), [("value", "auto"), ("luma", "luma"), ("channels", "auto")]
+)
+def test_a_delayed_histogram_brings_its_colour_mode(key, color):
+    image = noise("f32", (8, 8, 3))
+    image[7, 7, 1] = np.nan
+    lazy = da.from_array(image, 4)
+    counted = sparsehist.dask.histogram(lazy[:4], key=key, channel_axis=-1)
+    options = {"channel_axis": -1, "color": color, "depth": "u8"}
+    assert_same(
+        sparsehist.dask.equalize(lazy, histogram=counted, **options).compute(),
+        sparsehist.equalize(image, histogram=counted.compute(), **options),
+    )
+
+
 @pytest.mark.parametrize("color", ["value", "channels"])
 def test_masked_chunks(color):
     image = np.ma.masked_less(noise("u8", (8, 8, 3)), 24)

@@ -81,6 +81,22 @@ def test_a_counter_refuses_another_type_at_once_and_goes_on():
         Counter().histogram()
 
 
+def test_a_counter_shares_nothing_with_what_it_takes_and_gives():
+    given = histogram(np.uint8([1, 2, 2]))
+    counter = Counter().add(given).add(given)
+    first = counter.histogram()
+    assert counter.add(first).histogram().counts.tolist() == [4, 8]
+    del counter
+    assert (given.counts.tolist(), first.counts.tolist()) == ([1, 2], [2, 4])
+
+
+def test_a_counter_refuses_channels_beside_a_grey_histogram_and_pickles_when_empty():
+    counter = pickle.loads(pickle.dumps(Counter(channel_axis=-1))).add(noise("u8", (2, 2, 3)))
+    with pytest.raises(TypeError, match="do not add up"):
+        counter.add(histogram(noise("u8", (2, 2))))
+    assert [each.total for each in counter.histogram()] == [4, 4, 4]
+
+
 def test_one_channel_stands_alone_as_a_grey_histogram():
     image = noise("u8", (9, 9, 3))
     counted = histogram(image, channel_axis=-1, channel=(1, 2))

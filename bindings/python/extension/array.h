@@ -2,9 +2,7 @@
 #ifndef SPARSEHIST_PYTHON_ARRAY_H
 #define SPARSEHIST_PYTHON_ARRAY_H
 
-#include <Python.h>
-#include <sparsehist.h>
-#include <stdbool.h>
+#include "module.h"
 
 #define MAX_AXES 64
 

@@ -1,13 +1,11 @@
-#include "histogram.h"
-
-#include "borrowed.h"
-#include "options.h"
-#include "session.h"
+/* The library's histograms, and sums of them, in capsules. */
+#include "module.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define CAPSULE_NAME "sparsehist.histogram"
+#define SUM_NAME "sparsehist.sum"
 
 static void free_capsule(PyObject *capsule)
 {
@@ -69,6 +67,56 @@ static PyObject *describe_series(PyObject *Py_UNUSED(module), PyObject *pair)
                          sparsehist_histogram_key(chosen.histogram), series->channels,
                          (Py_ssize_t)(series->components * sizeof *series->channels),
                          series->distinct, series->total, series->skipped, series->has_nan);
+}
+
+/* A read-only buffer over memory that another object owns. */
+struct borrowed {
+    PyObject base;
+    PyObject *owner;
+    const void *bytes;
+    size_t size;
+};
+
+static int get_buffer(PyObject *object, Py_buffer *buffer, int flags)
+{
+    static const uint64_t nothing;
+    const struct borrowed *self = (const struct borrowed *)object;
+    return PyBuffer_FillInfo(buffer, object, (void *)(self->size ? self->bytes : &nothing),
+                             (Py_ssize_t)self->size, 1, flags);
+}
+
+static void deallocate(PyObject *object)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    Py_XDECREF(((struct borrowed *)object)->owner);
+    PyObject_Free(object);
+    Py_DECREF(type);
+}
+
+int add_borrowed_type(PyObject *module)
+{
+    static PyType_Slot slots[] = {
+        {Py_bf_getbuffer, (void *)get_buffer}, {Py_tp_dealloc, (void *)deallocate}, {0, NULL}};
+    static PyType_Spec spec = {"sparsehist._core.Borrowed", sizeof(struct borrowed), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    PyObject *type = PyType_FromSpec(&spec);
+    int result = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
+    Py_XDECREF(type);
+    return result;
+}
+
+/* The result keeps `owner` alive. */
+static PyObject *borrow_bytes(PyObject *module, PyObject *owner, const void *bytes, size_t size)
+{
+    PyObject *type = PyObject_GetAttrString(module, "Borrowed");
+    struct borrowed *self = type ? PyObject_New(struct borrowed, (PyTypeObject *)type) : NULL;
+    Py_XDECREF(type);
+    if (self) {
+        self->owner = Py_NewRef(owner);
+        self->bytes = bytes;
+        self->size = size;
+    }
+    return (PyObject *)self;
 }
 
 static PyObject *counts_of(PyObject *module, PyObject *pair)
@@ -178,6 +226,54 @@ static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
     return sum ? wrap_histogram(sum) : raise_error(&error);
 }
 
+static void free_sum(PyObject *capsule)
+{
+    sparsehist_sum_free(PyCapsule_GetPointer(capsule, SUM_NAME));
+}
+
+static PyObject *new_sum(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    sparsehist_sum *sum;
+    sparsehist_error error;
+    PyObject *capsule = sparsehist_sum_new(&sum, &error) ? raise_error(&error)
+                                                         : PyCapsule_New(sum, SUM_NAME, free_sum);
+    if (!capsule)
+        sparsehist_sum_free(sum);
+    return capsule;
+}
+
+static PyObject *move_to_sum(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *to, *from;
+    sparsehist_histogram *histogram;
+    if (!PyArg_ParseTuple(arguments, "OO", &to, &from) || !read_histogram(from, &histogram))
+        return NULL;
+    sparsehist_sum *sum = PyCapsule_GetPointer(to, SUM_NAME);
+    if (!sum)
+        return NULL;
+    /* Without its name, the capsule is refused by every function here. */
+    PyCapsule_SetName(from, NULL);
+    PyCapsule_SetDestructor(from, NULL);
+    sparsehist_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    sparsehist_status status = sparsehist_sum_add(sum, histogram, &error);
+    PyEval_RestoreThread(thread);
+    return status ? raise_error(&error) : Py_NewRef(Py_None);
+}
+
+static PyObject *finish_sum(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    sparsehist_sum *sum = PyCapsule_GetPointer(capsule, SUM_NAME);
+    if (!sum)
+        return NULL;
+    sparsehist_histogram *total;
+    sparsehist_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    sparsehist_status status = sparsehist_sum_finish(sum, &total, &error);
+    PyEval_RestoreThread(thread);
+    return status ? raise_error(&error) : total ? wrap_histogram(total) : Py_NewRef(Py_None);
+}
+
 static PyObject *percentile(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     struct chosen chosen;
@@ -271,9 +367,12 @@ PyMethodDef histogram_functions[] = {
     {"counts_of", counts_of, METH_O, NULL},
     {"describe", describe, METH_O, NULL},
     {"describe_series", describe_series, METH_O, NULL},
+    {"finish_sum", finish_sum, METH_O, NULL},
     {"from_rows", from_rows, METH_VARARGS, NULL},
     {"load", load, METH_VARARGS, NULL},
     {"merge", merge, METH_VARARGS, NULL},
+    {"move_to_sum", move_to_sum, METH_VARARGS, NULL},
+    {"new_sum", new_sum, METH_NOARGS, NULL},
     {"percentile", percentile, METH_VARARGS, NULL},
     {"save", save, METH_VARARGS, NULL},
     {"statistics", statistics, METH_O, NULL},

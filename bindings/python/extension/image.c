@@ -1,7 +1,5 @@
 #include "image.h"
 
-#include "options.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,7 +44,8 @@ static bool check_arrays(struct image *image)
     return !image->has[MASK] || broadcast_mask(&image->arrays[MASK], source, axis);
 }
 
-bool image_open(struct image *image, PyObject *description, PyObject *other, bool writes_other)
+static bool image_open(struct image *image, PyObject *description, PyObject *other,
+                       bool writes_other)
 {
     PyObject *objects[OPERANDS] = {[OTHER] = other};
     memset(image->has, 0, sizeof image->has);
@@ -61,12 +60,16 @@ bool image_open(struct image *image, PyObject *description, PyObject *other, boo
     return check_arrays(image);
 }
 
-void image_close(struct image *image)
+bool image_run(struct image *image, PyObject *description, PyObject *other, bool writes_other,
+               PyObject *context_options, task work, void *job)
 {
+    bool is_done = image_open(image, description, other, writes_other) &&
+                   run_without_gil(context_options, work, job);
     for (int i = 0; i < OPERANDS; i++) {
         if (image->has[i])
             array_close(&image->arrays[i]);
     }
+    return is_done;
 }
 
 static struct axis axis_of(const struct image *image, int index)
@@ -107,7 +110,7 @@ static int join(struct axis *axes, int count)
     return left;
 }
 
-void image_plan(struct image *image, int batch_axis, bool keeps_plane)
+void image_split(struct image *image, int batch_axis, bool keeps_plane)
 {
     const struct array *source = &image->arrays[SOURCE];
     struct axis *axes = image->axes;

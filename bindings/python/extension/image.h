@@ -24,21 +24,21 @@ struct image {
     int channel_axis;
     sparsehist_view format;
 
-    /* What image_plan() finds. */
+    /* What image_split() finds. */
     struct axis axes[MAX_AXES + 3]; /* x, y, page, then those that parts step along */
     uint64_t parts;                 /* of each image in the batch */
     uint64_t batch_size;            /* 1 if there is no batch, or if it lies along the pages */
     sparsehist_scope scope;         /* PAGE if it does */
 };
 
-/* `description` is (samples, mask or None, channel axis, format), and `other` may be NULL. The mask
- * lacks the channel axis, and is broadcast. False, with an exception, if they do not fit together.
- * Close the image either way. */
-bool image_open(struct image *image, PyObject *description, PyObject *other, bool writes_other);
-void image_close(struct image *image);
+/* Calls run_without_gil() while `image` holds the arrays. `description` is (samples, mask or None,
+ * channel axis, format), and `other` may be NULL. The mask lacks the channel axis, and is
+ * broadcast. False, with an exception, if they do not fit together or the work fails. */
+bool image_run(struct image *image, PyObject *description, PyObject *other, bool writes_other,
+               PyObject *context_options, task work, void *job);
 
 /* Joins the axes that memory allows. With `keeps_plane`, the last two stay y and x. */
-void image_plan(struct image *image, int batch_axis, bool keeps_plane);
+void image_split(struct image *image, int batch_axis, bool keeps_plane);
 
 /* Parts are numbered through the whole batch. */
 sparsehist_view image_part(const struct image *image, enum operand operand, uint64_t part);

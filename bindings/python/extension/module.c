@@ -1,16 +1,15 @@
 /* sparsehist._core: the C library with the least of Python around it. _core.pyi is its manual. */
-#include "borrowed.h"
-#include "dlpack.h"
-#include "histogram.h"
-#include "pixels.h"
-#include "session.h"
+#include "module.h"
 
 static int fill(PyObject *module)
 {
-    if (add_borrowed_type(module) != 0 || PyModule_AddFunctions(module, histogram_functions) != 0 ||
-        PyModule_AddFunctions(module, pixel_functions) != 0 ||
-        PyModule_AddFunctions(module, dlpack_functions) != 0 ||
-        PyModule_AddFunctions(module, session_functions) != 0)
+    PyMethodDef *tables[] = {array_functions,     context_functions,   count_functions,
+                             histogram_functions, transform_functions, NULL};
+    for (PyMethodDef **table = tables; *table; table++) {
+        if (PyModule_AddFunctions(module, *table) != 0)
+            return -1;
+    }
+    if (add_borrowed_type(module) != 0)
         return -1;
     return PyModule_AddStringConstant(module, "version", sparsehist_version());
 }

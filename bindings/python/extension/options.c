@@ -1,6 +1,5 @@
-#include "options.h"
-
-#include "histogram.h"
+/* The library's structs, from tuples. */
+#include "module.h"
 
 static int read_number(PyObject *object, void *result)
 {
@@ -62,19 +61,25 @@ int read_count_options(PyObject *object, void *options)
            read_channels(channels, &count->channels, &count->channel_count);
 }
 
-int read_recipe(PyObject *object, void *recipe)
+int read_transform_options(PyObject *object, void *options)
 {
-    struct recipe *self = recipe;
-    *self = (struct recipe){.options.size = sizeof self->options,
-                            .range.size = sizeof self->range,
-                            .clahe = {.size = sizeof self->clahe, .range = &self->range}};
-    sparsehist_curve_options *options = &self->options;
-    PyObject *channels, *reference;
-    return PyArg_Parse(object, "(IISII(IO&O&)(IIId)O)", &self->operation, &options->color,
-                       &channels, &options->output_type, &options->like, &self->range.kind,
-                       read_number, &self->range.low, read_number, &self->range.high,
-                       &self->clahe.bins, &self->clahe.columns, &self->clahe.rows,
-                       &self->clahe.clip, &reference) &&
-           read_channels(channels, &options->channels, &options->channel_count) &&
-           (reference == Py_None || read_histogram(reference, &self->reference));
+    struct transform_options *self = options;
+    *self =
+        (struct transform_options){.all = {.size = sizeof self->all, .curve = &self->curve},
+                                   .curve.size = sizeof self->curve,
+                                   .range.size = sizeof self->range,
+                                   .clahe = {.size = sizeof self->clahe, .range = &self->range}};
+    sparsehist_transform_options *all = &self->all;
+    sparsehist_curve_options *curve = &self->curve;
+    PyObject *channels, *reference, *histogram;
+    if (!PyArg_Parse(object, "((IISI(IO&O&)(IIId))IOO)", &all->operation, &curve->color, &channels,
+                     &curve->like, &self->range.kind, read_number, &self->range.low, read_number,
+                     &self->range.high, &self->clahe.bins, &self->clahe.columns, &self->clahe.rows,
+                     &self->clahe.clip, &curve->output_type, &reference, &histogram))
+        return 0;
+    all->range = all->operation == SPARSEHIST_OPERATION_STRETCH ? &self->range : NULL;
+    all->clahe = all->operation == SPARSEHIST_OPERATION_CLAHE ? &self->clahe : NULL;
+    return read_channels(channels, &curve->channels, &curve->channel_count) &&
+           (reference == Py_None || read_histogram(reference, &all->reference)) &&
+           (histogram == Py_None || read_histogram(histogram, &all->histogram));
 }

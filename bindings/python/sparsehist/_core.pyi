@@ -1,10 +1,11 @@
 """The C library. Numbers that name a choice are those of sparsehist.h."""
 
 from collections.abc import Callable
-from typing import NewType, TypeAlias
+from typing import NewType, TypeAlias, overload
 
 Handle = NewType("Handle", object)  # of a histogram
-CurveHandle = NewType("CurveHandle", object)
+SumHandle = NewType("SumHandle", object)
+TransformHandle = NewType("TransformHandle", object)
 
 _Number: TypeAlias = int | float | None
 _Buffer: TypeAlias = object
@@ -14,26 +15,39 @@ Format: TypeAlias = tuple[int, int, int, int, int, int, _Number]
 Pixels: TypeAlias = tuple[_Buffer, _Buffer, int, Format]
 # key, channels as uint32
 CountOptions: TypeAlias = tuple[int, bytes]
-# device, its index, algorithm, threads
-Runner: TypeAlias = tuple[int, int, int, int]
-# operation, color, channels, output type, like, (kind of range, low, high),
-# (bins, columns, rows, clip), reference
-Recipe: TypeAlias = tuple[
-    int, int, bytes, int, int, tuple[int, _Number, _Number], tuple[int, int, int, float], object
+# the options of a context: device, its index, algorithm, threads
+Context: TypeAlias = tuple[int, int, int, int]
+# (operation, color, channels, like, (kind of range, low, high), (bins, columns, rows, clip)),
+# output type or 0, reference, histogram
+TransformOptions: TypeAlias = tuple[
+    tuple[int, int, bytes, int, tuple[int, _Number, _Number], tuple[int, int, int, float]],
+    int,
+    Handle | None,
+    Handle | None,
 ]
 Series: TypeAlias = tuple[Handle, int]
 
 version: str
 
-def count(pixels: Pixels, options: CountOptions, runner: Runner, /) -> Handle: ...
-def count_for_curve(pixels: Pixels, recipe: Recipe, runner: Runner, /) -> Handle: ...
-def draw(histogram: Handle, format: Format, recipe: Recipe, /) -> CurveHandle: ...
-def apply(curve: CurveHandle, pixels: Pixels, out: _Buffer, runner: Runner, /) -> None: ...
-def transform(
-    pixels: Pixels, out: _Buffer, batch_axis: int, recipe: Recipe, runner: Runner, /
+def count(pixels: Pixels, options: CountOptions, context: Context, /) -> Handle: ...
+def transform_array(
+    pixels: Pixels, out: _Buffer, batch_axis: int, options: TransformOptions, context: Context, /
 ) -> None: ...
+def new_transform(
+    format: Format, options: TransformOptions, sums: tuple[Handle, ...], /
+) -> tuple[TransformHandle, int, int, int]:
+    """Each sum ends a pass. Also returns all its image passes, its output type and colour mode."""
+
+@overload
+def run_pass(transform: TransformHandle, pixels: Pixels, context: Context, /) -> Handle:
+    """Counts a part of the next pass, and leaves the transform as it was."""
+
+@overload
+def run_pass(transform: TransformHandle, pixels: Pixels, context: Context, out: _Buffer, /) -> None:
+    """Applies it, once no pass is left."""
+
 def mutual_information(
-    pixels: Pixels, other: _Buffer, a: Handle, b: Handle, bins: int, runner: Runner, /
+    pixels: Pixels, other: _Buffer, a: Handle, b: Handle, bins: int, context: Context, /
 ) -> bytes:
     """A double for each series."""
 
@@ -59,6 +73,11 @@ def from_rows(
 
 def free_card_memory() -> None: ...
 def merge(a: Handle, b: Handle, /) -> Handle: ...
+def new_sum() -> SumHandle: ...
+def move_to_sum(sum: SumHandle, histogram: Handle, /) -> None:
+    """The histogram is gone afterwards, so nothing may point into it."""
+
+def finish_sum(sum: SumHandle, /) -> Handle | None: ...
 def percentile(series: Series, percent: float, /) -> _Number: ...
 def statistics(
     series: Series, /

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from array import array
 from typing import Any, Literal, Self, Unpack, overload
@@ -10,7 +11,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import AnyImage, Array, PillowImage, Tensor
-from ._histogram import AnyHistogram, ChannelHistograms, Histogram, chosen_in
+from ._histogram import AnyHistogram, ChannelHistograms, Histogram, has_channels
 from ._image import Image, both
 from ._options import (
     KEYS,
@@ -27,15 +28,15 @@ from ._options import (
 KEYWORDS = ImageOptions.__optional_keys__
 
 
-def count_channels_apart(image: Image, chosen: bytes, where: _core.Runner) -> _core.Handle:
+def count_channels_apart(image: Image, chosen: bytes, context: _core.Context) -> _core.Handle:
     """A view has one mask for all channels, and a masked array one for each."""
     # This refuses a channel that is not there.
-    _core.count(image.pixels(np.zeros((), bool)), (0, chosen), where)
+    _core.count(image.pixels(np.zeros((), bool)), (0, chosen), context)
     rows = []
     for channel in array("I", chosen) or range(image.channels):
         pixels = image.pixels(image.counted(channel))
         rows.append(
-            Histogram._of(_core.count(pixels, (0, chosen_channels(channel)), where))._rows()
+            Histogram._of(_core.count(pixels, (0, chosen_channels(channel)), context))._rows()
         )
     return _core.from_rows(image.format(), (0, chosen), (*rows,))
 
@@ -45,9 +46,9 @@ def count(image: Image, key: Key, options: ImageOptions) -> AnyHistogram:
     if key != "channels" and image.is_ambiguous and image.samples.ndim > 2:
         raise ValueError(f"key={key!r} needs to know the channels: give channel_axis")
     if key == "channels" and image.hides_channels_apart():
-        handle = count_channels_apart(image, wanted[1], image.runner(options))
+        handle = count_channels_apart(image, wanted[1], image.context_options(options))
     else:
-        handle = _core.count(image.pixels(image.counted()), wanted, image.runner(options))
+        handle = _core.count(image.pixels(image.counted()), wanted, image.context_options(options))
     has_each = key == "channels" and image.channel_axis >= 0
     return (ChannelHistograms if has_each else Histogram)._of(handle)
 
@@ -137,55 +138,49 @@ class Counter:
         if "channel" in options:
             options["channel"] = array("I", chosen_channels(options["channel"])) or None
         self._key, self._channel_axis, self._options = key, channel_axis, options
-        self._parts: list[Any] = []  # each over twice as long as the next, so merging is n log n
-        self._lock = threading.Lock()
+        self._start()
+
+    def _start(self) -> None:
+        self._sum, self._lock = _core.new_sum(), threading.Lock()
+        self._kind: type[AnyHistogram] | None = None  # of what was added first
+        self._has_channels = False
 
     def add(self, image: AnyImage | AnyHistogram, *, mask: AnyImage | None = None) -> Self:
         """Counts an image, or takes over a histogram. After an error, nothing has been added."""
         if not isinstance(image, AnyHistogram):
             source = Image(image, self._channel_axis, mask, self._options)
-            image = count(source, self._key, self._options)
+            own = count(source, self._key, self._options)
         elif mask is not None:
             raise ValueError("a histogram has no pixels to mask")
+        else:
+            own = copy.copy(image)
+        is_split = has_channels(own._whole)
         with self._lock:
-            parts: list[Any] = [*self._parts, image]
-            if self._parts:
-                _ = emptied(parts[0]) + emptied(image)  # refuses what would not add up later
-            while len(parts) > 1 and length(parts[-2]) <= 2 * length(parts[-1]):
-                parts[-2:] = [parts[-2] + parts[-1]]
-            self._parts = parts
+            if self._kind and is_split != self._has_channels:
+                raise TypeError("one histogram and those of several channels do not add up")
+            _core.move_to_sum(self._sum, own._whole)
+            self._kind, self._has_channels = self._kind or type(own), is_split
         return self
 
     def histogram(self) -> Any:
         """Of all that was added so far: what `sparsehist.histogram` would return for one."""
         with self._lock:
-            if not self._parts:
+            total = _core.finish_sum(self._sum)
+            if total is None or self._kind is None:
                 raise ValueError("nothing has been added, so the sample type is not known")
-            self._parts = [sum(reversed(self._parts))]
-            return self._parts[0]
+            try:
+                return copy.copy(self._kind._of(total))
+            finally:
+                _core.move_to_sum(self._sum, total)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_lock"}
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._key, self._channel_axis, self._options, self._kind and self.histogram()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
-
-
-def series_of(counted: AnyHistogram) -> tuple[Histogram, ...]:
-    return (counted,) if isinstance(counted, Histogram) else counted
-
-
-def length(counted: AnyHistogram) -> int:
-    return sum(each.distinct for each in series_of(counted))
-
-
-def emptied(counted: AnyHistogram) -> Any:
-    """Of the same kind, without rows. A type that is a guess has to be tried on the values."""
-    format, key, count, is_guessed = _core.describe(counted._whole)
-    if is_guessed:
-        return counted
-    rows = ((b"", b"", 0, 0),) * count
-    return counted._of(_core.from_rows(format, (key, chosen_in(counted._whole)), rows))
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._key, self._channel_axis, self._options, total = state
+        self._start()
+        if total is not None:
+            self.add(total)
 
 
 @overload
@@ -250,5 +245,7 @@ def shared_bits(
 ) -> tuple[float, ...]:
     a, b = (count(side, key, options)._whole for side in (left, right))
     pixels = left.pixels(both(left.counted(channel), right.shown(channel)))
-    bits = _core.mutual_information(pixels, right.samples, a, b, bins, left.runner(options))
+    bits = _core.mutual_information(
+        pixels, right.samples, a, b, bins, left.context_options(options)
+    )
     return tuple(array("d", bits))

@@ -17,9 +17,9 @@ from ._options import (
     ImageOptions,
     Unstated,
     choice,
+    context_options,
     integer,
     number,
-    runner,
 )
 
 if TYPE_CHECKING:
@@ -114,12 +114,12 @@ class Image:
     def color_channels(self) -> int:
         return self.channels - bool(self.alpha)
 
-    def runner(self, options: ImageOptions) -> _core.Runner:
+    def context_options(self, options: ImageOptions) -> _core.Context:
         """Samples that are on a GPU are worked on there."""
         samples = self.samples
         if isinstance(samples, GpuArray) and options.get("device", "auto") in ("auto", "cuda"):
-            return runner({**options, "device": f"cuda:{samples.device}"})
-        return runner(options)
+            return context_options({**options, "device": f"cuda:{samples.device}"})
+        return context_options(options)
 
     def format(self, flags: int = 0) -> _core.Format:
         sample_type = TYPES[self.samples.dtype]

@@ -2,16 +2,52 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Literal, TypeVar, Unpack, overload
+
+import numpy as np
 
 from ._arrays import AnyImage, Array, Plain, Tensor
 from ._histogram import AnyHistogram
-from ._options import Number
-from ._recipe import Operation, Options, clahe_operation, stretch_range
+from ._options import Number, choice, integer, number, pair
 from ._running import run
+from ._transform import Operation, Options, Range
 
 TensorT = TypeVar("TensorT", bound=Tensor)
 Pair = tuple[Number, Number]
+DEFAULT, PERCENTILES, VALUES, FULL = 0, 1, 2, 3  # kinds of range
+
+
+def range_of(keyword: str, kind: int, value: object) -> Range:
+    low, high = pair(keyword, value)
+    return kind, number(keyword, low), number(keyword, high)
+
+
+def stretch_range(percentiles: object, values: object) -> Range:
+    if values is None and percentiles is None:
+        return DEFAULT, None, None
+    if values is None:
+        return range_of("percentiles", PERCENTILES, percentiles)
+    if percentiles is not None:
+        raise ValueError("percentiles and range exclude each other")
+    return range_of("range", VALUES, values)
+
+
+def clahe_operation(
+    clip: object, tiles: object, bins: object, range: object, compat: Any
+) -> Operation:
+    limit = math.inf if clip is None else float(number("clip", clip))
+    if limit == 0 and compat is None:
+        raise ValueError("the clip limit must be 1 or more")
+    sides = (tiles, tiles) if np.isscalar(tiles) else pair("tiles", tiles)
+    columns, rows = (integer("tiles", side, 1, 2**32 - 1) for side in sides)
+    bin_count = 0 if bins is None else integer("bins", bins, 1, 65536)
+    covered: Range
+    if isinstance(range, str):
+        covered = FULL if choice("range", range, ("auto", "full")) else DEFAULT, None, None
+    else:
+        covered = range_of("range", VALUES, range)
+    return Operation("clahe", compat, None, covered, (bin_count, columns, rows, limit or math.inf))
 
 
 @overload

@@ -20,7 +20,8 @@ Number: TypeAlias = int | float | np.integer[Any] | np.floating[Any]
 # Each name's place is its number in sparsehist.h.
 KEYS: tuple[Key, ...] = ("channels", "luma", "value", "color")
 COLORS = ("auto", "value", "luma", "linked", "channels")
-LIKES = (None, "opencv", "pillow", "skimage")
+OPERATIONS = ("equalize", "stretch", "match", "clahe")
+COMPAT_LIBRARIES = (None, "opencv", "pillow", "skimage")
 MODELS = ("auto", "bgr", "bands", "cmyk")
 DEVICES = ("auto", "cpu", "cuda")
 ALGORITHMS = ("auto", "sparse", "paper")
@@ -28,7 +29,7 @@ TYPE_NAMES = ("u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f16", "f32"
 DTYPES = tuple(np.dtype(f"{name[0]}{int(name[1:]) // 8}") for name in TYPE_NAMES)
 TYPES = {dtype: number for number, dtype in enumerate(DTYPES, 1)}
 
-COUNT_TRANSPARENT, KEEP_MASKED, HAS_NAN = 1, 4, 8  # a view's flags
+COUNT_TRANSPARENT, KEEP_MASKED = 1, 4  # a view's flags
 
 
 class Unstated(enum.Enum):
@@ -117,7 +118,7 @@ def chosen_channels(value: int | Iterable[int] | None) -> bytes:
     return array("I", channels).tobytes()
 
 
-def runner(options: ImageOptions) -> _core.Runner:
+def context_options(options: ImageOptions) -> _core.Context:
     name, has_index, index = str(options.get("device", "auto")).partition(":")
     if name not in DEVICES or (has_index and not (name == "cuda" and index.isdecimal())):
         raise ValueError(f"device must be auto, cpu, cuda or cuda:N, not {options['device']!r}")

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays, _core, _gpu
+from . import _arrays, _gpu
 from ._arrays import Array, Memory
 from ._gpu import GpuArray
 from ._image import Image
 from ._options import KEEP_MASKED, UNSTATED, check_keywords
-from ._plan import Curve, Plan
-from ._recipe import Operation, Options
+from ._transform import Operation, Options, Transform
 
 KEYWORDS = Options.__optional_keys__
 
@@ -57,30 +56,32 @@ def member_of_batch(image: Image, axis: int, index: int) -> Image:
     return member
 
 
-def fill_masked(plan: Plan, image: Image, out: Array) -> None:
-    """A masked array's hidden samples are kept, where those outside `mask` are changed."""
-    axis = plan.batch_axis
+def fill_masked(transform: Transform, image: Image, out: Array) -> None:
+    """Counting and applying need different masks, so the passes are run from here."""
+    axis, passes = transform.batch_axis, transform.passes()
     for index in range(1 if axis < 0 else out.shape[axis]):
         member = image if axis < 0 else member_of_batch(image, axis, index)
         part = out if axis < 0 else out[(slice(None),) * axis + (slice(index, index + 1),)]
-        Curve.of(plan, member, plan.count(member), has_nan=False).apply(member, part)
+        own = transform
+        for _ in range(passes):
+            own = own.after(own.count(member))
+        own.apply(member, part)
 
 
-def fill(operation: Operation, plan: Plan, image: Image, out: Memory) -> None:
-    if operation.histogram is not None:
-        Curve.of(plan, image, operation.histogram, plan.meets_nan(image)).apply(image, out)
-    elif image.hidden is None:
-        _core.transform(image.pixels(image.mask), out, plan.batch_axis, plan.recipe, plan.runner)
+def fill(operation: Operation, transform: Transform, image: Image, out: Memory) -> None:
+    if image.hidden is None:
+        transform.run(image.pixels(image.mask), out)
+    elif operation.histogram is not None:
+        transform.run(transform.pixels_to_change(image), out)
     elif operation.name != "clahe":
-        fill_masked(plan, image, np.asarray(out))
+        fill_masked(transform, image, np.asarray(out))
     elif image.hides_channels_apart():
         raise ValueError("clahe needs a masked array to hide the same pixels in every channel")
     else:
-        pixels = image.pixels(image.counted(), KEEP_MASKED if image.mask is None else 0)
-        _core.transform(pixels, out, plan.batch_axis, plan.recipe, plan.runner)
+        transform.run(image.pixels(image.counted(), KEEP_MASKED if image.mask is None else 0), out)
 
 
-def like_input(given: Any, image: Image, result: Array) -> Any:
+def as_input_kind(given: Any, image: Image, result: Array) -> Any:
     if isinstance(given, np.ma.MaskedArray):
         fill_value = given.fill_value if given.dtype == result.dtype else None
         return np.ma.MaskedArray(result, np.ma.getmask(given).copy(), fill_value=fill_value)
@@ -97,14 +98,14 @@ def new_result(image: Image, dtype: np.dtype[Any]) -> Array:
 def run(operation: Operation, given: Any, out: Any, options: Options) -> Any:
     check_keywords(operation.name, options, KEYWORDS)
     image = image_of(given, options)
-    plan = Plan(operation, image, options)
+    transform = Transform(operation, image, options)
     if out is None and isinstance(image.samples, GpuArray):
-        out = _gpu.empty_like(given, _arrays.library_of(given), plan.dtype)
+        out = _gpu.empty_like(given, _arrays.library_of(given), transform.dtype)
     if out is None:
-        result = new_result(image, plan.dtype)
-        fill(operation, plan, image, result)
-        return result if type(given) is np.ndarray else like_input(given, image, result)
-    fill(operation, plan, image, checked_out(out, image, plan.dtype))
+        result = new_result(image, transform.dtype)
+        fill(operation, transform, image, result)
+        return result if type(given) is np.ndarray else as_input_kind(given, image, result)
+    fill(operation, transform, image, checked_out(out, image, transform.dtype))
     if isinstance(out, np.ma.MaskedArray):
         out.mask = False if image.hidden is None else image.hidden
     elif _arrays.is_tensor(out):

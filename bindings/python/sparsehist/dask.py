@@ -11,7 +11,6 @@ array([[  0,  85],
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from numbers import Real
@@ -27,14 +26,13 @@ try:
 except ImportError as error:
     raise ImportError("sparsehist.dask needs Dask: pip install 'sparsehist[dask]'") from error
 
-from . import _counting, _recipe, _running
+from . import _counting, _running, _transform
 from ._arrays import AnyImage, Array, as_mask
 from ._histogram import AnyHistogram
 from ._image import Image, check_mask_shape
-from ._operations import Pair
-from ._options import UNSTATED, ImageOptions, Key, Unstated, check_keywords, runner
-from ._plan import Curve, Plan
-from ._recipe import Operation, Options
+from ._operations import Pair, stretch_range
+from ._options import UNSTATED, ImageOptions, Key, Unstated, check_keywords, context_options
+from ._transform import Operation, Options, Transform
 
 __all__ = ["equalize", "histogram", "match", "stretch"]
 
@@ -54,7 +52,7 @@ def histogram(
     model = _model_of(image, channel_axis, options)
     _counting.count(model, key, _on_cpu(options))
     count = partial(_count_chunk, key, channel_axis, options)
-    return _tree(sum, _each_chunk(count, _with_whole_pixels(image, model), mask, model))
+    return _sum_of_chunks(count, _with_whole_pixels(image, model), mask, model)
 
 
 def equalize(
@@ -77,7 +75,7 @@ def stretch(
     **options: Unpack[Options],
 ) -> da.Array:
     """`sparsehist.stretch`, with one curve for all chunks."""
-    operation = Operation("stretch", range=_recipe.stretch_range(percentiles, range))
+    operation = Operation("stretch", range=stretch_range(percentiles, range))
     return _lazily(operation, image, histogram, options)
 
 
@@ -136,68 +134,65 @@ def _mask_for(image: da.Array, mask: Any, model: Image) -> Any:
     return mask if model.channel_axis < 0 else da.expand_dims(mask, model.channel_axis)
 
 
-def _each_chunk(
-    work: Callable[..., Any], image: da.Array, mask: Any, model: Image
-) -> list[Delayed]:
-    """work(chunk, its mask or None)."""
-    task = delayed(work, name=f"sparsehist-count-{tokenize(work)}", pure=True)
+def _sum_of_chunks(
+    count: Callable[..., AnyHistogram], image: da.Array, mask: Any, model: Image, *shared: Delayed
+) -> Delayed:
+    """Adds up count(chunk, its mask or None, *shared) in a tree."""
+    task = delayed(count, name=f"sparsehist-count-{tokenize(count)}", pure=True)
     chunks = image.to_delayed(optimize_graph=False).ravel()
-    if mask is None:
-        return [task(chunk, None) for chunk in chunks]
-    masks = _mask_for(image, mask, model).to_delayed(optimize_graph=False).ravel()
-    if model.channel_axis >= 0:
-        masks = [each.squeeze(model.channel_axis, pure=True) for each in masks]
-    return [task(chunk, each) for chunk, each in zip(chunks, masks, strict=True)]
-
-
-def _tree(combine: Callable[[list[Any]], Any], parts: list[Delayed]) -> Delayed:
-    task = delayed(combine, pure=True)
+    masks = [None] * len(chunks)
+    if mask is not None:
+        masks = _mask_for(image, mask, model).to_delayed(optimize_graph=False).ravel()
+        if model.channel_axis >= 0:
+            masks = [each.squeeze(model.channel_axis, pure=True) for each in masks]
+    parts: list[Delayed] = [task(*each, *shared) for each in zip(chunks, masks, strict=True)]
+    add = delayed(sum, pure=True)
     while len(parts) > 1:
-        parts = [task(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
+        parts = [add(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
     return parts[0]
 
 
 def _lazily(operation: Operation, image: da.Array, given: Any, options: Options) -> da.Array:
     check_keywords(operation.name, options, _running.KEYWORDS)
     mask = options.pop("mask", None)
-    if mask is not None and (operation.like or given is not None):
+    if mask is not None and (operation.compat or given is not None):
         raise ValueError("neither like= nor histogram= counts under mask=")
     model = _model_of(image, options.get("channel_axis", UNSTATED), options)
     image = _with_whole_pixels(image, model)
-    plan, reference = _plan(operation, model, given, options)
-
+    transform, reference = _checked(operation, model, given, options)
     result: da.Array = (
-        _each_image(operation, image, mask, model, plan, reference, options)
-        if plan.batch_axis >= 0 and given is None
-        else _with_one_curve(operation, image, mask, model, plan, reference, given, options)
+        _each_image(operation, image, mask, model, transform, reference, options)
+        if transform.batch_axis >= 0 and given is None
+        else _with_one_curve(operation, image, mask, model, transform, reference, given, options)
     )
     return result
 
 
-def _plan(operation: Operation, model: Image, given: Any, options: Options) -> tuple[Plan, Any]:
-    """Also returns the reference's histogram, which is delayed if the reference is chunked."""
+def _checked(
+    operation: Operation, model: Image, given: Any, options: Options
+) -> tuple[Transform, Any]:
+    """A transform in which one pixel stands in for any histogram that is still to be computed.
+
+    Also returns the reference's histogram, which is delayed if the reference is chunked.
+    """
     reference, stand_in = operation.reference, operation.reference
     if isinstance(reference, Delayed):
         raise TypeError("the reference sets the result's type, so it cannot be delayed; compute it")
     if isinstance(reference, da.Array):
-        axis = _recipe.reference_axis(reference, model, _recipe.batch_axis_of(model, options))
+        axis = _transform.reference_axis(reference, model, _transform.batch_axis_of(model, options))
         own = _model_of(reference, axis, {"nodata": model.nodata})
-        count = partial(_count_reference_chunk, operation.like, axis, model, options)
-        reference = _tree(sum, _each_chunk(count, _with_whole_pixels(reference, own), None, own))
+        count = partial(_count_reference_chunk, operation.compat, axis, model, options)
+        reference = _sum_of_chunks(count, _with_whole_pixels(reference, own), None, own)
         stand_in = own.samples
-    counted = _counting.count(model, "channels", _on_cpu({}))
-    checked = operation._replace(reference=stand_in, histogram=None if given is None else counted)
-    plan = Plan(checked, model, _on_cpu(options))
-
-    # One pixel shows now what is wrong with the options. A given histogram may bring a colour mode.
-    if given is None:
-        _running.fill(checked, plan, model, _running.new_result(model, plan.dtype))
-    elif not isinstance(given, AnyHistogram | Delayed):
-        raise TypeError(f"histogram must be a Histogram, not {type(given).__name__}")
-    plan.runner = runner(options)
-    reference = reference if isinstance(reference, Delayed) else plan.reference
-    plan.reference = None  # it travels once, and not with each chunk
-    return plan, reference
+    checked = operation._replace(reference=stand_in)
+    if isinstance(given, Delayed):
+        plain = Transform(checked, model, _on_cpu({**options, "depth": None}))
+        checked, given = checked._replace(reference=plain.reference), plain.count(model)
+    transform = Transform(checked._replace(histogram=given), model, _on_cpu(options))
+    if given is None:  # One pixel shows now what is wrong with the options.
+        _running.fill(checked, transform, model, _running.new_result(model, transform.dtype))
+    transform.context = context_options(options)
+    return transform, reference if isinstance(reference, Delayed) else transform.reference
 
 
 def _with_one_curve(
@@ -205,24 +200,25 @@ def _with_one_curve(
     image: da.Array,
     mask: Any,
     model: Image,
-    plan: Plan,
+    transform: Transform,
     reference: Any,
     given: Any,
     options: Options,
 ) -> Any:
-    has_nan: Any = False
-    if given is None:
-        count = partial(_count_for_curve, operation.like, plan, options)
-        given = _tree(sum, _each_chunk(count, image, mask, model))
-    elif image.dtype.kind == "f" and plan.dtype.kind != "f":
-        has_nan = _tree(any, _each_chunk(partial(_meets_nan, plan, options), image, None, model))
-    curve = delayed(partial(_curve, plan, model), pure=True, traverse=False)(
-        *(delayed(each, pure=True, traverse=False) for each in (given, has_nan, reference))
+    # The histograms travel once, and not with each chunk.
+    start = partial(_with_histograms, transform.replace(reference=None, histogram=None))
+    current = delayed(start, pure=True, traverse=False)(
+        *(delayed(each, pure=True, traverse=False) for each in (reference, given))
     )
-    # Otherwise every chunk would stay in memory from its count until the curve is known.
-    again = bind(image, curve)
-    apply = partial(_apply, operation.like, options)
-    return again.map_blocks(apply, curve, dtype=plan.dtype, meta=_meta(image, plan))
+    waits = isinstance(reference, Delayed) or isinstance(given, Delayed)
+    count = partial(_count_pass, operation.compat, options)
+    for done in range(transform.passes()):
+        # Chunks that are not bound would accumulate in memory while they wait for the transform.
+        chunks, masks = bind((image, mask), current) if waits or done else (image, mask)
+        current = current.after(_sum_of_chunks(count, chunks, masks, model, current), pure=True)
+    apply = partial(_apply, operation.compat, options)
+    meta = _meta(image, transform)
+    return bind(image, current).map_blocks(apply, current, dtype=transform.dtype, meta=meta)
 
 
 def _each_image(
@@ -230,16 +226,18 @@ def _each_image(
     image: da.Array,
     mask: Any,
     model: Image,
-    plan: Plan,
+    transform: Transform,
     reference: Any,
     options: Options,
 ) -> Any:
-    axis = plan.batch_axis
+    axis = transform.batch_axis
     mask = None if mask is None else _mask_for(image, mask, model)
     if image.npartitions == image.numblocks[axis]:
         run = partial(_run_chunk, operation._replace(reference=None), model.channel_axis, options)
         counted = delayed(reference, pure=True, traverse=False)
-        return image.map_blocks(run, mask, counted, dtype=plan.dtype, meta=_meta(image, plan))
+        return image.map_blocks(
+            run, mask, counted, dtype=transform.dtype, meta=_meta(image, transform)
+        )
 
     if np.isnan(image.shape[axis]):
         raise ValueError("the number of images is not known; call compute_chunk_sizes()")
@@ -250,24 +248,26 @@ def _each_image(
         if own is not None and model.channel_axis >= 0:
             own = own.squeeze(model.channel_axis)
         members.append(
-            _with_one_curve(operation, image[part], own, model, plan, reference, None, options)
+            _with_one_curve(operation, image[part], own, model, transform, reference, None, options)
         )
     return (
-        da.concatenate(members, axis).rechunk(image.chunks) if members else image.astype(plan.dtype)
+        da.concatenate(members, axis).rechunk(image.chunks)
+        if members
+        else image.astype(transform.dtype)
     )
 
 
-def _meta(image: da.Array, plan: Plan) -> Any:
-    return image._meta.astype(plan.dtype)
+def _meta(image: da.Array, transform: Transform) -> Any:
+    return image._meta.astype(transform.dtype)
 
 
 # ---- What the workers run ----
 
 
-def _image_of(chunk: Any, mask: Any, like: str | None, options: Options) -> Image:
+def _image_of(chunk: Any, mask: Any, compat: str | None, options: Options) -> Image:
     image = _running.image_of(chunk, {**options, "mask": mask})
-    if like:
-        _recipe.follow_library(image, Operation("", like), {})
+    if compat:
+        _transform.follow_library(image, Operation("", compat), {})
     return image
 
 
@@ -278,39 +278,33 @@ def _count_chunk(
 
 
 def _count_reference_chunk(
-    like: str | None,
+    compat: str | None,
     axis: int | Unstated | None,
     model: Image,
     options: Options,
     chunk: Any,
     _mask: None,
 ) -> AnyHistogram:
-    return _recipe.count_reference(chunk, axis, model, like, options)
+    return _transform.count_reference(chunk, axis, model, compat, options)
 
 
-def _count_for_curve(
-    like: str | None, plan: Plan, options: Options, chunk: Any, mask: Any
+def _with_histograms(
+    transform: Transform, reference: AnyHistogram | None, histogram: AnyHistogram | None
+) -> Transform:
+    return transform.replace(reference=reference, histogram=histogram)
+
+
+def _count_pass(
+    compat: str | None, options: Options, chunk: Any, mask: Any, transform: Transform
 ) -> AnyHistogram:
-    return plan.count(_image_of(chunk, mask, like, options))
+    return transform.count(_image_of(chunk, mask, compat, options))
 
 
-def _meets_nan(plan: Plan, options: Options, chunk: Any, _mask: None) -> bool:
-    return plan.meets_nan(_image_of(chunk, None, None, options))
-
-
-def _curve(
-    plan: Plan, model: Image, counted: AnyHistogram, has_nan: bool, reference: AnyHistogram | None
-) -> Curve:
-    plan = copy.copy(plan)
-    plan.reference = reference
-    return Curve.of(plan, model, counted, has_nan)
-
-
-def _apply(like: str | None, options: Options, chunk: Any, curve: Curve) -> Any:
-    image = _image_of(chunk, None, like, options)
-    result = _running.new_result(image, curve.plan.dtype)
-    curve.apply(image, result)
-    return _running.like_input(chunk, image, result)
+def _apply(compat: str | None, options: Options, chunk: Any, transform: Transform) -> Any:
+    image = _image_of(chunk, None, compat, options)
+    result = _running.new_result(image, transform.dtype)
+    transform.apply(image, result)
+    return _running.as_input_kind(chunk, image, result)
 
 
 def _run_chunk(

@@ -1,4 +1,5 @@
-#include "session.h"
+/* Work in the library without the GIL, and its errors as exceptions. */
+#include "module.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,17 +9,18 @@
 /* Taking the GIL can mean waiting for another thread's turn of 5 ms. */
 #define SECONDS_BETWEEN_CHECKS 0.1
 
-struct session {
+/* A context, with what its progress callback needs. */
+struct runner {
     sparsehist_context_options options;
     sparsehist_context *context;
     pid_t process;
     PyThreadState *thread;
     double last_check;
-    struct session *next;
+    struct runner *next;
 };
 
 /* Those that keep memory on a GPU for the next call. The GIL guards the list. */
-static struct session *idle_sessions;
+static struct runner *idle_runners;
 
 static PyObject *raise_device_error(PyObject *message)
 {
@@ -60,58 +62,57 @@ static int check_signals(void *user_data, uint64_t done, uint64_t total)
 {
     (void)done;
     (void)total;
-    struct session *session = user_data;
-    if (seconds_now() - session->last_check < SECONDS_BETWEEN_CHECKS)
+    struct runner *runner = user_data;
+    if (seconds_now() - runner->last_check < SECONDS_BETWEEN_CHECKS)
         return 0;
-    PyEval_RestoreThread(session->thread);
+    PyEval_RestoreThread(runner->thread);
     int was_interrupted = PyErr_CheckSignals();
-    session->thread = PyEval_SaveThread();
-    session->last_check = seconds_now();
+    runner->thread = PyEval_SaveThread();
+    runner->last_check = seconds_now();
     return was_interrupted;
 }
 
-static struct session *take_idle(const sparsehist_context_options *wanted)
+static struct runner *take_idle(const sparsehist_context_options *wanted)
 {
-    for (struct session **link = &idle_sessions; *link; link = &(*link)->next) {
-        struct session *session = *link;
-        const sparsehist_context_options *options = &session->options;
-        if (session->process == getpid() && options->device == wanted->device &&
+    for (struct runner **link = &idle_runners; *link; link = &(*link)->next) {
+        struct runner *runner = *link;
+        const sparsehist_context_options *options = &runner->options;
+        if (runner->process == getpid() && options->device == wanted->device &&
             options->device_index == wanted->device_index &&
             options->algorithm == wanted->algorithm && options->threads == wanted->threads) {
-            *link = session->next;
-            return session;
+            *link = runner->next;
+            return runner;
         }
     }
     return NULL;
 }
 
-static struct session *session_for(PyObject *runner)
+static struct runner *runner_for(PyObject *context_options)
 {
     sparsehist_context_options options = {.size = sizeof options, .progress = check_signals};
-    if (!PyArg_Parse(runner, "(IIII)", &options.device, &options.device_index, &options.algorithm,
-                     &options.threads))
+    if (!PyArg_Parse(context_options, "(IIII)", &options.device, &options.device_index,
+                     &options.algorithm, &options.threads))
         return NULL;
-    struct session *session = take_idle(&options);
-    if (session)
-        return session;
-    session = calloc(1, sizeof *session);
-    if (!session)
+    struct runner *runner = take_idle(&options);
+    if (runner)
+        return runner;
+    runner = calloc(1, sizeof *runner);
+    if (!runner)
         return (void *)PyErr_NoMemory();
-    session->options = options;
-    session->options.user_data = session;
-    return session;
+    runner->options = options;
+    runner->options.user_data = runner;
+    return runner;
 }
 
-static void put_away(struct session *session)
+static void release(struct runner *runner)
 {
-    if (session->context &&
-        strcmp(sparsehist_context_report(session->context)->device, "cpu") != 0) {
-        session->process = getpid();
-        session->next = idle_sessions;
-        idle_sessions = session;
+    if (runner->context && strcmp(sparsehist_context_report(runner->context)->device, "cpu") != 0) {
+        runner->process = getpid();
+        runner->next = idle_runners;
+        idle_runners = runner;
     } else {
-        sparsehist_context_free(session->context);
-        free(session);
+        sparsehist_context_free(runner->context);
+        free(runner);
     }
 }
 
@@ -119,34 +120,34 @@ static PyObject *free_card_memory(PyObject *module, PyObject *unused)
 {
     (void)module;
     (void)unused;
-    while (idle_sessions) {
-        struct session *session = idle_sessions;
-        idle_sessions = session->next;
+    while (idle_runners) {
+        struct runner *runner = idle_runners;
+        idle_runners = runner->next;
         /* What a parent left on the GPU is not a forked child's to free. */
-        if (session->process == getpid())
-            sparsehist_context_free(session->context);
-        free(session);
+        if (runner->process == getpid())
+            sparsehist_context_free(runner->context);
+        free(runner);
     }
     Py_RETURN_NONE;
 }
 
-PyMethodDef session_functions[] = {{"free_card_memory", free_card_memory, METH_NOARGS, NULL}, {0}};
+PyMethodDef context_functions[] = {{"free_card_memory", free_card_memory, METH_NOARGS, NULL}, {0}};
 
-bool run_without_gil(PyObject *runner, task work, void *job)
+bool run_without_gil(PyObject *context_options, task work, void *job)
 {
-    struct session *session = session_for(runner);
-    if (!session)
+    struct runner *runner = runner_for(context_options);
+    if (!runner)
         return false;
     sparsehist_error error;
-    session->thread = PyEval_SaveThread();
-    session->last_check = seconds_now();
+    runner->thread = PyEval_SaveThread();
+    runner->last_check = seconds_now();
     sparsehist_status status =
-        session->context ? SPARSEHIST_OK
-                         : sparsehist_context_new(&session->options, &session->context, &error);
+        runner->context ? SPARSEHIST_OK
+                        : sparsehist_context_new(&runner->options, &runner->context, &error);
     if (!status)
-        status = work(session->context, job, &error);
-    PyEval_RestoreThread(session->thread);
-    put_away(session);
+        status = work(runner->context, job, &error);
+    PyEval_RestoreThread(runner->thread);
+    release(runner);
     if (status)
         raise_error(&error);
     return !status;

@@ -1,0 +1,186 @@
+/* Gives a sparsehist_transform the parts of an array. */
+#include "image.h"
+
+#define CAPSULE_NAME "sparsehist.transform"
+
+struct job {
+    struct image image;
+    struct transform_options options;
+    int batch_axis;
+    sparsehist_transform *shared;
+    sparsehist_histogram *counted;
+};
+
+/* `first` is the first part of one image of the batch. */
+static sparsehist_status add_parts(sparsehist_transform *transform, const struct image *image,
+                                   uint64_t first, sparsehist_error *error)
+{
+    sparsehist_status status = SPARSEHIST_OK;
+    for (uint64_t part = first; !status && part < first + image->parts; part++) {
+        sparsehist_view view = image_part(image, SOURCE, part);
+        status = sparsehist_transform_add(transform, &view, 0, 0, error);
+    }
+    return status;
+}
+
+static sparsehist_view page_of(sparsehist_view view, uint64_t page)
+{
+    view.data = (uint8_t *)view.data + view.page_stride * (int64_t)page;
+    view.mask = view.mask ? view.mask + view.mask_page_stride * (int64_t)page : NULL;
+    view.pages = 1;
+    return view;
+}
+
+static sparsehist_status run_page(sparsehist_transform *transform, sparsehist_view from,
+                                  sparsehist_view to, sparsehist_error *error)
+{
+    if (sparsehist_transform_start_page(transform, from.width, from.height, error))
+        return error->status;
+    while (sparsehist_transform_next_pass(transform)) {
+        if (sparsehist_transform_add(transform, &from, 0, 0, error) ||
+            sparsehist_transform_end_pass(transform, error))
+            return error->status;
+    }
+    return sparsehist_transform_apply(transform, &from, &to, 0, 0, error);
+}
+
+static sparsehist_status apply_to_parts(sparsehist_transform *transform, const struct image *image,
+                                        uint64_t first, sparsehist_error *error)
+{
+    bool has_page_passes = sparsehist_transform_describe(transform)->page_passes > 0;
+    sparsehist_status status = SPARSEHIST_OK;
+    for (uint64_t part = first; !status && part < first + image->parts; part++) {
+        sparsehist_view from = image_part(image, SOURCE, part);
+        sparsehist_view to = image_part(image, OTHER, part);
+        if (!has_page_passes)
+            status = sparsehist_transform_apply(transform, &from, &to, 0, 0, error);
+        for (uint64_t page = 0; has_page_passes && !status && page < from.pages; page++)
+            status = run_page(transform, page_of(from, page), page_of(to, page), error);
+    }
+    return status;
+}
+
+/* ---- A whole array in one call ------------------------------------------------------------ */
+
+static sparsehist_status run_image(sparsehist_context *context, const struct job *job,
+                                   uint64_t first, sparsehist_error *error)
+{
+    const struct image *image = &job->image;
+    sparsehist_view from = image_part(image, SOURCE, first);
+    sparsehist_view to = image_part(image, OTHER, first);
+    if (image->parts == 1)
+        return sparsehist_transform_view(context, &from, &to, &job->options.all, error);
+
+    sparsehist_transform *transform;
+    sparsehist_status status =
+        sparsehist_transform_new(context, &from, &job->options.all, &transform, error);
+    while (!status && sparsehist_transform_next_pass(transform) == SPARSEHIST_PASS_IMAGE) {
+        status = add_parts(transform, image, first, error);
+        if (!status)
+            status = sparsehist_transform_end_pass(transform, error);
+    }
+    if (!status)
+        status = apply_to_parts(transform, image, first, error);
+    sparsehist_transform_free(transform);
+    return status;
+}
+
+static sparsehist_status run_batch(sparsehist_context *context, void *data, sparsehist_error *error)
+{
+    struct job *job = data;
+    image_split(&job->image, job->batch_axis,
+                job->options.all.operation == SPARSEHIST_OPERATION_CLAHE);
+    job->options.curve.scope = job->image.scope;
+    sparsehist_status status = SPARSEHIST_OK;
+    for (uint64_t i = 0; !status && i < job->image.batch_size; i++)
+        status = run_image(context, job, i * job->image.parts, error);
+    return status;
+}
+
+static PyObject *transform_array(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    struct job job = {0};
+    PyObject *image, *out, *context;
+    if (!PyArg_ParseTuple(arguments, "OOiO&O", &image, &out, &job.batch_axis,
+                          read_transform_options, &job.options, &context) ||
+        !image_run(&job.image, image, out, true, context, run_batch, &job))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+/* ---- A pass at a time --------------------------------------------------------------------- */
+
+static void free_capsule(PyObject *capsule)
+{
+    sparsehist_transform_free(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
+    Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
+}
+
+static PyObject *new_transform(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    sparsehist_view format;
+    struct transform_options options;
+    PyObject *sums;
+    if (!PyArg_ParseTuple(arguments, "O&O&O!", read_format, &format, read_transform_options,
+                          &options, &PyTuple_Type, &sums))
+        return NULL;
+    sparsehist_transform *transform;
+    sparsehist_error error;
+    /* It is brief unless it builds a curve, and taking the GIL back can mean a wait. */
+    PyThreadState *thread = options.all.histogram ? PyEval_SaveThread() : NULL;
+    bool is_made = !sparsehist_transform_new(NULL, &format, &options.all, &transform, &error);
+    if (thread)
+        PyEval_RestoreThread(thread);
+    for (Py_ssize_t i = 0; is_made && i < PyTuple_Size(sums); i++) {
+        const sparsehist_histogram *sum;
+        is_made = read_histogram(PyTuple_GetItem(sums, i), &sum);
+        thread = PyEval_SaveThread();
+        is_made = is_made && !sparsehist_transform_use_histogram(transform, sum, &error);
+        PyEval_RestoreThread(thread);
+    }
+    PyObject *capsule =
+        is_made ? PyCapsule_New(transform, CAPSULE_NAME, free_capsule) : raise_error(&error);
+    if (!capsule) {
+        sparsehist_transform_free(transform);
+        return NULL;
+    }
+    /* The histograms must outlive it. */
+    PyCapsule_SetContext(capsule, Py_NewRef(arguments));
+    const sparsehist_transform_info *info = sparsehist_transform_describe(transform);
+    return Py_BuildValue("NIII", capsule, info->image_passes, info->output_type, info->color);
+}
+
+/* Threads share the transform, so each call works on a fork. */
+static sparsehist_status run_fork(sparsehist_context *context, void *data, sparsehist_error *error)
+{
+    struct job *job = data;
+    bool applies = job->image.has[OTHER];
+    image_split(&job->image, NO_AXIS, false);
+    sparsehist_transform *fork;
+    sparsehist_status status = sparsehist_transform_fork(job->shared, context, &fork, error);
+    if (!status)
+        status = (applies ? apply_to_parts : add_parts)(fork, &job->image, 0, error);
+    if (!status && !applies)
+        status = sparsehist_transform_take_histogram(fork, &job->counted, error);
+    sparsehist_transform_free(fork);
+    return status;
+}
+
+static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    struct job job = {0};
+    PyObject *capsule, *image, *context, *out = NULL;
+    if (!PyArg_ParseTuple(arguments, "OOO|O", &capsule, &image, &context, &out))
+        return NULL;
+    job.shared = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+    if (!job.shared || !image_run(&job.image, image, out, true, context, run_fork, &job))
+        return NULL;
+    return job.counted ? wrap_histogram(job.counted) : Py_NewRef(Py_None);
+}
+
+PyMethodDef transform_functions[] = {
+    {"new_transform", new_transform, METH_VARARGS, NULL},
+    {"run_pass", run_pass, METH_VARARGS, NULL},
+    {"transform_array", transform_array, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

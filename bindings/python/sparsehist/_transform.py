@@ -1,0 +1,223 @@
+"""An operation's keywords as the library's transform, which holds the defaults and the passes."""
+
+from __future__ import annotations
+
+import copy
+import warnings
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+from . import _core
+from ._arrays import AnyImage, Memory, is_pillow
+from ._counting import count, count_channels_apart
+from ._histogram import AnyHistogram, ChannelHistograms, chosen_in
+from ._image import Image, axis_in
+from ._options import (
+    COLORS,
+    COMPAT_LIBRARIES,
+    COUNT_TRANSPARENT,
+    DTYPES,
+    KEEP_MASKED,
+    MODELS,
+    OPERATIONS,
+    TYPES,
+    UNSTATED,
+    ImageOptions,
+    Unstated,
+    choice,
+    chosen_channels,
+    sample_type,
+)
+
+Range = tuple[int, int | float | None, int | float | None]
+
+
+class Options(ImageOptions, total=False):
+    """What all four operations take."""
+
+    channel_axis: int | None
+    batch_axis: int | None
+    mask: AnyImage | None
+    color: Literal["auto", "value", "luma", "linked", "channels"]
+    depth: object
+
+
+class Operation(NamedTuple):
+    name: str
+    compat: str | None = None
+    histogram: AnyHistogram | None = None
+    range: Range = (0, None, None)
+    clahe: tuple[int, int, int, float] = (0, 0, 0, 0.0)  # bins, columns, rows, clip
+    reference: Any = None
+
+
+class Transform:
+    """For one format of image. It holds no pixels, and travels as its options and histograms."""
+
+    histogram: AnyHistogram | None = None
+    sums: tuple[AnyHistogram, ...] = ()  # of the passes that are done
+    _handle: _core.TransformHandle | None = None
+
+    def __init__(self, operation: Operation, image: Image, options: Options) -> None:
+        rank, self.batch_axis = image.samples.ndim, batch_axis_of(image, options)
+        if image.is_ambiguous and rank - (self.batch_axis >= 0) > 2:
+            raise ValueError(
+                f"{operation.name} needs channel_axis for an array of {rank} axes: -1 for channels"
+                " last, 0 for channels first, or None for one grey volume"
+            )
+        compat = choice("like", operation.compat, COMPAT_LIBRARIES)
+        if compat:
+            follow_library(image, operation, options)
+        if operation.histogram is not None:
+            if not isinstance(operation.histogram, AnyHistogram):
+                raise TypeError(
+                    f"histogram must be a Histogram, not {type(operation.histogram).__name__}"
+                )
+            if options.get("mask") is not None:
+                raise ValueError("histogram= leaves nothing to count under mask=")
+
+        chosen = chosen_channels(options.get("channel"))
+        color = choice("color", options.get("color", "auto"), COLORS)
+        reference = operation.reference
+        if operation.name == "match" and not isinstance(reference, AnyHistogram):
+            axis = reference_axis(reference, image, self.batch_axis)
+            reference = count_reference(reference, axis, image, operation.compat, options)
+        self.reference: AnyHistogram | None = reference
+        kind = OPERATIONS.index(operation.name)
+        self.settings = kind, color, chosen, compat, operation.range, operation.clahe
+        self.format = image.format()
+
+        # Without the histogram it builds no curve, and only tells the defaults.
+        _, _, default_type, default_color = _core.new_transform(self.format, self.options(0), ())
+        self.histogram = operation.histogram
+        self.color = COLORS[default_color if self.histogram is None else color]
+        depth, own = options.get("depth"), DTYPES[default_type - 1]
+        self.dtype = own if depth is None else sample_type("depth", depth)
+        if self.reference is not None and not compat and self.reference.key != "color":
+            warn_of_lost_reference(self.reference, own, self.dtype)
+        self.context = image.context_options(options)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_handle"}
+
+    def replace(self, **attributes: Any) -> Self:
+        changed = copy.copy(self)
+        vars(changed).update(attributes)
+        return changed
+
+    def options(self, output_type: int) -> _core.TransformOptions:
+        reference = None if self.reference is None else self.reference._whole
+        histogram = None if self.histogram is None else self.histogram._whole
+        return self.settings, output_type, reference, histogram
+
+    def run(self, pixels: _core.Pixels, out: Memory) -> None:
+        """All passes, on an image that is there as a whole."""
+        axis = self.batch_axis if self.histogram is None else -1
+        _core.transform_array(pixels, out, axis, self.options(TYPES[self.dtype]), self.context)
+
+    def pixels_to_change(self, image: Image) -> _core.Pixels:
+        """A masked array's hidden samples are kept, where those outside `mask` are changed."""
+        return image.pixels(image.shown(in_any=self.color not in ("value", "luma")), KEEP_MASKED)
+
+    # A pass at a time: count each part of the image, and go on with the transform after their sum.
+
+    def passes(self) -> int:
+        return _core.new_transform(self.format, self.options(TYPES[self.dtype]), ())[1]
+
+    def handle(self) -> _core.TransformHandle:
+        """The curve is built once in each process."""
+        if self._handle is None:
+            options, sums = self.options(TYPES[self.dtype]), [each._whole for each in self.sums]
+            self._handle = _core.new_transform(self.format, options, (*sums,))[0]
+        return self._handle
+
+    def count(self, image: Image) -> ChannelHistograms:
+        counts_channels = self.histogram is None and self.color in ("channels", "linked")
+        is_apart = counts_channels and image.hides_channels_apart()
+        # Under a mask that hides all, this only tells which channels are needed.
+        pixels = image.pixels(np.zeros((), bool) if is_apart else image.counted())
+        counted = _core.run_pass(self.handle(), pixels, self.context)
+        if is_apart:
+            counted = count_channels_apart(image, chosen_in(counted), self.context)
+        return ChannelHistograms._of(counted)
+
+    def after(self, total: AnyHistogram) -> Self:
+        return self.replace(sums=(*self.sums, total))
+
+    def apply(self, image: Image, out: Memory) -> None:
+        _core.run_pass(self.handle(), self.pixels_to_change(image), self.context, out)
+
+
+def follow_library(image: Image, operation: Operation, options: Options) -> None:
+    """Other libraries count every pixel."""
+    for keyword, value in (
+        ("color", None if options.get("color") == "auto" else options.get("color")),
+        ("nodata", image.nodata),
+        ("mask", options.get("mask")),
+        ("masked array", image.hidden),
+        ("histogram", operation.histogram),
+    ):
+        if value is not None:
+            raise ValueError(f"like= follows the library's own rule, which has no {keyword}")
+    image.flags |= COUNT_TRANSPARENT
+    if operation.compat == "skimage":
+        image.alpha, image.model = False, MODELS.index("bands")
+
+
+def reference_axis(reference: Any, image: Image, batch_axis: int) -> int | Unstated | None:
+    """The reference is one image, laid out as ours, or grey."""
+    if is_pillow(reference):
+        return UNSTATED
+    rank, own_rank = np.ndim(reference), image.samples.ndim - (batch_axis >= 0)
+    if image.channel_axis >= 0 and rank == own_rank:
+        return image.channel_axis - (0 <= batch_axis < image.channel_axis)
+    if rank <= 2 or (image.channel_axis < 0 and not image.is_ambiguous):
+        return None
+    raise ValueError(
+        f"the reference has {rank} axes and the image {own_rank}, so its channels are not known;"
+        " pass sparsehist.histogram(reference, channel_axis=...)"
+    )
+
+
+def count_reference(
+    reference: Any, axis: int | Unstated | None, image: Image, compat: str | None, options: Options
+) -> AnyHistogram:
+    """What chooses a part of the image does not apply to its reference."""
+    shared = ["nodata", "transparent", "device", "algorithm", "threads"]
+    shared += ["model"] if isinstance(axis, int) else []
+    own: Any = {name: value for name, value in options.items() if name in shared}
+    source = Image(reference, axis, None, own, "reference")
+    if isinstance(axis, int):
+        source.alpha = image.alpha and source.channels == image.channels
+    if compat:
+        follow_library(source, Operation("match", compat), {})
+    return count(source, "channels", own)
+
+
+def batch_axis_of(image: Image, options: Options) -> int:
+    given = options.get("batch_axis")
+    axis = -1 if given is None else axis_in("batch_axis", given, image.samples.ndim)
+    if axis >= 0 and axis == image.channel_axis:
+        raise ValueError("batch_axis and channel_axis are the same axis")
+    return axis
+
+
+def warn_of_lost_reference(
+    reference: AnyHistogram, own: np.dtype[Any], depth: np.dtype[Any]
+) -> None:
+    """Another type than the reference's takes its whole range, not the part that it uses."""
+    if own == depth or depth.kind == "f":
+        return
+    parts = [each for each in ChannelHistograms._of(reference._whole) if each.distinct]
+    low = min((each.percentile(0) for each in parts), default=0)
+    high = max((each.percentile(100) for each in parts), default=0)
+    if own.kind == "f" and (low < 0 or high > 1):
+        fault = "takes floats to span 0 to 1, and clamps the reference's other values"
+    elif own.kind != "f" and 0 < high - low < 256 ** (own.itemsize - depth.itemsize):
+        fault = (
+            f"rescales all of {own}, which leaves the reference's values less than a level apart"
+        )
+    else:
+        return
+    warnings.warn(f"depth= {fault}; give the reference as {depth} instead", stacklevel=5)
