@@ -83,6 +83,16 @@ def test_the_reference_may_be_chunked(like, batch_axis, chunks):
 
 
 @pytest.mark.parametrize("is_delayed", [False, True])
+def test_a_given_histogram_suits_an_array_that_was_rechunked_or_sliced(is_delayed):
+    image, other = noise("u8", (4, 7, 3)), noise("u8", (5, 5, 3), 1)
+    counted = sparsehist.dask.histogram(da.from_array(other, 3), channel_axis=-1)
+    given = counted if is_delayed else counted.compute()
+    lazy = sparsehist.dask.equalize(da.from_array(image, 2)[1:], channel_axis=-1, histogram=given)
+    expected = sparsehist.equalize(image[1:], channel_axis=-1, histogram=counted.compute())
+    assert_same(lazy.compute(), expected)
+
+
+@pytest.mark.parametrize("is_delayed", [False, True])
 def test_nan_in_one_chunk_reserves_a_level_in_all(is_delayed):
     clean, image = noise("f32", (8, 8)), noise("f32", (8, 8))
     image[7, 7] = np.nan

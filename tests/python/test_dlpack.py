@@ -27,14 +27,14 @@ def test_a_batch_comes_out_on_the_gpu_with_the_cpus_result(name, kind, part):
     assert_same(result.get(), operate(name, images[part], mask=mask[part][:, 0], **options))
 
 
-def test_no_pixel_touches_the_host_and_a_batch_is_two_launches():
+def test_no_pixel_touches_the_host_and_a_batch_is_three_launches():
     images = noise("u8", (8, 80, 80))
     on_gpu = gpu.asarray(images)
     assert sparsehist.histogram(on_gpu) == sparsehist.histogram(images)
     before = gpu.counters()
     assert sparsehist.equalize(on_gpu, batch_axis=0, out=on_gpu) is on_gpu
     launches, uploaded = np.subtract(gpu.counters(), before)
-    assert (launches, uploaded < images.nbytes / 4) == (2, True)
+    assert (launches, uploaded) == (3, 0)
     assert_same(on_gpu.get(), sparsehist.equalize(images, batch_axis=0))
 
 

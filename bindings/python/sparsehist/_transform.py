@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import warnings
 from typing import Any, Literal, NamedTuple, Self
 
@@ -52,6 +53,12 @@ class Operation(NamedTuple):
     reference: Any = None
 
 
+@functools.lru_cache(64)
+def defaults(format: _core.Format, options: _core.TransformOptions) -> tuple[int, int]:
+    """The output type and the colour mode. Asking takes a twentieth of a thumbnail's time."""
+    return _core.new_transform(format, options, ())[2:]
+
+
 class Transform:
     """For one format of image. It holds no pixels, and travels as its options and histograms."""
 
@@ -88,8 +95,8 @@ class Transform:
         self.settings = kind, color, chosen, compat, operation.range, operation.clahe
         self.format = image.format()
 
-        # Without the histogram it builds no curve, and only tells the defaults.
-        _, _, default_type, default_color = _core.new_transform(self.format, self.options(0), ())
+        find = defaults if reference is None else defaults.__wrapped__
+        default_type, default_color = find(self.format, self.options(0))
         self.histogram = operation.histogram
         self.color = COLORS[default_color if self.histogram is None else color]
         depth, own = options.get("depth"), DTYPES[default_type - 1]

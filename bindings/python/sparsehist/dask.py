@@ -21,6 +21,7 @@ import numpy as np
 try:
     import dask.array as da
     from dask.base import tokenize
+    from dask.blockwise import Blockwise
     from dask.delayed import Delayed, delayed
     from dask.graph_manipulation import bind
 except ImportError as error:
@@ -210,15 +211,27 @@ def _with_one_curve(
     current = delayed(start, pure=True, traverse=False)(
         *(delayed(each, pure=True, traverse=False) for each in (reference, given))
     )
-    waits = isinstance(reference, Delayed) or isinstance(given, Delayed)
     count = partial(_count_pass, operation.compat, options)
-    for done in range(transform.passes()):
-        # Chunks that are not bound would accumulate in memory while they wait for the transform.
-        chunks, masks = bind((image, mask), current) if waits or done else (image, mask)
-        current = current.after(_sum_of_chunks(count, chunks, masks, model, current), pure=True)
+    passes = transform.passes()
+    for done in range(passes):
+        # What the first pass counts does not depend on histograms that are still to be computed.
+        counter = current if done else delayed(transform, pure=True, traverse=False)
+        chunks, masks = bind((image, mask), current) if done else (image, mask)
+        current = current.after(_sum_of_chunks(count, chunks, masks, model, counter), pure=True)
+    # Chunks that are not bound would accumulate in memory while they wait for the curve.
+    if passes or _can_be_bound_alone(image):
+        image = bind(image, current)
     apply = partial(_apply, operation.compat, options)
-    meta = _meta(image, transform)
-    return bind(image, current).map_blocks(apply, current, dtype=transform.dtype, meta=meta)
+    return image.map_blocks(apply, current, dtype=transform.dtype, meta=_meta(image, transform))
+
+
+def _can_be_bound_alone(image: da.Array) -> bool:
+    """Dask's bind() leaves rechunking and slicing to read the original chunks, and drops those."""
+    graph: Any = image.dask
+    return all(
+        isinstance(layer, Blockwise) or not graph.dependencies[name]
+        for name, layer in graph.layers.items()
+    )
 
 
 def _each_image(
