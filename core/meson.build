@@ -23,7 +23,7 @@ core = static_library(
   'backend/context.c', 'backend/counts.c', 'backend/dispatch.c',
   'base/array.c', 'base/buffered_writer.c', 'base/error.c', 'base/escape.c', 'base/labels.c',
   'base/module.c', 'base/number.c', 'base/numeral.c', 'base/ranking.c', 'base/shortest.c',
-  'base/sized.c', 'base/sum.c', 'base/thread.c',
+  'base/sized.c', 'base/thread.c',
   'cpu/apply/apply.c', 'cpu/apply/clahe.c', 'cpu/apply/generic.c', 'cpu/apply/opencv.c',
   'cpu/count/extract.c', 'cpu/count/joint.c', 'cpu/count/sorted.c', 'cpu/count/table.c',
   'cpu/count/tiles.c', 'cpu/count/wide_table.c', 'cpu/cpu.c', 'cpu/simd/kernels.c',

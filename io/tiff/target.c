@@ -29,7 +29,8 @@ size_t tiff_target_members(const struct writer *writer, uint64_t page)
                                            : 1;
 }
 
-uint32_t tiff_named_samples(uint16_t photometric, const struct tiff_directory *origin)
+/* The samples that a photometric interpretation speaks of; any others are extra. */
+static uint32_t tiff_named_samples(uint16_t photometric, const struct tiff_directory *origin)
 {
     if (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_MINISWHITE)
         return 1;

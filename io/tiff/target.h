@@ -27,9 +27,6 @@ struct tiff_target tiff_target_member(const struct writer *writer, const struct 
                                       uint64_t page, size_t member);
 struct tiff_target tiff_target_mask(const struct tiff_target *first_member);
 
-/* The samples that a photometric interpretation speaks of; any others are extra. */
-uint32_t tiff_named_samples(uint16_t photometric, const struct tiff_directory *origin);
-
 /* Where alpha goes among a pixel's samples. */
 uint32_t tiff_target_alpha_sample(const struct writer *writer);
 
