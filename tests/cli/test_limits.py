@@ -21,7 +21,7 @@ from cli.helpers import (
 from support.sanitizers import is_sanitized
 
 MEBIBYTE = 1 << 20
-MOST_CHANNELS = 65535
+MAX_CHANNELS = 65535
 
 
 class Capped(Program):
@@ -62,7 +62,7 @@ def test_counts_have_64_bits(capped):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "channels"), [("uint8", MOST_CHANNELS), ("float32", MOST_CHANNELS), ("uint16", 4000)]
+    ("dtype", "channels"), [("uint8", MAX_CHANNELS), ("float32", MAX_CHANNELS), ("uint16", 4000)]
 )
 def test_the_most_channels(capped, dtype, channels):
     pixels = np.empty((1, 3, channels), dtype)
@@ -75,13 +75,13 @@ def test_the_most_channels(capped, dtype, channels):
 
 
 def test_so_many_channels_of_16_bits_are_counted_but_their_curves_need_gigabytes(capped):
-    name = capped.save(np.uint16([[[5] * MOST_CHANNELS, [9] * MOST_CHANNELS]]))
-    assert capped.text("count", name, "--layout=hwc", "--distinct") == "2\n" * MOST_CHANNELS
+    name = capped.save(np.uint16([[[5] * MAX_CHANNELS, [9] * MAX_CHANNELS]]))
+    assert capped.text("count", name, "--layout=hwc", "--distinct") == "2\n" * MAX_CHANNELS
     assert capped.error("equalize", name, "--layout=hwc", "-o", "out") == "in: out of memory"
 
 
 def test_one_channel_too_many(capped):
-    name = capped.save(np.zeros((1, 1, MOST_CHANNELS + 1), np.uint8))
+    name = capped.save(np.zeros((1, 1, MAX_CHANNELS + 1), np.uint8))
     assert "65535" in capped.error("count", name, "--layout=hwc").replace(",", "")
 
 

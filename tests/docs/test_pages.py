@@ -16,7 +16,7 @@ TESTED = {
     "docs/gegl.md": ["text"],
     "docs/gimp.md": ["scheme", "scheme"],
     "docs/histograms.md": ["json"],
-    "docs/library.md": ["ini", "c"],
+    "docs/library.md": ["ini", "c", "c"],
     "docs/python.md": ["python", "python"],
 }
 INCLUDES = "#include <dlfcn.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <sparsehist.h>\n"
@@ -60,8 +60,29 @@ def run_c(build, tmp_path):
     return run
 
 
+def test_a_transform_in_c(run_c):
+    source = f"""
+        int main(void) {{
+            enum {{ strip_count = 3, rows = 8, width = 16 }};
+            uint8_t pixels[strip_count * rows * width], whole[sizeof pixels];
+            for (size_t i = 0; i < sizeof pixels; i++)
+                pixels[i] = i * i % 61;
+            sparsehist_view page = {{sizeof page, SPARSEHIST_U8, .data = pixels, width, 24}};
+            sparsehist_view result = page, strips[] = {{page, page, page}};
+            for (int i = 0; i < strip_count; i++)
+                strips[i].data = pixels + i * rows * width, strips[i].height = rows;
+            result.data = whole;
+            sparsehist_error error;
+            sparsehist_status status = sparsehist_clahe(NULL, &page, &result, NULL, NULL, &error);
+            {snippets("docs/library.md", "c")[0]}
+            printf("%d", __builtin_memcmp(pixels, whole, sizeof whole));
+            return status;
+        }}"""
+    assert run_c(source) == "0"
+
+
 def test_saving_in_c(run_c):
-    callback, call = snippets("docs/library.md", "c")[0].split("/* ... */")
+    callback, call = snippets("docs/library.md", "c")[1].split("/* ... */")
     printed = run_c(f"""{callback}
         int main(void) {{
             uint8_t pixels[] = {{7, 9, 7}};
@@ -83,15 +104,15 @@ def test_equalizing_on_the_gpu_in_c(run_c, interpreted_module):
             int (*copy)(void *, void *, size_t, int) = dlsym(runtime, "cudaMemcpy");
             enum {{ width = 3, height = 1, TO_DEVICE = 1, TO_HOST = 2 }};
             float pixels[] = {{5, 900, 7}};
-            void *on_card, *stream = NULL;
+            void *on_gpu, *stream = NULL;
             sparsehist_context *context;
             sparsehist_status status;
             sparsehist_error error;
             sparsehist_context_new(NULL, &context, &error);
-            allocate(&on_card, sizeof pixels);
-            copy(on_card, pixels, sizeof pixels, TO_DEVICE);
+            allocate(&on_gpu, sizeof pixels);
+            copy(on_gpu, pixels, sizeof pixels, TO_DEVICE);
             {snippets("docs/cuda.md", "c")[0]}
-            copy(pixels, on_card, sizeof pixels, TO_HOST);
+            copy(pixels, on_gpu, sizeof pixels, TO_HOST);
             printf("%g %g %g", pixels[0], pixels[1], pixels[2]);
             sparsehist_context_free(context);
             return status;
