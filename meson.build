@@ -11,7 +11,8 @@ fs = import('fs')
 cc = meson.get_compiler('c')
 
 # A fused multiply-add would make results differ between machines in the last bit.
-add_project_arguments('-ffp-contract=off', '-D_GNU_SOURCE', language: 'c')
+# Without traps the compiler may turn a choice between two floats into a vector's blend.
+add_project_arguments('-ffp-contract=off', '-fno-trapping-math', '-D_GNU_SOURCE', language: 'c')
 add_project_arguments(
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
   language: 'c',

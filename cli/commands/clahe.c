@@ -1,22 +1,7 @@
-#include <math.h>
 #include <string.h>
 
 #include "command.h"
 #include "image_command.h"
-
-/* OpenCV also takes limits under 1, and 0 for none. */
-static bool read_clip(const struct options *options, double *clip, struct failure *failure)
-{
-    sparsehist_number number = {0};
-    bool is_number = options->clip && parse_number(options->clip, &number);
-    *clip = (double)number_as_real(number);
-    if (!options->clip || (is_number && (options->compat ? *clip > 0 : *clip >= 1)))
-        return true;
-    bool is_none = is_number ? options->compat && *clip == 0 : strcmp(options->clip, "none") == 0;
-    *clip = INFINITY;
-    return is_none || fail_usage(failure, NULL, "--clip takes a number from %d, or none, not '%s'",
-                                 !options->compat, options->clip);
-}
 
 static bool run(const struct options *options, struct failure *failure)
 {

@@ -4,7 +4,11 @@
 static bool run(const struct options *options, struct failure *failure)
 {
     struct operation operation = {.options.operation = SPARSEHIST_OPERATION_EQUALIZE};
-    return run_image_command("equalize", operation, options, failure);
+    if (options->compat && options->clip)
+        return fail_usage(failure, NULL,
+                          "--like follows the library's own rule, which has no --clip");
+    return read_clip(options, &operation.clip, failure) &&
+           run_image_command("equalize", operation, options, failure);
 }
 
 const struct command equalize_command = {
@@ -15,7 +19,7 @@ const struct command equalize_command = {
     .description = "Equalizes an image (- is standard input) by its exact histogram.\n"
                    "The bit depth is kept, and so are alpha, nodata, NaN and metadata.\n",
     .examples = "  sparsehist equalize scan.png -o out.png\n"
-                "  sparsehist equalize photo.jpg -o out.jpg --color luma --quality 90\n"
+                "  sparsehist equalize photo.jpg -o out.jpg --clip 3 --amount 0.8\n"
                 "  sparsehist equalize heights.tif -o map.png --depth u8\n"
                 "  sparsehist equalize stack.tif -o out.tif --scope page\n"
                 "  sparsehist equalize -r raw/ -o ready/ --scope all --skip-existing\n"

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <string.h>
 
 struct run {
     struct operation operation;
@@ -20,16 +21,32 @@ void extremes_include(struct extremes *extremes, const sparsehist_series *series
     extremes->high = fmaxl(extremes->high, number_as_real(last));
 }
 
+/* OpenCV also takes limits under 1, and 0 for none. */
+bool read_clip(const struct options *options, double *clip, struct failure *failure)
+{
+    sparsehist_number number = {0};
+    bool is_number = options->clip && parse_number(options->clip, &number);
+    *clip = (double)number_as_real(number);
+    if (!options->clip || (is_number && (options->compat ? *clip > 0 : *clip >= 1)))
+        return true;
+    bool is_none = is_number ? options->compat && *clip == 0 : strcmp(options->clip, "none") == 0;
+    *clip = INFINITY;
+    return is_none || fail_usage(failure, NULL, "--clip takes a number from %d, or none, not '%s'",
+                                 !options->compat, options->clip);
+}
+
 static bool check_options(const char *name, const struct options *options, struct failure *failure)
 {
     if (!options->output)
         return fail_usage(failure, NULL, "%s needs -o FILE, or -o - for standard output", name);
-    bool mixes_channels =
-        options->color == SPARSEHIST_COLOR_VALUE || options->color == SPARSEHIST_COLOR_LUMA;
+    bool mixes_channels = options->color == SPARSEHIST_COLOR_VALUE ||
+                          options->color == SPARSEHIST_COLOR_LUMA ||
+                          options->color == SPARSEHIST_COLOR_TONE;
     if (mixes_channels && options->channels)
         return fail_usage(failure, NULL, "--channel needs --color channels or --color linked");
     const char *unlike = options->color         ? "--color"
                          : options->nodata.kind ? "--nodata"
+                         : options->linear      ? "--linear"
                          : options->mask        ? "--mask"
                          : options->histogram   ? "--histogram"
                                                 : NULL;
@@ -52,7 +69,7 @@ static bool write_round(struct run *run, struct pipeline *pipeline, struct write
         if (!transform_page(blocks, page) || !render_page(&blocks, writer, page))
             return false;
     }
-    return true;
+    return transform_warn_if_empty(pipeline);
 }
 
 static bool process(struct run *run, const struct format *format, struct pipeline *pipeline)

@@ -10,6 +10,9 @@
 /* Under --like every pixel counts. */
 struct options options_for_compat(const struct options *options);
 
+/* 0 without --clip, and INFINITY for none. */
+bool read_clip(const struct options *options, double *clip, struct failure *failure);
+
 bool run_image_command(const char *name, struct operation operation, const struct options *options,
                        struct failure *failure);
 

@@ -37,7 +37,7 @@ static bool check_options(const struct options *options, struct failure *failure
     if (!options->to)
         return fail_usage(failure, NULL, "match needs --to FILE, the image or histogram to match");
     if (options->color == SPARSEHIST_COLOR_VALUE || options->color == SPARSEHIST_COLOR_LUMA)
-        return fail_usage(failure, NULL, "match takes --color channels or --color linked");
+        return fail_usage(failure, NULL, "match takes --color channels, linked or tone");
     return true;
 }
 
@@ -48,6 +48,8 @@ static struct options options_for_reference(const struct options *options)
     own.input = options->to;
     own.mask = own.channels = own.pages = NULL;
     own.scope = SCOPE_FILE;
+    own.key =
+        options->color == SPARSEHIST_COLOR_TONE ? SPARSEHIST_KEY_LUMA : SPARSEHIST_KEY_CHANNELS;
     own.is_reference = own.takes_saved = true;
     return own;
 }
@@ -71,7 +73,8 @@ static bool run(const struct options *options, struct failure *failure)
     if (!check_options(options, failure))
         return false;
     struct batch batch;
-    struct operation operation = {.options.operation = SPARSEHIST_OPERATION_MATCH,
+    struct operation operation = {.options = {.operation = SPARSEHIST_OPERATION_MATCH,
+                                              .flags = SPARSEHIST_TRANSFORM_KEEP_DEPTH},
                                   .warning_for = warning_for};
     sparsehist_histogram *reference = NULL;
     if (open_image_batch(&batch, "match", options, failure))

@@ -61,7 +61,7 @@ static bool set_compat_skimage(struct options *options, const char *value)
 
 static bool set_color(struct options *options, const char *value)
 {
-    for (options->color = 0; options->color <= SPARSEHIST_COLOR_CHANNELS; options->color++) {
+    for (options->color = 0; options->color <= SPARSEHIST_COLOR_TONE; options->color++) {
         if (strcmp(value, color_name(options->color)) == 0)
             return true;
     }
@@ -115,6 +115,12 @@ static bool set_nodata(struct options *options, const char *value)
     options->overrides_nodata = true;
     options->nodata = (sparsehist_number){0};
     return strcmp(value, "none") == 0 || parse_number(value, &options->nodata);
+}
+
+static bool set_amount(struct options *options, const char *value)
+{
+    return parse_number(value, &options->amount) && number_as_double(options->amount) >= 0 &&
+           number_as_double(options->amount) <= 1;
 }
 
 static bool set_percentiles(struct options *options, const char *value)
@@ -214,6 +220,7 @@ DEFINE_PATH(output)
 DEFINE_PATH(to)
 DEFINE_FLAG(cumulative)
 DEFINE_FLAG(log)
+DEFINE_FLAG(linear)
 DEFINE_FLAG(recursive)
 DEFINE_FLAG(null)
 DEFINE_FLAG(skip_existing)
@@ -262,6 +269,8 @@ const struct option_spec option_specs[] = {
 
     {"Curve", FOR_CLAHE, 0, "clip", "X|none", set_clip, "a number from 1, or none",
      "the most contrast, from 1 (default 2)"},
+    {"Curve", FOR_EQUALIZE, 0, "clip", "X|none", set_clip, "a number from 1, or none",
+     "the most contrast, from 1, such as 3 for a noisy\nsky (default: none)"},
     {"Curve", FOR_CLAHE, 0, "tiles", "COLSxROWS", set_tiles, "columns and rows, such as 12x8",
      "the grid of tiles (default 8x8)"},
     {"Curve", FOR_CLAHE, 0, "bins", "N", set_bins, BINS, "bins in each tile (default 256)"},
@@ -269,9 +278,10 @@ const struct option_spec option_specs[] = {
      "auto, full, or two numbers, the lower first",
      "what the bins cover: auto (default), full or\nLOW,HIGH"},
     {"Curve", FOR_EQUALIZE | FOR_CLAHE, 0, "color", "MODE", set_color,
-     "value, luma, linked or channels",
+     "tone, value, luma, linked or channels",
      "how the curve meets colour:\n"
-     "  value     scale pixels, keep hue (default for RGB)\n"
+     "  tone      by brightness, keep hue (default for RGB)\n"
+     "  value     scale pixels by their largest channel\n"
      "  luma      shift pixels by their brightness\n"
      "  linked    one curve for all channels\n"
      "  channels  a curve for each channel"},
@@ -280,12 +290,16 @@ const struct option_spec option_specs[] = {
      "stretch between these (default 0.5,99.5)"},
     {"Curve", FOR_STRETCH, 0, "range", "LOW,HIGH", set_range, RANGE,
      "stretch between these values"},
-    {"Curve", FOR_STRETCH, 0, "color", "MODE", set_color, "value, luma, linked or channels",
-     "linked (default for RGB), channels, value or luma"},
+    {"Curve", FOR_STRETCH, 0, "color", "MODE", set_color, "tone, value, luma, linked or channels",
+     "linked (default for RGB), channels, tone, value\nor luma"},
     {"Curve", FOR_MATCH, 0, "to", "FILE", set_to, "a file name",
      "the image or saved histogram to match"},
-    {"Curve", FOR_MATCH, 0, "color", "MODE", set_color, "channels or linked",
-     "channels (default) or linked"},
+    {"Curve", FOR_MATCH, 0, "color", "MODE", set_color, "channels, linked or tone",
+     "channels (default), linked, or tone, which matches\nbrightness and keeps hue"},
+    {"Curve", FOR_IMAGES, 0, "amount", "X", set_amount, "a number from 0 to 1",
+     "how much of the result to mix in, 0 to 1 (default 1)"},
+    {"Curve", FOR_EQUALIZE | FOR_CLAHE, 0, "linear", NULL, set_linear, NULL,
+     "work on amounts of light, not on levels as the eye\nsees them"},
     {"Curve", FOR_IMAGES, 0, "channel", "N[,N]", set_channels, CHANNEL_LIST,
      "change only these channels, from 0"},
     {"Curve", FOR_IMAGES & ~FOR_CLAHE, 0, "histogram", "FILE", set_histogram, "a file name",
@@ -325,7 +339,7 @@ const struct option_spec option_specs[] = {
     {"Output", FOR_IMAGES & ~FOR_MATCH, 0, "depth", "TYPE", set_depth, TYPES,
      "u8, u16, f32, ... (default: the input's type)"},
     {"Output", FOR_MATCH, 0, "depth", "TYPE", set_depth, TYPES,
-     "u8, u16, f32, ... (default: the reference's type)"},
+     "u8, u16, f32, ... (default: the reference's type, or\nwith 8 bits there, a deeper input's)"},
     {"Output", FOR_IMAGES, 0, "quality", "N", set_quality, "a whole number from 1 to 100",
      "JPEG quality, 1 to 100 (default: 95 or finer)"},
     {"Output", FOR_IMAGES, 0, "compression", "NAME", set_compression,

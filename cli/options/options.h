@@ -71,6 +71,8 @@ struct options {
 
     sparsehist_like compat;
     sparsehist_color color;
+    sparsehist_number amount;
+    bool linear;
     sparsehist_type depth;
     unsigned quality;
     const char *compression;

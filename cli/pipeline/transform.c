@@ -26,6 +26,7 @@ static const char *better_key(const sparsehist_histogram *histogram, sparsehist_
                               const struct image *image)
 {
     sparsehist_key key = sparsehist_histogram_key(histogram);
+    color = color == SPARSEHIST_COLOR_TONE ? SPARSEHIST_COLOR_LUMA : color;
     if (color == SPARSEHIST_COLOR_VALUE || color == SPARSEHIST_COLOR_LUMA)
         return strcmp(key_name(key), color_name(color)) != 0 ? color_name(color) : NULL;
     bool lacks_channels =
@@ -44,6 +45,13 @@ static bool fail_transform(const struct operation *operation, struct pipeline *p
         return pipeline_fail(pipeline, error);
     const char *key = better_key(histogram, options->color, image);
     const char *name = pipeline->source.input.name;
+    if (!key && strstr(error->message, "encoding"))
+        return fail_usage(pipeline->failure, name,
+                          "--histogram %s counts luma as stored, and the curve works on %s; %s "
+                          "--linear, or count with --key value",
+                          options->histogram,
+                          options->linear ? "amounts of light" : "levels as the eye sees them",
+                          options->linear ? "leave out" : "take the samples as stored with");
     if (!key)
         return fail(pipeline->failure, name, "with --histogram %s: %s", options->histogram,
                     error->message);
@@ -70,6 +78,10 @@ static sparsehist_curve_options curve_options(const struct pipeline *pipeline,
         .channel_count = keeps_chroma ? 1 : pipeline->channels.size / sizeof(uint32_t),
         .output_type = options->depth,
         .like = options->compat,
+        /* Lab's chroma fills its type. */
+        .flags = (options->linear ? SPARSEHIST_CURVE_LINEAR : 0U) |
+                 (image->model == MODEL_LAB ? SPARSEHIST_CURVE_NARROW_KEPT : 0U),
+        .amount = options->amount,
     };
 }
 
@@ -83,6 +95,7 @@ static bool create(const struct operation *operation, struct pipeline *pipeline,
     page.height = image->height;
     sparsehist_curve_options curve = curve_options(pipeline, image);
     sparsehist_transform_options options = operation->options;
+    curve.clip = operation->clip;
     options.size = sizeof options;
     options.curve = &curve;
 
@@ -110,6 +123,11 @@ static bool counts_image(const sparsehist_transform *transform)
 static void warn(const struct operation *operation, struct pipeline *pipeline,
                  const struct image *image, const sparsehist_transform *transform)
 {
+    const sparsehist_histogram *saved = operation->options.histogram;
+    if (saved && sparsehist_histogram_is_guessed(saved) && !pipeline->options->color &&
+        sparsehist_transform_describe(transform)->color == SPARSEHIST_COLOR_VALUE)
+        add_warning(pipeline->failure, pipeline->options->histogram,
+                    "CSV names no key, and is taken for --key value; for luma, say --color tone");
     if (!operation->warning_for || counts_image(transform))
         return;
     sparsehist_view format = source_format(&pipeline->source, image);
@@ -178,10 +196,11 @@ static bool check_reference(const struct operation *operation, struct pipeline *
 bool transform_prepare(struct operation *operation, struct pipeline *pipeline,
                        struct options *options)
 {
-    /* Otherwise each page keeps its own type. */
+    /* Otherwise each page keeps its own type. Beside 8 bits, the deepest page decides. */
     const sparsehist_histogram *reference = operation->options.reference;
     bool has_one_type = options->compat == SPARSEHIST_LIKE_SKIMAGE ||
                         (reference && !sparsehist_histogram_is_guessed(reference));
+    sparsehist_type depth = options->depth;
     struct image previous = {0};
     FOR_PAGES (page, &pipeline->source, 0, pipeline->source.end) {
         struct group group = {.image = source_image(&pipeline->source, page)};
@@ -192,7 +211,7 @@ bool transform_prepare(struct operation *operation, struct pipeline *pipeline,
                        open_group(operation, pipeline, &group);
         if (is_open) {
             const sparsehist_transform_info *info = sparsehist_transform_describe(group.transform);
-            options->depth = has_one_type ? info->output_type : options->depth;
+            depth = has_one_type && info->output_type > depth ? info->output_type : depth;
             pipeline->image_passes = (unsigned)max_u64(pipeline->image_passes,
                                                        info->image_passes - sum_count(operation));
             pipeline->page_passes = info->page_passes;
@@ -201,6 +220,7 @@ bool transform_prepare(struct operation *operation, struct pipeline *pipeline,
         if (!is_open)
             return false;
     }
+    options->depth = depth;
     return true;
 }
 
@@ -253,6 +273,31 @@ bool transform_page(struct blocks blocks, uint64_t page)
         status = end_pass(pipeline, group, &error);
     }
     return !status || pipeline_fail(pipeline, &error);
+}
+
+bool transform_warn_if_empty(struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline_group_count(pipeline); i++) {
+        const struct group *group = pipeline_group(pipeline, i);
+        const struct image *image = &group->image;
+        /* Asking would fetch the counts from a GPU. */
+        if (image_pixels(image) == 0 ||
+            !(pipeline->options->mask || image->has_alpha || image->has_mask ||
+              image->nodata.kind || type_is_float(image->type)))
+            continue;
+        int is_empty;
+        sparsehist_error error;
+        if (WITH_CONTEXT(pipeline->worker,
+                         sparsehist_transform_is_empty(group->transform, &is_empty, &error)))
+            return pipeline_fail(pipeline, &error);
+        if (is_empty)
+            add_warning(pipeline->failure, pipeline->source.input.name,
+                        "%s unchanged, as no sample counts: all are transparent, masked, NaN or "
+                        "nodata",
+                        group->page_count < pipeline->source.page_count ? "a page is"
+                                                                        : "the image is");
+    }
+    return true;
 }
 
 bool transform_count_part(struct operation *operation, struct pipeline *pipeline)

@@ -13,6 +13,7 @@ enum {
 /* What an image command does to all its files. */
 struct operation {
     sparsehist_transform_options options; /* without `size` and `curve` */
+    double clip;                          /* of equalize */
     struct image reference;               /* of type 0 unless the reference is an image */
 
     /* If not NULL, it may warn of a result that is right by the rules and will surprise. */
@@ -46,6 +47,9 @@ bool transform_round(struct operation *operation, struct pipeline *pipeline);
 /* Does the passes over one page. Takes a copy of the blocks, so that the original still stands
  * before the page. */
 bool transform_page(struct blocks blocks, uint64_t page);
+
+/* After a round's pages are written: says if a curve had no sample to follow. */
+bool transform_warn_if_empty(struct pipeline *pipeline);
 
 /* Under --scope all: counts the file's part of the next pass into its only group's histogram. */
 bool transform_count_part(struct operation *operation, struct pipeline *pipeline);

@@ -176,7 +176,7 @@ struct device_module {
     struct backend backend;
 };
 
-#define DEVICE_MODULE_ABI 3
+#define DEVICE_MODULE_ABI 4
 
 /* The one symbol that a module exports. */
 #define DEVICE_MODULE_SYMBOL "sparsehist_device_module"

@@ -42,7 +42,7 @@ struct channel_name column_name(const sparsehist_histogram *histogram, uint32_t 
 
 const char *color_name(sparsehist_color color)
 {
-    static const char *const names[] = {"auto", "value", "luma", "linked", "channels"};
+    static const char *const names[] = {"auto", "value", "luma", "linked", "channels", "tone"};
     return names[color];
 }
 

@@ -34,6 +34,19 @@ template <sparsehist_type TYPE, curve_form TILES> struct PixelMapper {
         return TYPE == ANY_TYPE ? mapping.output : TYPE;
     }
 
+    /* Only the general kernels have the code for a transfer and for an amount. */
+    __device__ enum transfer transfer() const
+    {
+        return TYPE == ANY_TYPE ? mapping.transfer : TRANSFER_NONE;
+    }
+
+    __device__ uint64_t mixed(uint32_t channel, uint64_t result) const
+    {
+        if (TYPE == ANY_TYPE && mapping.amount < 1)
+            return mix_sample(input(), output(), &mapping, load(channel), result);
+        return result;
+    }
+
     __device__ uint64_t load(uint32_t channel) const
     {
         return load_sample(input(), source, pixel, channel);
@@ -46,6 +59,8 @@ template <sparsehist_type TYPE, curve_form TILES> struct PixelMapper {
 
     __device__ uint64_t level_in(const channel_curve &curve, uint64_t sample) const
     {
+        if (type_is_float(input()) && curve.form == CURVE_CLAMP)
+            return clamped_level(input(), output(), sample);
         if constexpr (TILES == CURVE_KEEP)
             return curve_level(input(), output(), &curve, sample);
         else
@@ -59,7 +74,7 @@ template <sparsehist_type TYPE, curve_form TILES> struct PixelMapper {
             return opencv_clahe_level(&curve.opencv, geometry.x + x, geometry.y + y, sample);
         else
             return sample_of_level(
-                output(),
+                output(), transfer(),
                 level_between_tiles(&curve.tiles, geometry.columns[x], geometry.rows[y],
                                     place_in_bins(input(), &curve.tiles.binning, sample)));
     }
@@ -80,18 +95,43 @@ template <sparsehist_type TYPE, curve_form TILES> struct PixelMapper {
             uint64_t sample = load(c);
             bool kept = transparent || mapping.curves[c].form == CURVE_KEEP;
             uint64_t level = kept ? 0 : level_in(mapping.curves[c], sample);
-            store(c, sample_at_level(input(), output(), &mapping, sample, level, kept));
+            store(c, mixed(c, sample_at_level(input(), output(), &mapping, sample, level, kept)));
+        }
+    }
+
+    __device__ void map_through_transfer(uint64_t rgb[3], bool kept) const
+    {
+        uint64_t light[3];
+        double shares[3];
+        for (unsigned c = 0; c < 3; c++) {
+            light[c] = light_of_channel(input(), mapping.mode, &mapping, rgb[c]);
+            shares[c] = working_share(transfer(), input(), mapping.white, light[c]);
+        }
+        uint64_t after =
+            level_in(*mapping.curves,
+                     brightness_through_transfer(input(), &mapping, light,
+                                                 to_stored(transfer(), luma_of_shares(shares))));
+        unsigned at_level = shares_at_level(
+            &mapping, shares, working_share(transfer(), output(), type_last_key(output()), after));
+        for (unsigned c = 0; c < 3; c++) {
+            uint64_t level = channel_through_transfer(output(), to_stored(transfer(), shares[c]),
+                                                      kept || (at_level >> c & 1) != 0, after);
+            rgb[c] = sample_at_level(input(), output(), &mapping, rgb[c], level, kept);
         }
     }
 
     __device__ void map_color(bool transparent) const
     {
         uint64_t rgb[3] = {load(mapping.rgb[0]), load(mapping.rgb[1]), load(mapping.rgb[2])};
-        uint64_t before = brightness_of_rgb(input(), mapping.mode, rgb);
-        rgb_at_level(input(), output(), mapping.mode, &mapping, rgb, before,
-                     level_in(*mapping.curves, before), transparent);
+        if (transfer() == TRANSFER_NONE) {
+            uint64_t before = brightness_of_rgb(input(), mapping.mode, &mapping, rgb);
+            rgb_at_level(input(), output(), mapping.mode, &mapping, rgb, before,
+                         level_in(*mapping.curves, before), transparent);
+        } else {
+            map_through_transfer(rgb, rgb_is_kept(input(), rgb, transparent));
+        }
         for (unsigned c = 0; c < 3; c++)
-            store(mapping.rgb[c], rgb[c]);
+            store(mapping.rgb[c], mixed(mapping.rgb[c], rgb[c]));
     }
 };
 
@@ -118,7 +158,8 @@ __global__ void map_pixels(const struct mapping *mappings, Pixels source, Pixels
 
 auto fastest_kernel(const struct mapping &mapping, curve_form tiles)
 {
-    sparsehist_type type = mapping.input == mapping.output ? mapping.input : ANY_TYPE;
+    bool is_plain = mapping.transfer == TRANSFER_NONE && mapping.amount == 1;
+    sparsehist_type type = is_plain && mapping.input == mapping.output ? mapping.input : ANY_TYPE;
     if (tiles == CURVE_OPENCV_TILES)
         return map_pixels<ANY_TYPE, CURVE_OPENCV_TILES>;
     if (tiles == CURVE_TILES)

@@ -30,7 +30,8 @@ struct JoinSummaries {
 };
 
 /* Points the page's curves to a LUT, or with NULL leaves them to keep the samples. */
-__device__ void publish(const LutBatch &batch, struct mapping mapping, const uint8_t *lut)
+__device__ void publish(const LutBatch &batch, struct mapping mapping, const uint8_t *lut,
+                        uint32_t highest)
 {
     channel_curve *curves = batch.curves + size_t{this_page()} * mapping.color_channels;
     for (uint32_t i = 0; lut != nullptr && i < batch.pooled; i++) {
@@ -43,6 +44,7 @@ __device__ void publish(const LutBatch &batch, struct mapping mapping, const uin
     if (lut != nullptr && batch.mode != MAP_EACH) {
         mapping.mode = batch.mode;
         mapping.curve_count = 1;
+        mapping.tone.input_scale = tone_scale(highest);
     }
     if (blockIdx.x == 0)
         batch.mappings[this_page()] = mapping;
@@ -54,6 +56,10 @@ __global__ void build_equalize_luts(const SHARED_PARAMETER LutBatch batch,
 {
     using Scan = cub::BlockScan<count_summary, THREADS_PER_BLOCK, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ Scan::TempStorage scratch;
+    __shared__ uint32_t highest; /* luma, as luma_range_of() has it */
+    if (threadIdx.x == 0)
+        highest = UINT32_MAX;
+    __syncthreads();
     const size_t keys = type_last_key(mapping.input) + 1;
     const uint32_t first = threadIdx.x * (keys / THREADS_PER_BLOCK);
     const uint32_t end = first + keys / THREADS_PER_BLOCK;
@@ -70,7 +76,7 @@ __global__ void build_equalize_luts(const SHARED_PARAMETER LutBatch batch,
     count_summary own{};
     for (uint32_t key = first; key < end; key++) {
         if (uint64_t count = count_of(key); count > 0)
-            own = join_summaries(own, {count, count, count, 0});
+            own = join_summaries(own, {count, count, count, 0, key});
     }
     count_summary below;
     count_summary all;
@@ -79,21 +85,26 @@ __global__ void build_equalize_luts(const SHARED_PARAMETER LutBatch batch,
     const size_t bytes = type_bytes(mapping.output);
     uint8_t *lut = batch.luts + (size_t{this_page()} * gridDim.x + blockIdx.x) * keys * bytes;
     const bool is_flat = all.second_highest == 0;
-    if (threadIdx.x == 0)
-        publish(batch, mapping, is_flat ? nullptr : lut);
-    if (is_flat)
-        return;
     const uint64_t denominator = equalize_denominator(all, batch.mode == MAP_VALUE);
     const uint64_t lowest_sample = sample_of_key(mapping.input, 0);
     uint64_t cdf = below.total;
     uint64_t level = 0;
-    for (uint32_t key = first; key < end; key++) {
+    uint64_t previous = below.highest_key;
+    for (uint32_t key = first; !is_flat && key < end; key++) {
         uint64_t count = count_of(key);
+        if (count > 0 && all.total - cdf <= tone_outliers(all.total) &&
+            tone_is_gap(mapping.input, static_cast<double>(previous), key))
+            atomicMin(&highest, static_cast<uint32_t>(previous));
+        previous = count > 0 ? key : previous;
         cdf += count;
         if (count > 0 || key == first)
-            level = equalize_level(mapping.output, cdf, all.lowest, denominator);
+            level = equalize_level(mapping.output, TRANSFER_NONE, cdf, all.lowest, denominator);
         store_at(mapping.output, lut + (key ^ lowest_sample) * bytes, level);
     }
+    __syncthreads();
+    if (threadIdx.x == 0)
+        publish(batch, mapping, is_flat ? nullptr : lut,
+                min(highest, static_cast<uint32_t>(all.highest_key)));
 }
 
 const uint32_t *upload_channels(Workspace &work, const build_job &job)

@@ -13,6 +13,9 @@ void add_arrays(StagingBuffer &staging, const struct mapping &mapping, const cha
         staging.add(search.keys, curve.steps.count * type_bytes(mapping.input));
         staging.add(search.zones, (search.zoning.last + 1) * sizeof *search.zones);
         staging.add(search.index, search.index_size * sizeof *search.index);
+    } else if (curve.form == CURVE_POLYLINE) {
+        const polyline &line = curve.polyline;
+        staging.add(line.edges, (line.binning.bins + 2) * sizeof *line.edges);
     } else if (curve.form == CURVE_TILES) {
         const struct tiles &tiles = curve.tiles;
         add_places(staging, tiles.binning, mapping.input);
@@ -32,6 +35,8 @@ void point_to_gpu(channel_curve &curve, const StagingBuffer &staging)
         point(curve.steps.search.keys);
         point(curve.steps.search.zones);
         point(curve.steps.search.index);
+    } else if (curve.form == CURVE_POLYLINE) {
+        point(curve.polyline.edges);
     } else if (curve.form == CURVE_TILES) {
         point(curve.tiles.binning.places);
         point(curve.tiles.columns);

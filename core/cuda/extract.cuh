@@ -44,7 +44,11 @@ template <sparsehist_type TYPE, unsigned PARTS> struct KeyReader {
         uint64_t samples[KEY_MAX_PARTS];
         for (unsigned part = 0; part < parts; part++)
             samples[part] = load_sample(type_of(source), source.pixels, pixel, spec.channels[part]);
-        key_kind kind = PARTS == 1 ? KEY_PACKED : spec.kind;
+        /* Only the general reader has the code for a transfer. */
+        key_kind kind = PARTS == ANY_PARTS                      ? spec.kind
+                        : PARTS == 1 || spec.kind == KEY_PACKED ? KEY_PACKED
+                        : spec.kind == KEY_LUMA                 ? KEY_LUMA
+                                                                : KEY_VALUE;
         return make_key(type_of(source), kind, parts, &spec, samples, &key);
     }
 
@@ -95,7 +99,7 @@ template <typename Launch> void with_key_reader(const key_spec &spec, Launch lau
 {
     if (spec.type == SPARSEHIST_U8 && spec.parts == 1)
         launch(KeyReader<SPARSEHIST_U8, 1>{});
-    else if (spec.type == SPARSEHIST_U8 && spec.parts == 3)
+    else if (spec.type == SPARSEHIST_U8 && spec.parts == 3 && spec.kind != KEY_WORKING_LUMA)
         launch(KeyReader<SPARSEHIST_U8, 3>{});
     else if (spec.type == SPARSEHIST_U16 && spec.parts == 1)
         launch(KeyReader<SPARSEHIST_U16, 1>{});

@@ -50,8 +50,7 @@ __global__ void fill_bins(const SHARED_PARAMETER KeySource source, Lattice latti
         uint64_t key = 0;
         if (Reader::counts(source, pixel, key)) {
             size_t tile = size_t{row.tile} * lattice.tile_columns + column.tile;
-            uint32_t bin =
-                bin_of_key(Reader::type_of(source), binning, source.spec.kind != KEY_PACKED, key);
+            uint32_t bin = bin_of_key(Reader::type_of(source), binning, key);
             atomicAdd(&bins[tile * binning->bins + bin], 1);
         }
     }

@@ -1,8 +1,11 @@
-/* CLAHE: the cells of pixel/clahe.h, from the counts of each tile. */
+/* CLAHE: the cells of pixel/clahe.h, from the counts of each tile. With a clip limit, equalize is
+ * the same for one tile, whose counts the histogram gives. */
 #include "base/error.h"
 #include "curve/curve.h"
+#include "curve/lut.h"
 #include "histogram/percentile.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static sparsehist_status prepare(struct curve_spec *spec, sparsehist_error *error)
@@ -47,21 +50,61 @@ static struct cell_run *columns_new(struct tile_axis axis)
     return columns;
 }
 
+/* False if the image is flat. */
+static bool choose_bins(const struct curve_input *input, struct binning *binning)
+{
+    const struct curve_spec *spec = input->spec;
+    sparsehist_type type = spec->format.type;
+    enum map_mode mode = input->mapping->mode;
+    struct ramp *range = &binning->range;
+    *binning = (struct binning){spec->clahe.bins, .clamps = mode == MAP_VALUE || mode == MAP_LUMA,
+                                .transfer = spec->transfer, .white = spec->format.white};
+    if (!range_in_counts(&spec->range, type, spec->format.white, input->hist, range))
+        return false;
+    if (spec->range.kind == SPARSEHIST_RANGE_PERCENTILES)
+        binning->bins = distinct_in_range(type, input->hist, range, binning->bins);
+    if (spec->transfer) {
+        double black = type_is_float(type) ? 0 : value_of_sample(type, sample_of_key(type, 0));
+        double white = type_is_float(type) ? 1 : (double)spec->format.white;
+        double low = to_working(spec->transfer, (range->low - black) / white);
+        double high = to_working(spec->transfer, (range->high - black) / white);
+        *range = (struct ramp){.low = low, .high = fmax(high, nextafter(low, INFINITY))};
+    }
+    return true;
+}
+
+static sparsehist_status build_one_tile(const struct curve_input *input,
+                                        struct channel_curve *curve, sparsehist_error *error)
+{
+    const struct key_counts *hist = input->hist;
+    struct polyline *line = &curve->polyline;
+    if (!choose_bins(input, &line->binning))
+        return SPARSEHIST_OK;
+    curve->form = CURVE_POLYLINE;
+    line->edges = calloc(line->binning.bins + 2, sizeof *line->edges);
+    if (!line->edges)
+        return FAIL_MEMORY(error);
+    uint64_t counts[DEFAULT_BINS] = {0};
+    sparsehist_type type = input->mapping->input;
+    for (uint64_t row = 0; row < hist->distinct; row++)
+        counts[place_of_sample(type, &line->binning, sample_of_key(type, hist->keys[row])).bin] +=
+            hist->counts[row];
+    clipped_cdf(counts, line->binning.bins, input->spec->clahe.clip, line->edges);
+    return lut_from_formula(curve, input->mapping, error);
+}
+
 static sparsehist_status build(const struct curve_input *input, struct channel_curve *curve,
                                sparsehist_error *error)
 {
     const struct curve_spec *spec = input->spec;
     sparsehist_type type = spec->format.type;
-    struct binning binning = {.bins = spec->grid.bins};
-    if (!range_in_counts(&spec->range, type, spec->format.white, input->hist, &binning.range))
+    struct binning binning;
+    if (!choose_bins(input, &binning))
         return SPARSEHIST_OK;
-    if (spec->range.kind == SPARSEHIST_RANGE_PERCENTILES)
-        binning.bins = distinct_in_range(type, input->hist, &binning.range, binning.bins);
-
     size_t patterns = type_bits(type) <= 16 ? type_last_key(type) + 1 : 0;
     struct place *places = patterns ? malloc(patterns * sizeof *places) : NULL;
     for (size_t sample = 0; places && sample < patterns; sample++)
-        places[sample] = place_of_sample(type, &binning.range, binning.bins, sample);
+        places[sample] = place_of_sample(type, &binning, sample);
     binning.places = places;
     struct tiles *tiles = &curve->tiles;
     curve->form = CURVE_TILES;
@@ -102,3 +145,4 @@ static void build_tile(struct channel_curve *curve, uint32_t column, uint32_t ro
 
 static const struct tile_method method = {lay_out, NULL, build_tile};
 const struct curve_kind clahe_curve = {build, prepare, .tiles = &method};
+const struct curve_kind clipped_equalize_curve = {.build = build_one_tile};

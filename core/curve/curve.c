@@ -6,9 +6,13 @@
 #include "curve/lut.h"
 #include "histogram/convert.h"
 #include "histogram/counter.h"
+#include "histogram/percentile.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+
+static const struct key_counts no_counts;
 
 struct builder {
     const struct curve_spec *spec;
@@ -20,12 +24,17 @@ sparsehist_key color_key(sparsehist_color color)
 {
     if (color == SPARSEHIST_COLOR_VALUE)
         return SPARSEHIST_KEY_VALUE;
-    return color == SPARSEHIST_COLOR_LUMA ? SPARSEHIST_KEY_LUMA : SPARSEHIST_KEY_CHANNELS;
+    return color == SPARSEHIST_COLOR_LUMA || color == SPARSEHIST_COLOR_TONE
+               ? SPARSEHIST_KEY_LUMA
+               : SPARSEHIST_KEY_CHANNELS;
 }
 
 struct key_choice curve_keys(const struct curve_spec *spec)
 {
-    struct key_choice choice = {color_key(spec->color), spec->channels, spec->color};
+    struct key_choice choice = {color_key(spec->color), spec->channels, spec->color, TRANSFER_NONE};
+    /* Every other key keeps its order through a transfer. */
+    if (spec->by_brightness && choice.key == SPARSEHIST_KEY_LUMA)
+        choice.transfer = spec->transfer;
     /* An integer output needs a nodata value if any channel holds NaN, even one that is kept. */
     if (type_is_float(spec->format.type) && !type_is_float(spec->output))
         choice.channels = (struct selection){.count = spec->format.color_channels};
@@ -36,6 +45,8 @@ static enum map_mode mode_of(const struct curve_spec *spec)
 {
     if (!spec->by_brightness)
         return MAP_EACH;
+    if (spec->color == SPARSEHIST_COLOR_TONE)
+        return MAP_TONE;
     return spec->color == SPARSEHIST_COLOR_LUMA ? MAP_LUMA : MAP_VALUE;
 }
 
@@ -71,13 +82,13 @@ static sparsehist_status check_histogram(const sparsehist_histogram *histogram,
 static struct nodata output_nodata(const struct format *format, sparsehist_type output,
                                    bool has_nan)
 {
-    struct nodata same = nodata_in_type(format->type, format->nodata, output);
+    struct nodata same = nodata_in_type(format->type, format->reserved, output);
     if (same.present)
         return same;
     if (!type_is_float(output))
-        return (struct nodata){format->nodata.present || has_nan, 0};
+        return (struct nodata){format->reserved.present || has_nan, 0};
     uint64_t lowest = type_sign_bit(output) | (float_infinity(output) - 1);
-    return (struct nodata){format->nodata.present, key_of_sample(output, lowest)};
+    return (struct nodata){format->reserved.present, key_of_sample(output, lowest)};
 }
 
 /* One level towards the middle of the range; for a float, at least 2^-23. */
@@ -93,10 +104,16 @@ static uint64_t sample_beside(sparsehist_type type, uint64_t key)
     return sample_of_key(type, moved);
 }
 
+void curve_set_amount(sparsehist_curve *curve, double amount)
+{
+    static atomic_uint_fast64_t latest_serial;
+    curve->mapping.serial = atomic_fetch_add(&latest_serial, 1) + 1;
+    curve->mapping.amount = amount;
+}
+
 /* A curve that keeps every sample, until its channels are built. NULL if memory is short. */
 static sparsehist_curve *curve_new(const struct curve_spec *spec, bool has_nan)
 {
-    static atomic_uint_fast64_t latest_serial;
     const struct format *format = &spec->format;
     sparsehist_curve *curve =
         calloc(1, sizeof *curve + format->color_channels * sizeof *curve->channels);
@@ -104,10 +121,10 @@ static sparsehist_curve *curve_new(const struct curve_spec *spec, bool has_nan)
         return NULL;
     sparsehist_type output = spec->output;
     struct nodata nodata = output_nodata(format, output, has_nan || format->has_nan);
+    double unit = type_is_float(output) || spec->transfer ? 1 : (double)type_last_key(output);
     curve->format = *format;
     curve->color = spec->color;
     curve->mapping = (struct mapping){
-        .serial = atomic_fetch_add(&latest_serial, 1) + 1,
         .mode = MAP_EACH,
         .input = format->type,
         .output = output,
@@ -121,9 +138,12 @@ static sparsehist_curve *curve_new(const struct curve_spec *spec, bool has_nan)
         .output_nodata = nodata,
         .beside_nodata = sample_beside(output, nodata.key),
         .luma_range = 1,
+        .tone = {0, 1, unit, 1 / unit, unit},
+        .transfer = spec->transfer,
         .curves = curve->channels,
         .curve_count = format->color_channels,
     };
+    curve_set_amount(curve, spec->amount);
     return curve;
 }
 
@@ -131,24 +151,83 @@ static sparsehist_curve *curve_new(const struct curve_spec *spec, bool has_nan)
 static sparsehist_status build_channel(const struct builder *builder, const struct key_counts *hist,
                                        struct selection channels, sparsehist_error *error)
 {
-    struct curve_input input = {builder->spec, &builder->curve->mapping, hist, channels};
-    return builder->spec->kind->build(
-        &input, &builder->curve->channels[selection_channel(channels, 0)], error);
+    struct mapping *mapping = &builder->curve->mapping;
+    struct channel_curve *curve = &builder->curve->channels[selection_channel(channels, 0)];
+    struct curve_input input = {builder->spec, mapping, hist, channels};
+    sparsehist_status status = builder->spec->kind->build(&input, curve, error);
+    /* Flat floats must end within 0 and 1, as those of any other image do. */
+    if (curve->form == CURVE_KEEP && hist->distinct > 0 && type_is_float(mapping->input) &&
+        type_is_float(mapping->output))
+        curve->form = CURVE_CLAMP;
+    return status;
+}
+
+static double light_at(sparsehist_type type, const struct key_counts *hist, uint64_t row)
+{
+    return light_of_sample(type, sample_of_key(type, hist->keys[row]));
+}
+
+struct luma_range luma_range_of(sparsehist_type type, const struct key_counts *hist)
+{
+    const struct key_counts finite = finite_part(type, *hist);
+    if (finite.distinct == 0)
+        return (struct luma_range){0, 1};
+    const uint64_t outliers = tone_outliers(finite.total);
+    uint64_t row = 0;
+    for (uint64_t below = finite.counts[0]; below <= outliers && row + 2 < finite.distinct;)
+        below += finite.counts[++row];
+    double black = fmin(light_at(type, &finite, row), 0);
+    struct luma_range range = {black, light_at(type, &finite, finite.distinct - 1)};
+    row = finite.distinct - 1;
+    for (uint64_t above = finite.counts[row]; above <= outliers && row > 0;
+         above += finite.counts[row]) {
+        double luma = light_at(type, &finite, --row);
+        if (tone_is_gap(type, luma - black, light_at(type, &finite, row + 1) - black))
+            range.highest = luma;
+    }
+    return range;
+}
+
+/* A fixed range stands for the image's, so that the tiles of a mosaic are treated alike. */
+static void set_scales(const struct curve_spec *spec, const struct key_counts *hist,
+                       struct mapping *mapping)
+{
+    sparsehist_type type = mapping->input;
+    struct luma_range range = {0, hist->distinct ? light_at(type, hist, hist->distinct - 1) : 1};
+    struct ramp fixed;
+    if (range_is_fixed(&spec->range) &&
+        range_in_counts(&spec->range, type, mapping->white, hist, &fixed))
+        range = (struct luma_range){fmin(fixed.low, 0), fixed.high};
+    else if (mapping->mode == MAP_TONE)
+        range = luma_range_of(type, hist);
+    if (spec->transfer) {
+        double white = type_is_float(type) ? 1 : (double)mapping->white;
+        range.black = to_working(spec->transfer, range.black / white);
+        range.highest = to_working(spec->transfer, range.highest / white);
+    }
+    mapping->luma_range = type_is_float(type) ? fmax(range.highest, 1) : 1;
+    mapping->tone.black = range.black;
+    mapping->tone.input_scale = tone_scale(range.highest - range.black);
+    /* Integers are scaled in floats. */
+    if (!type_is_float(type) && !spec->transfer)
+        mapping->tone.input_scale = fmin(mapping->tone.input_scale, 1);
 }
 
 static sparsehist_status build_from_light(const struct builder *builder,
                                           const struct key_counts *light, sparsehist_error *error)
 {
-    if (light->distinct < 2)
-        return SPARSEHIST_OK;
     struct mapping *mapping = &builder->curve->mapping;
+    struct channel_curve *curves = builder->curve->channels;
     mapping->mode = mode_of(builder->spec);
     mapping->curve_count = 1;
-    if (type_is_float(mapping->input)) {
-        double largest = number_of_key(mapping->input, light->keys[light->distinct - 1]).as.f;
-        mapping->luma_range = largest > 1 ? largest : 1;
+    set_scales(builder->spec, light, mapping);
+    sparsehist_status status = build_channel(builder, light, (struct selection){0}, error);
+    if (curves->form == CURVE_KEEP || curves->form == CURVE_CLAMP) {
+        mapping->mode = MAP_EACH;
+        mapping->curve_count = 3;
+        curves[1] = curves[2] = curves[0];
     }
-    return build_channel(builder, light, (struct selection){0}, error);
+    return status;
 }
 
 /* Copies float keys, clamped to [0, largest finite] as their pixels will be. */
@@ -164,9 +243,11 @@ static void clamp_to_light(sparsehist_type type, const struct key_counts *hist,
 
 static sparsehist_status build_by_brightness(const struct builder *builder, sparsehist_error *error)
 {
-    sparsehist_type type = builder->histogram->format.type;
-    const struct key_counts *hist = &builder->histogram->series[0].hist;
-    if (!type_is_float(type) || hist->distinct == 0)
+    sparsehist_type type = builder->spec->format.type;
+    const struct key_counts *hist =
+        builder->histogram ? &builder->histogram->series[0].hist : &no_counts;
+    if (!type_is_float(type) || hist->distinct == 0 || mode_of(builder->spec) == MAP_TONE ||
+        range_is_fixed(&builder->spec->range))
         return build_from_light(builder, hist, error);
 
     uint64_t zero = key_of_sample(type, 0);
@@ -196,13 +277,16 @@ static sparsehist_status visit_channels(const struct builder *builder, struct ke
     sparsehist_status status = SPARSEHIST_OK;
     for (uint32_t i = 0; !status && i < chosen.count; i++) {
         uint32_t channel = selection_channel(chosen, i);
-        const struct series *series =
-            histogram_find_color(builder->histogram, &builder->curve->format, channel);
-        if (!series)
-            return FAIL_MISMATCH(error, "the histogram has no channel %u", channel);
-        status =
-            pool ? key_counts_add(pool, &series->hist, error)
-                 : build_channel(builder, &series->hist, (struct selection){&channel, 1}, error);
+        const struct key_counts *hist = &no_counts;
+        if (builder->histogram) {
+            const struct series *series =
+                histogram_find_color(builder->histogram, &builder->curve->format, channel);
+            if (!series)
+                return FAIL_MISMATCH(error, "the histogram has no channel %u", channel);
+            hist = &series->hist;
+        }
+        status = pool ? key_counts_add(pool, hist, error)
+                      : build_channel(builder, hist, (struct selection){&channel, 1}, error);
     }
     return status;
 }
@@ -254,13 +338,13 @@ sparsehist_status curve_build(const struct curve_spec *spec, const sparsehist_hi
     sparsehist_histogram *own = NULL;
     sparsehist_status status =
         spec->kind->check ? spec->kind->check(spec, histogram, error) : SPARSEHIST_OK;
-    if (!status)
+    if (!status && histogram)
         status = convert(&builder, &own, error);
-    if (!status)
+    if (!status && histogram)
         status = check_histogram(builder.histogram, &spec->format, spec->color, error);
     if (!status) {
-        builder.curve =
-            curve_new(spec, histogram_saw_nan(builder.histogram, spec->format.color_channels));
+        builder.curve = curve_new(
+            spec, histogram && histogram_saw_nan(builder.histogram, spec->format.color_channels));
         status = builder.curve ? build_all(&builder, error) : FAIL_MEMORY(error);
     }
     sparsehist_histogram_free(own);

@@ -6,6 +6,8 @@
 #include "histogram/histogram.h"
 #include "histogram/keys.h"
 
+#define DEFAULT_BINS 256
+
 struct tile_grid {
     struct tile_axis x; /* may be longer than the page, which is then padded */
     struct tile_axis y;
@@ -17,10 +19,13 @@ struct curve_spec {
     const struct curve_kind *kind;
     struct format format;
     sparsehist_color color;    /* never AUTO */
-    bool by_brightness;        /* VALUE or LUMA on RGB: one key speaks for the whole pixel */
+    bool by_brightness;        /* VALUE, LUMA or TONE on RGB: one key speaks for the whole pixel */
     struct selection channels; /* those that change */
     sparsehist_type output;
     sparsehist_like compat;
+    enum transfer transfer;
+    double amount;
+    bool narrows_kept;
     sparsehist_range range;
     sparsehist_clahe_options clahe; /* its range is the one above */
     const sparsehist_histogram *reference;
@@ -33,9 +38,9 @@ struct curve_spec {
 
 struct curve_input {
     const struct curve_spec *spec;
-    const struct mapping *mapping;
+    struct mapping *mapping;
     const struct key_counts *hist;
-    struct selection channels; /* whose samples `hist` counts; none under VALUE and LUMA */
+    struct selection channels; /* whose samples `hist` counts; none if `by_brightness` */
 };
 
 /* How a kind of curve that depends on the pixel's place treats tiles. */
@@ -49,8 +54,7 @@ struct tile_method {
 };
 
 struct curve_kind {
-    /* Builds `curve` with lut.h, or leaves it zeroed to keep the samples. Under VALUE and LUMA
-     * there are two finite keys or more, and the samples cannot be kept. */
+    /* Builds `curve` with lut.h, or leaves it zeroed for an image that is flat. */
     sparsehist_status (*build)(const struct curve_input *input, struct channel_curve *curve,
                                sparsehist_error *error);
     /* Optional. Checks the options before the defaults are filled in, and may fill in its own. */
@@ -64,7 +68,8 @@ struct curve_kind {
 };
 
 /* One file each, and one row in transform/options.c. */
-extern const struct curve_kind equalize_curve, stretch_curve, match_curve, clahe_curve;
+extern const struct curve_kind equalize_curve, clipped_equalize_curve, stretch_curve, match_curve,
+    clahe_curve;
 
 /* The `prepare` of match, on which its imitation builds. */
 sparsehist_status match_prepare(struct curve_spec *spec, sparsehist_error *error);
@@ -81,11 +86,22 @@ struct sparsehist_curve {
 /* The key that a mode's curve is built from. */
 sparsehist_key color_key(sparsehist_color color);
 
+/* What `tone` takes for black and for the highest luma, which outliers do not move. */
+struct luma_range {
+    double black;
+    double highest;
+};
+struct luma_range luma_range_of(sparsehist_type type, const struct key_counts *hist);
+
 /* What has to be counted for it. */
 struct key_choice curve_keys(const struct curve_spec *spec);
 
+/* `histogram` may be NULL if the range is fixed. */
 sparsehist_status curve_build(const struct curve_spec *spec, const sparsehist_histogram *histogram,
                               sparsehist_curve **curve, sparsehist_error *error);
+
+/* For a curve that nobody else is using. */
+void curve_set_amount(sparsehist_curve *curve, double amount);
 
 /* Has the GPU build a curve for each of the counter's `pages`, if it can and the counts are there;
  * `*resident` tells. `*curve` then has only the format and the types. */

@@ -92,19 +92,25 @@ sparsehist_status lut_build(struct channel_curve *curve, const struct mapping *m
     return status;
 }
 
-sparsehist_status lut_build_ramp(struct channel_curve *curve, const struct mapping *mapping,
-                                 struct ramp ramp, sparsehist_error *error)
+sparsehist_status lut_from_formula(struct channel_curve *curve, const struct mapping *mapping,
+                                   sparsehist_error *error)
 {
     sparsehist_type input = mapping->input;
-    if (type_bits(input) > 16) {
-        *curve = (struct channel_curve){.form = CURVE_RAMP, .ramp = ramp};
+    sparsehist_type output = mapping->output;
+    if (type_bits(input) > 16)
         return SPARSEHIST_OK;
-    }
+    struct channel_curve formula = *curve;
+    *curve = (struct channel_curve){0};
     struct steps steps;
     sparsehist_status status = lut_start(&steps, mapping, type_last_key(input) + 1, error);
-    for (uint64_t key = 0; !status && key <= type_last_key(input); key++)
+    for (uint64_t key = 0; !status && key <= type_last_key(input); key++) {
+        uint64_t sample = sample_of_key(input, key);
         steps_add(&steps, key,
-                  ramp_level(input, mapping->output, &ramp, sample_of_key(input, key)));
+                  formula.form == CURVE_RAMP
+                      ? ramp_level(input, output, &formula.ramp, sample)
+                      : polyline_level(input, output, &formula.polyline, sample));
+    }
+    channel_curve_free(&formula);
     return status ? status : lut_build(curve, mapping, steps, error);
 }
 
@@ -116,6 +122,8 @@ void channel_curve_free(struct channel_curve *curve)
         free((void *)curve->steps.search.keys);
         free((void *)curve->steps.search.zones);
         free((void *)curve->steps.search.index);
+    } else if (curve->form == CURVE_POLYLINE) {
+        free(curve->polyline.edges);
     } else if (curve->form == CURVE_TILES) {
         free((void *)curve->tiles.binning.places);
         free((void *)curve->tiles.columns);

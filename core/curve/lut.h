@@ -45,8 +45,9 @@ sparsehist_status lut_start(struct steps *steps, const struct mapping *mapping, 
 sparsehist_status lut_build(struct channel_curve *curve, const struct mapping *mapping,
                             struct steps steps, sparsehist_error *error);
 
-sparsehist_status lut_build_ramp(struct channel_curve *curve, const struct mapping *mapping,
-                                 struct ramp ramp, sparsehist_error *error);
+/* Replaces a CURVE_RAMP or a CURVE_POLYLINE by a LUT, if the input has 8 or 16 bits. */
+sparsehist_status lut_from_formula(struct channel_curve *curve, const struct mapping *mapping,
+                                   sparsehist_error *error);
 
 void channel_curve_free(struct channel_curve *curve);
 
@@ -55,7 +56,7 @@ static inline struct count_summary summary_of(const struct key_counts *hist)
 {
     uint64_t last = hist->distinct - 1;
     return (struct count_summary){hist->total, hist->counts[0], hist->counts[last],
-                                  last ? hist->counts[last - 1] : 0};
+                                  last ? hist->counts[last - 1] : 0, hist->keys[last]};
 }
 
 /* Keeps places in the index within 32 bits. */

@@ -1,27 +1,75 @@
 /* v becomes the smallest value r of the reference with C_ref(r) / N_ref >= C(v) / N. */
 #include "base/error.h"
+#include "base/labels.h"
 #include "curve/curve.h"
 #include "curve/lut.h"
 #include "histogram/convert.h"
+
+#include <math.h>
+
+/* Otherwise a reference of 8 bits would leave a deeper image no more levels than its own. */
+static bool spreads_levels(const struct curve_input *input)
+{
+    const struct mapping *mapping = input->mapping;
+    return input->spec->reference->format.type == SPARSEHIST_U8 && type_bits(mapping->input) > 8 &&
+           !type_is_signed(mapping->input) && type_bits(mapping->output) > 8;
+}
+
+/* How far the rank `cdf` of `total` is into the samples of one key of the reference. */
+static double share_of_key(const struct key_counts *wanted, uint64_t row, uint64_t wanted_cdf,
+                           uint64_t cdf, uint64_t total)
+{
+    uint128 rank = (uint128)cdf * wanted->total;
+    uint128 start = (uint128)(wanted_cdf - wanted->counts[row]) * total;
+    return rank > start ? (double)(rank - start) / (double)((uint128)wanted->counts[row] * total)
+                        : 0;
+}
 
 static void add_levels(const struct curve_input *input, const struct key_counts *wanted,
                        struct steps *steps)
 {
     const sparsehist_view *format = &input->spec->reference->format;
     const struct key_counts *hist = input->hist;
-    sparsehist_type output = input->mapping->output;
+    const sparsehist_type output = input->mapping->output;
+    const bool spreads = spreads_levels(input);
+    const uint64_t white = format->white ? format->white : UINT8_MAX;
     if (hist->keys[0] > 0)
         steps_add(steps, hist->keys[0] - 1,
-                  match_level(format->type, format->white, output, wanted->keys[0]));
+                  spreads ? match_spread_level(white, output, wanted->keys[0], 0, 0)
+                          : match_level(format->type, format->white, output, wanted->keys[0]));
     uint64_t wanted_row = 0;
     uint64_t wanted_cdf = wanted->counts[0];
     for (uint64_t row = 0, cdf = 0; row < hist->distinct; row++) {
+        uint64_t below = cdf;
         cdf += hist->counts[row];
         while (!match_reaches(wanted_cdf, wanted->total, cdf, hist->total))
             wanted_cdf += wanted->counts[++wanted_row];
+        uint64_t key = wanted->keys[wanted_row];
         steps_add(steps, hist->keys[row],
-                  match_level(format->type, format->white, output, wanted->keys[wanted_row]));
+                  spreads ? match_spread_level(
+                                white, output, key,
+                                share_of_key(wanted, wanted_row, wanted_cdf, below, hist->total),
+                                share_of_key(wanted, wanted_row, wanted_cdf, cdf, hist->total))
+                          : match_level(format->type, format->white, output, key));
     }
+}
+
+/* Levels are shares of the reference's highest luma, so an image matched to itself is unchanged. */
+static void set_tone_unit(const struct curve_input *input, const struct key_counts *wanted)
+{
+    const sparsehist_view *format = &input->spec->reference->format;
+    const sparsehist_type output = input->mapping->output;
+    struct tone *tone = &input->mapping->tone;
+    double highest = luma_range_of(format->type, wanted).highest;
+    if (!type_is_float(format->type))
+        highest /= (double)(format->white ? format->white : type_last_key(format->type));
+    if (highest > 1 && type_is_float(output))
+        tone->output_limit = INFINITY;
+    if (highest > 0)
+        tone->output_unit = fmin(highest * tone->output_unit, tone->output_limit);
+    if (!type_is_float(output))
+        tone->output_unit = fmax(tone->output_unit, 1);
+    tone->output_scale = tone_scale(tone->output_unit);
 }
 
 static bool is_grey(const sparsehist_histogram *reference)
@@ -55,6 +103,8 @@ static sparsehist_status build(const struct curve_input *input, struct channel_c
     struct steps steps;
     sparsehist_status status = gather_wanted(input, &wanted, error);
     if (!status && input->hist->distinct > 0) {
+        if (input->mapping->mode == MAP_TONE)
+            set_tone_unit(input, &wanted);
         status = lut_start(&steps, input->mapping, input->hist->distinct + 1, error);
         if (!status) {
             add_levels(input, &wanted, &steps);
@@ -90,4 +140,15 @@ sparsehist_status match_prepare(struct curve_spec *spec, sparsehist_error *error
     return status;
 }
 
-const struct curve_kind match_curve = {build, match_prepare, .needs_channels = true};
+static sparsehist_status check(const struct curve_spec *spec, const sparsehist_histogram *histogram,
+                               sparsehist_error *error)
+{
+    (void)histogram;
+    return !spec->by_brightness || histogram_color_channels(spec->reference) == 1 ||
+                   spec->reference->key == SPARSEHIST_KEY_LUMA
+               ? SPARSEHIST_OK
+               : FAIL_MISMATCH(error, "colour mode tone needs a reference of the key luma, not %s",
+                               key_name(spec->reference->key));
+}
+
+const struct curve_kind match_curve = {build, match_prepare, check, .needs_channels = true};

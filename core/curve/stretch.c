@@ -10,7 +10,8 @@ static sparsehist_status build(const struct curve_input *input, struct channel_c
     struct ramp ramp;
     if (!range_in_counts(&input->spec->range, mapping->input, mapping->white, input->hist, &ramp))
         return SPARSEHIST_OK;
-    return lut_build_ramp(curve, mapping, ramp, error);
+    *curve = (struct channel_curve){.form = CURVE_RAMP, .ramp = ramp};
+    return lut_from_formula(curve, mapping, error);
 }
 
 const struct curve_kind stretch_curve = {.build = build};

@@ -176,8 +176,9 @@ sparsehist_status sparsehist_tiler_add(sparsehist_tiler *tiler, const sparsehist
 
 static bool have_same_bins(const struct binning *a, const struct binning *b)
 {
-    return a->bins == b->bins && a->range.low == b->range.low && a->range.high == b->range.high &&
-           a->range.low_key == b->range.low_key && a->range.high_key == b->range.high_key;
+    return a->bins == b->bins && a->transfer == b->transfer && a->range.low == b->range.low &&
+           a->range.high == b->range.high && a->range.low_key == b->range.low_key &&
+           a->range.high_key == b->range.high_key;
 }
 
 /* Padded tiles have their area in their curves, so their counts serve no other size. */

@@ -88,7 +88,7 @@ static sparsehist_status add_host_part(sparsehist_counter *counter, uint64_t pix
                                        sparsehist_error *error)
 {
     const sparsehist_histogram header = {format_as_view(&counter->format), counter->key,
-                                         counter->for_color,
+                                         counter->for_color, counter->job.specs->transfer,
                                          .series_count = counter->job.spec_count};
     struct key_counts *hist = counter->handle.hists;
     sparsehist_status status = SPARSEHIST_OK;

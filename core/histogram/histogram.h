@@ -17,6 +17,7 @@ struct sparsehist_histogram {
     sparsehist_view format; /* see sparsehist_histogram_format() */
     sparsehist_key key;
     sparsehist_color color; /* the mode that it was counted for, or AUTO */
+    enum transfer transfer; /* that its luma was taken through; saving forgets it */
     bool is_guessed;        /* see convert.h */
     uint32_t series_count;
     struct series series[];

@@ -52,8 +52,13 @@ struct key_spec key_spec_for_series(const struct key_choice *choice, const struc
             spec.channels[part] = selection_channel(choice->channels, part);
     } else if (format->is_rgb) {
         spec.kind = choice->key == SPARSEHIST_KEY_LUMA ? KEY_LUMA : KEY_VALUE;
+        spec.kind = choice->transfer ? KEY_WORKING_LUMA : spec.kind;
+        spec.transfer = choice->transfer;
+        spec.white = format->white;
         spec.parts = 3;
-        spec.clamps = choice->for_color != SPARSEHIST_COLOR_AUTO && type_is_float(format->type);
+        bool is_tone = choice->for_color == SPARSEHIST_COLOR_TONE;
+        spec.clamps = type_is_float(format->type) && choice->for_color && !is_tone;
+        spec.zeroes_nodata = type_is_float(format->type) && is_tone && format->nodata.present;
         memcpy(spec.channels, format->rgb, sizeof format->rgb);
     }
 

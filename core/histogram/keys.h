@@ -9,6 +9,7 @@ struct key_choice {
     sparsehist_key key;
     struct selection channels;
     sparsehist_color for_color; /* the mode of the curve that will follow, or AUTO for none */
+    enum transfer transfer;     /* that luma is taken through */
 };
 
 sparsehist_status key_choice_read(const sparsehist_count_options *options,

@@ -58,6 +58,7 @@ static sparsehist_status merge_alike(const sparsehist_histogram *a, const sparse
 
     sparsehist_histogram header = *a;
     header.color = a->color == b->color ? a->color : SPARSEHIST_COLOR_AUTO;
+    header.transfer = a->transfer ? a->transfer : b->transfer;
     if (header.format.white && (!b->format.white || b->format.white > header.format.white))
         header.format.white = b->format.white;
     sparsehist_histogram *merged = histogram_new(&header);

@@ -75,8 +75,7 @@ sparsehist_status range_read(const sparsehist_range *given, sparsehist_range *ra
     return SPARSEHIST_OK;
 }
 
-/* Shares the arrays of `hist`. */
-static struct key_counts finite_part(sparsehist_type type, struct key_counts hist)
+struct key_counts finite_part(sparsehist_type type, struct key_counts hist)
 {
     if (!type_is_float(type))
         return hist;
@@ -106,9 +105,6 @@ static struct ramp ramp_between(sparsehist_type type, sparsehist_number low, spa
 bool range_in_counts(const sparsehist_range *range, sparsehist_type type, uint64_t white,
                      const struct key_counts *hist, struct ramp *ramp)
 {
-    struct key_counts finite = finite_part(type, *hist);
-    if (finite.distinct < 2)
-        return false;
     if (range->kind == SPARSEHIST_RANGE_FULL) {
         *ramp = type_is_float(type)
                     ? (struct ramp){.high = 1}
@@ -119,6 +115,9 @@ bool range_in_counts(const sparsehist_range *range, sparsehist_type type, uint64
         *ramp = ramp_between(type, range->low, range->high);
         return true;
     }
+    struct key_counts finite = finite_part(type, *hist);
+    if (finite.distinct < 2)
+        return false;
     uint64_t low = percentile_row(&finite, number_as_double(range->low));
     uint64_t high = percentile_row(&finite, number_as_double(range->high));
     if (low == high) {

@@ -5,9 +5,10 @@
 
 #include <inttypes.h>
 
-#define KNOWN_FLAGS                                                      \
-    (SPARSEHIST_VIEW_COUNT_TRANSPARENT | SPARSEHIST_VIEW_EXACT_STRIDES | \
-     SPARSEHIST_VIEW_KEEP_MASKED | SPARSEHIST_VIEW_HAS_NAN | SPARSEHIST_VIEW_INVERTED)
+#define KNOWN_FLAGS                                                                     \
+    (SPARSEHIST_VIEW_COUNT_TRANSPARENT | SPARSEHIST_VIEW_EXACT_STRIDES |                \
+     SPARSEHIST_VIEW_KEEP_MASKED | SPARSEHIST_VIEW_HAS_NAN | SPARSEHIST_VIEW_INVERTED | \
+     SPARSEHIST_VIEW_LINEAR | SPARSEHIST_VIEW_COUNT_NODATA)
 
 static sparsehist_status check_fields(const sparsehist_view *view, sparsehist_error *error)
 {
@@ -56,12 +57,15 @@ sparsehist_status format_read(const sparsehist_view *view, struct format *format
         .model = given.model,
         .has_nan = type_is_float(given.type) && given.flags & SPARSEHIST_VIEW_HAS_NAN,
         .is_inverted = given.flags & SPARSEHIST_VIEW_INVERTED,
+        .is_linear = given.flags & SPARSEHIST_VIEW_LINEAR,
         .skips_transparent = has_alpha && !(given.flags & SPARSEHIST_VIEW_COUNT_TRANSPARENT),
         .is_rgb = color_channels == 3 && given.model < SPARSEHIST_MODEL_BANDS,
         .rgb = {is_bgr ? 2 : 0, 1, is_bgr ? 0 : 2},
         .white = given.white ? given.white : type_last_key(given.type),
-        .nodata = nodata_of_number(given.type, given.nodata),
+        .reserved = nodata_of_number(given.type, given.nodata),
     };
+    if (!(given.flags & SPARSEHIST_VIEW_COUNT_NODATA))
+        format->nodata = format->reserved;
     return SPARSEHIST_OK;
 }
 

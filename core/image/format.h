@@ -11,11 +11,13 @@ struct format {
     sparsehist_model model;
     bool has_nan;
     bool is_inverted;
+    bool is_linear;
     bool skips_transparent;
     bool is_rgb;
     uint32_t rgb[3]; /* if so, the channels of red, green and blue */
     uint64_t white;  /* the key of white */
     struct nodata nodata;
+    struct nodata reserved; /* that results avoid: `nodata`, even if such samples count */
 };
 
 sparsehist_status format_read(const sparsehist_view *view, struct format *format,

@@ -139,6 +139,12 @@ enum sparsehist_view_flags {
     /* The lowest value is white, or full ink. That changes no result, but histograms keep it, so
      * that they are not merged or matched with those of the opposite sense. */
     SPARSEHIST_VIEW_INVERTED = 1 << 4,
+    /* The samples are amounts of light, and not levels as the eye sees them, such as sRGB's. That
+     * matters to equalize and CLAHE alone: see SPARSEHIST_CURVE_LINEAR. */
+    SPARSEHIST_VIEW_LINEAR = 1 << 5,
+    /* A sample that equals nodata is as valid as any other, as where a mask tells the holes. A
+     * curve still keeps its results off that value. */
+    SPARSEHIST_VIEW_COUNT_NODATA = 1 << 6,
 };
 
 typedef enum sparsehist_memory {
@@ -461,13 +467,16 @@ SPARSEHIST_API int sparsehist_histogram_is_guessed(const sparsehist_histogram *h
 
 /* How a curve meets colour. On a grey image the modes are all the same. */
 typedef enum sparsehist_color {
-    /* On RGB: LINKED to stretch, CHANNELS to match, and otherwise VALUE, or LINKED if the samples
+    /* On RGB: LINKED to stretch, CHANNELS to match, and otherwise TONE, or LINKED if the samples
      * are signed. CHANNELS on any other image, and where only some channels are chosen. */
     SPARSEHIST_COLOR_AUTO = 0,
     SPARSEHIST_COLOR_VALUE = 1,    /* a curve on max(R, G, B) scales the pixel: keeps its hue */
     SPARSEHIST_COLOR_LUMA = 2,     /* a curve on luma shifts the pixel */
     SPARSEHIST_COLOR_LINKED = 3,   /* one curve, from all colour samples, on each channel */
     SPARSEHIST_COLOR_CHANNELS = 4, /* each channel has its own curve */
+    /* A curve on luma, which colour follows in part: keeps hue, and does not amplify the colour
+     * noise of shadows. */
+    SPARSEHIST_COLOR_TONE = 5,
 } sparsehist_color;
 
 /* Another library's rule in place of ours, bit for bit. It counts every pixel, so the view has no
@@ -493,6 +502,16 @@ typedef enum sparsehist_scope {
     SPARSEHIST_SCOPE_PAGE = 1, /* a batch of images */
 } sparsehist_scope;
 
+enum sparsehist_curve_flags {
+    /* Equalize and CLAHE work on amounts of light, and not on levels as the eye sees them. Samples
+     * in the other encoding go through sRGB's transfer function and back, so the output has the
+     * input's. Ranges and histograms stay in stored values. */
+    SPARSEHIST_CURVE_LINEAR = 1 << 0,
+    /* Allows an output type that is narrower than the input's although only some channels change.
+     * The others are rescaled, which ruins them unless they fill their type. */
+    SPARSEHIST_CURVE_NARROW_KEPT = 1 << 1,
+};
+
 /* What every kind of curve needs to know. */
 typedef struct sparsehist_curve_options {
     uint32_t size;
@@ -504,6 +523,12 @@ typedef struct sparsehist_curve_options {
     sparsehist_like like;
     sparsehist_scope scope;
     uint32_t reserved; /* zero */
+    uint64_t flags;
+    /* Equalize: from 1, the curve of CLAHE with this clip limit and one tile. 0 and INFINITY are
+     * the exact curve. */
+    double clip;
+    /* From 0 to 1, how much of the result is mixed into the original; all by default. */
+    sparsehist_number amount;
 } sparsehist_curve_options;
 
 /* Maps the pixels of one format to output levels, which span the whole range of an integer type
@@ -511,12 +536,12 @@ typedef struct sparsehist_curve_options {
  * and a valid sample never becomes nodata. Immutable, so threads may share it.
  *
  * With SPARSEHIST_COLOR_AUTO, a curve takes the mode that sparsehist_counter_new_for_curve()
- * counted its histogram for. From any other histogram, a loaded one too, it takes the mode that
- * has the name of its key. */
+ * counted its histogram for. From any other histogram, a loaded one too, it takes TONE for the
+ * key LUMA, and otherwise the mode that has the name of its key. */
 typedef struct sparsehist_curve sparsehist_curve;
 
 /* The curve t = (C(v) - C(min)) / (N - C(min)), where C(v) counts the keys up to v. It keeps the
- * samples where there are fewer than two distinct keys. */
+ * samples where there are fewer than two distinct keys, but clamps a flat image of floats. */
 SPARSEHIST_API sparsehist_status sparsehist_curve_equalize(const sparsehist_histogram *histogram,
                                                            const sparsehist_view *format,
                                                            const sparsehist_curve_options *options,
@@ -539,7 +564,7 @@ typedef struct sparsehist_range {
 } sparsehist_range;
 
 /* The curve t = clamp((v - low) / (high - low)), by default between the percentiles 0.5 and 99.5.
- * It keeps the samples where there are fewer than two distinct finite keys. */
+ * Between percentiles it treats a flat image as equalize does. Any other range always applies. */
 SPARSEHIST_API sparsehist_status sparsehist_curve_stretch(const sparsehist_histogram *histogram,
                                                           const sparsehist_view *format,
                                                           const sparsehist_range *range,
@@ -548,9 +573,11 @@ SPARSEHIST_API sparsehist_status sparsehist_curve_stretch(const sparsehist_histo
                                                           sparsehist_error *error);
 
 /* Gives v the smallest value r of the reference with C_ref(r) / N_ref >= C(v) / N. The colour mode
- * is CHANNELS or LINKED. The reference has the image's colour channels, or one that serves them
- * all; RGB and BGR meet colour by colour. Its type is the default output type; for another its
- * values are rescaled. */
+ * is CHANNELS, LINKED or TONE. The reference has the image's colour channels, or one that serves
+ * them all; RGB and BGR meet colour by colour. For TONE it is grey or of the key LUMA, which also
+ * makes TONE the default. Its type is the default output type; for another its values are
+ * rescaled. Between a deeper image and a deeper output, each level of a U8 reference is spread by
+ * rank over half a level each way. */
 SPARSEHIST_API sparsehist_status sparsehist_curve_match(const sparsehist_histogram *histogram,
                                                         const sparsehist_view *format,
                                                         const sparsehist_histogram *reference,
@@ -712,6 +739,9 @@ enum sparsehist_transform_flags {
     /* Keeps the counts once the curve is built, for sparsehist_transform_update(), _resize() and
      * the `histogram` of _describe(). Those of a float image can be larger than the image. */
     SPARSEHIST_TRANSFORM_KEEP_COUNTS = 1 << 0,
+    /* With a U8 reference, the default output type of a deeper unsigned or float image is its own.
+     */
+    SPARSEHIST_TRANSFORM_KEEP_DEPTH = 1 << 1,
 };
 
 typedef struct sparsehist_transform_options {
@@ -721,8 +751,9 @@ typedef struct sparsehist_transform_options {
     const sparsehist_range *range;         /* STRETCH */
     const sparsehist_clahe_options *clahe; /* CLAHE */
     const sparsehist_histogram *reference; /* MATCH */
-    /* Builds the curve from this, such as a data set's, and not from the image. Floats that become
-     * integers still take a pass, which looks for NaN, unless SPARSEHIST_VIEW_HAS_NAN is set. */
+    /* Builds the curve from this, such as a data set's, and not from the image. Then, and with a
+     * range of values, only floats that become integers take a pass over the image. It looks for
+     * NaN, unless SPARSEHIST_VIEW_HAS_NAN is set. */
     const sparsehist_histogram *histogram;
     uint64_t flags;
 } sparsehist_transform_options;
@@ -773,6 +804,12 @@ SPARSEHIST_API sparsehist_status sparsehist_transform_apply(sparsehist_transform
                                                             uint64_t x, uint64_t y,
                                                             sparsehist_error *error);
 
+/* After the passes over the image: nonzero if the curve follows counts, and no sample was counted.
+ * Counts that are on a GPU come to the host for this. */
+SPARSEHIST_API sparsehist_status sparsehist_transform_is_empty(sparsehist_transform *transform,
+                                                               int *is_empty,
+                                                               sparsehist_error *error);
+
 /* Moves on to a page of this size, whose SPARSEHIST_PASS_PAGE passes are then due. It does nothing
  * to an operation that has none. */
 SPARSEHIST_API sparsehist_status sparsehist_transform_start_page(sparsehist_transform *transform,
@@ -808,7 +845,7 @@ SPARSEHIST_API sparsehist_status sparsehist_transform_use_histogram(sparsehist_t
                                                                     sparsehist_error *error);
 
 /* Changes the options, as a slider does. Counts that are kept and still hold are used again, so
- * a new range or clip limit takes no pass; sparsehist_transform_next_pass() tells. */
+ * a new range, clip limit or amount takes no pass; sparsehist_transform_next_pass() tells. */
 SPARSEHIST_API sparsehist_status
 sparsehist_transform_update(sparsehist_transform *transform,
                             const sparsehist_transform_options *options, sparsehist_error *error);

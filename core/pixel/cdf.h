@@ -2,7 +2,7 @@
 #ifndef SPARSEHIST_PIXEL_CDF_H
 #define SPARSEHIST_PIXEL_CDF_H
 
-#include "pixel/level.h"
+#include "pixel/transfer.h"
 
 /* What these curves need of a run of keys besides C(v). All zero is an empty run. */
 struct count_summary {
@@ -10,6 +10,7 @@ struct count_summary {
     uint64_t lowest; /* the counts of these keys, of those that occur */
     uint64_t highest;
     uint64_t second_highest; /* 0 if there are fewer than two */
+    uint64_t highest_key;
 };
 
 /* Associative, so one scan gives both the CDF and the summary of all keys. */
@@ -18,7 +19,8 @@ HOST_DEVICE struct count_summary join_summaries(struct count_summary low, struct
     if (low.total == 0 || high.total == 0)
         return low.total ? low : high;
     struct count_summary both = {low.total + high.total, low.lowest, high.highest,
-                                 high.second_highest ? high.second_highest : low.highest};
+                                 high.second_highest ? high.second_highest : low.highest,
+                                 high.highest_key};
     return both;
 }
 
@@ -31,12 +33,15 @@ HOST_DEVICE uint64_t equalize_denominator(struct count_summary all, bool is_by_v
 }
 
 /* t = (C(v) - C(min)) / (N - C(min)), within 0 and 1. */
-HOST_DEVICE uint64_t equalize_level(sparsehist_type output, uint64_t cdf, uint64_t lowest,
-                                    uint64_t denominator)
+HOST_DEVICE uint64_t equalize_level(sparsehist_type output, enum transfer transfer, uint64_t cdf,
+                                    uint64_t lowest, uint64_t denominator)
 {
     uint64_t above = cdf > lowest ? cdf - lowest : 0;
-    return above < denominator ? level_of_ratio(output, above, denominator)
-                               : level_of_ratio(output, 1, 1);
+    if (above >= denominator)
+        return level_of_ratio(output, 1, 1);
+    return transfer ? stored_sample(transfer, output, type_last_key(output),
+                                    (double)above / (double)denominator)
+                    : level_of_ratio(output, above, denominator);
 }
 
 /* Match takes the smallest r with C_ref(r) / N_ref >= C(v) / N. */
@@ -54,6 +59,16 @@ HOST_DEVICE uint64_t match_level(sparsehist_type reference, uint64_t white, spar
     if (reference == output && !white)
         return sample;
     return rescale_sample(reference, white ? white : type_last_key(reference), output, sample);
+}
+
+/* The same for a key of a reference of 8 bits, spread over half a level each way. `from` and `to`
+ * are the part of that key's samples, from 0 to 1, that the value's own ranks cover. */
+HOST_DEVICE uint64_t match_spread_level(uint64_t white, sparsehist_type output, uint64_t key,
+                                        double from, double to)
+{
+    double offset = key == 0 ? from / 2 : key >= white ? (to - 1) / 2 : (from + to - 1) / 2;
+    return sample_of_share(output, type_last_key(output),
+                           ((double)(key < white ? key : white) + offset) / (double)white);
 }
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef SPARSEHIST_PIXEL_CLAHE_H
 #define SPARSEHIST_PIXEL_CLAHE_H
 
-#include "pixel/level.h"
 #include "pixel/ramp.h"
+#include "pixel/transfer.h"
 
 /* Where a sample lies among the bins: p = bin + fraction. */
 struct place {
@@ -20,7 +20,10 @@ struct tile_axis {
 struct binning {
     uint32_t bins;
     bool is_per_value; /* each sample is its own bin, and the rest is unused */
-    struct ramp range;
+    bool clamps;       /* keys are the value or luma of floats, and clamped as their pixels are */
+    enum transfer transfer;
+    uint64_t white;
+    struct ramp range;          /* under a transfer, in working shares */
     const struct place *places; /* for each bit pattern of an input of up to 16 bits */
 };
 
@@ -87,8 +90,8 @@ HOST_DEVICE uint64_t cell_offset(const struct tiles *tiles, uint32_t column, uin
 }
 
 /* The bin is exact for integers. NaN lies at the start. */
-HOST_DEVICE struct place place_of_sample(sparsehist_type type, const struct ramp *range,
-                                         uint32_t bins, uint64_t sample)
+HOST_DEVICE struct place place_in_range(sparsehist_type type, const struct ramp *range,
+                                        uint32_t bins, uint64_t sample)
 {
     double position;
     uint64_t bin;
@@ -109,19 +112,26 @@ HOST_DEVICE struct place place_of_sample(sparsehist_type type, const struct ramp
     return place;
 }
 
+HOST_DEVICE struct place place_of_sample(sparsehist_type type, const struct binning *binning,
+                                         uint64_t sample)
+{
+    if (!binning->transfer)
+        return place_in_range(type, &binning->range, binning->bins, sample);
+    double share = working_share(binning->transfer, type, binning->white, sample);
+    return place_in_range(SPARSEHIST_F64, &binning->range, binning->bins, bits_of_double(share));
+}
+
 HOST_DEVICE struct place place_in_bins(sparsehist_type type, const struct binning *binning,
                                        uint64_t sample)
 {
-    return type_bits(type) <= 16 ? binning->places[sample]
-                                 : place_of_sample(type, &binning->range, binning->bins, sample);
+    return type_bits(type) <= 16 ? binning->places[sample] : place_of_sample(type, binning, sample);
 }
 
-/* The bin of a valid key. That of a pixel's brightness is clamped, as the pixel will be. */
-HOST_DEVICE uint32_t bin_of_key(sparsehist_type type, const struct binning *binning,
-                                bool is_brightness, uint64_t key)
+/* The bin of a valid key. */
+HOST_DEVICE uint32_t bin_of_key(sparsehist_type type, const struct binning *binning, uint64_t key)
 {
     uint64_t sample = sample_of_key(type, key);
-    if (is_brightness && type_is_float(type))
+    if (type_is_float(type) && binning->clamps)
         sample = float_clamp_to_light(type, sample);
     return binning->is_per_value ? (uint32_t)sample : place_in_bins(type, binning, sample).bin;
 }
@@ -176,15 +186,32 @@ HOST_DEVICE float level_between_tiles(const struct tiles *tiles, struct position
                       : ((float)place.bin + place.fraction) / (float)tiles->binning.bins;
 }
 
-HOST_DEVICE uint64_t sample_of_level(sparsehist_type output, float level)
+HOST_DEVICE uint64_t sample_of_level(sparsehist_type output, enum transfer transfer, float level)
 {
     level = level > 0 ? (level < 1 ? level : 1) : 0;
+    if (transfer)
+        return stored_sample(transfer, output, type_last_key(output), level);
     if (type_is_float(output))
         return sample_of_double(output, level);
     float steps_and_half = level * (float)type_last_key(output) + 0.5F;
     if (type_bits(output) <= 16)
         return sample_of_key(output, (uint32_t)steps_and_half);
     return sample_of_key(output, steps_of_fraction(level, type_last_key(output)));
+}
+
+/* One tile's curve by itself. */
+struct polyline {
+    struct binning binning; /* without `places` */
+    float (*edges)[CORNERS];
+};
+
+HOST_DEVICE uint64_t polyline_level(sparsehist_type input, sparsehist_type output,
+                                    const struct polyline *line, uint64_t sample)
+{
+    struct place place = place_of_sample(input, &line->binning, sample);
+    return sample_of_level(
+        output, line->binning.transfer,
+        lerp_float(line->edges[place.bin][0], line->edges[place.bin + 1][0], place.fraction));
 }
 
 /* A tile's curve at the edges of its bins: each bin is cut to clip n / B, and the excess is spread

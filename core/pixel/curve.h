@@ -6,11 +6,13 @@
 #include "pixel/search.h"
 
 enum curve_form {
-    CURVE_KEEP,  /* no curve: the samples keep their values */
-    CURVE_LUT,   /* inputs of 8 and 16 bits */
-    CURVE_STEPS, /* wider inputs */
-    CURVE_RAMP,  /* wider inputs, on a straight line */
-    CURVE_TILES, /* these two depend on the pixel's place too */
+    CURVE_KEEP,     /* no curve: the samples keep their values */
+    CURVE_CLAMP,    /* floats keep their values within 0 and 1 */
+    CURVE_LUT,      /* inputs of 8 and 16 bits */
+    CURVE_STEPS,    /* wider inputs */
+    CURVE_RAMP,     /* wider inputs, on a straight line */
+    CURVE_POLYLINE, /* wider inputs, on straight pieces */
+    CURVE_TILES,    /* these two depend on the pixel's place too */
     CURVE_OPENCV_TILES,
 };
 
@@ -28,6 +30,7 @@ struct channel_curve {
             struct search search;
         } steps;
         struct ramp ramp;
+        struct polyline polyline;
         struct tiles tiles;
         struct opencv_tiles opencv;
     };
@@ -41,7 +44,14 @@ HOST_DEVICE const struct binning *curve_binning(const struct channel_curve *curv
     return curve->form == CURVE_TILES ? &curve->tiles.binning : NULL;
 }
 
-/* The output sample for an input sample; of no meaning for NaN. Not for CURVE_KEEP or tiles. */
+HOST_DEVICE uint64_t clamped_level(sparsehist_type input, sparsehist_type output, uint64_t sample)
+{
+    double value = double_of_sample(input, sample);
+    return sample_of_double(output, value > 0 ? (value < 1 ? value : 1) : 0);
+}
+
+/* The output sample for an input sample; of no meaning for NaN. For the forms from CURVE_LUT
+ * to CURVE_POLYLINE. */
 HOST_DEVICE uint64_t curve_level(sparsehist_type input, sparsehist_type output,
                                  const struct channel_curve *curve, uint64_t sample)
 {
@@ -49,6 +59,8 @@ HOST_DEVICE uint64_t curve_level(sparsehist_type input, sparsehist_type output,
         return entry_of(output, curve->lut, sample);
     if (curve->form == CURVE_RAMP)
         return ramp_level(input, output, &curve->ramp, sample);
+    if (curve->form == CURVE_POLYLINE)
+        return polyline_level(input, output, &curve->polyline, sample);
     uint32_t step = step_of_key(input, &curve->steps.search, key_of_sample(input, sample));
     return entry_of(output, curve->steps.levels, step);
 }

@@ -25,8 +25,8 @@ HOST_DEVICE bool code_of_key(sparsehist_type type, const struct coder *coder, ui
 {
     *code = (uint32_t)key;
     if (type_is_float(type))
-        *code = place_of_sample(type, &coder->range, (uint32_t)coder->last_code + 1,
-                                sample_of_key(type, key))
+        *code = place_in_range(type, &coder->range, (uint32_t)coder->last_code + 1,
+                               sample_of_key(type, key))
                     .bin;
     if (type_is_float(type) || coder->kind == CODE_KEY)
         return true;

@@ -53,6 +53,26 @@ HOST_DEVICE uint64_t level_of_ratio(sparsehist_type type, uint64_t part, uint64_
     return sample_of_key(type, scale_rounded(part, type_last_key(type), whole));
 }
 
+/* The sample at this share of white. Integers are clamped. */
+HOST_DEVICE uint64_t sample_of_share(sparsehist_type type, uint64_t white, double share)
+{
+    return type_is_float(type) ? sample_of_double(type, share)
+                               : sample_of_key(type, steps_of_fraction(share, white));
+}
+
+/* A float's value, or an integer's steps above its type's lowest value. */
+HOST_DEVICE double light_of_sample(sparsehist_type type, uint64_t sample)
+{
+    return type_is_float(type) ? double_of_sample(type, sample)
+                               : (double)key_of_sample(type, sample);
+}
+
+HOST_DEVICE double share_of_sample(sparsehist_type type, uint64_t white, uint64_t sample)
+{
+    return type_is_float(type) ? double_of_sample(type, sample)
+                               : (double)key_of_sample(type, sample) / (double)white;
+}
+
 /* A sample of one type as the sample of another that looks the same. `white` is the key of white
  * if `from` is an integer type. `sample` is not NaN. */
 HOST_DEVICE uint64_t rescale_sample(sparsehist_type from, uint64_t white, sparsehist_type to,
@@ -62,10 +82,7 @@ HOST_DEVICE uint64_t rescale_sample(sparsehist_type from, uint64_t white, sparse
         uint64_t key = key_of_sample(from, sample);
         return level_of_ratio(to, key < white ? key : white, white);
     }
-    double value = double_of_sample(from, sample);
-    if (type_is_float(to))
-        return sample_of_double(to, value);
-    return sample_of_key(to, steps_of_fraction(value, type_last_key(to)));
+    return sample_of_share(to, type_last_key(to), double_of_sample(from, sample));
 }
 
 #endif

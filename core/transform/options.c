@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/labels.h"
+#include "base/number.h"
 #include "base/sized.h"
 #include "curve/compat/compat.h"
 #include "curve/tiler.h"
@@ -9,11 +10,11 @@
 #include "histogram/counter.h"
 #include "histogram/percentile.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define DEFAULT_CLIP 2
 #define DEFAULT_TILES 8
-#define DEFAULT_BINS 256
 #define MAX_BINS 65536
 
 /* By sparsehist_operation. */
@@ -21,13 +22,16 @@ static const struct operation {
     const struct curve_kind *kinds[SPARSEHIST_LIKE_SKIMAGE + 1]; /* ours, then other libraries' */
     sparsehist_color rgb_color;
     double percentiles[2];
+    bool follows_encoding; /* the others work on stored values */
 } operations[] = {
     {{&equalize_curve, &byte_equalize_curve, &byte_equalize_curve, &skimage_equalize_curve},
-     .rgb_color = SPARSEHIST_COLOR_VALUE},
-    {{&stretch_curve}, SPARSEHIST_COLOR_LINKED, {0.5, 99.5}},
+     SPARSEHIST_COLOR_TONE,
+     {0.01, 99.99},
+     true},
+    {{&stretch_curve}, SPARSEHIST_COLOR_LINKED, {0.5, 99.5}, false},
     {{&match_curve, [SPARSEHIST_LIKE_SKIMAGE] = &skimage_match_curve},
      .rgb_color = SPARSEHIST_COLOR_CHANNELS},
-    {{&clahe_curve, &opencv_clahe_curve}, SPARSEHIST_COLOR_VALUE, {0.01, 99.99}},
+    {{&clahe_curve, &opencv_clahe_curve}, SPARSEHIST_COLOR_TONE, {0.01, 99.99}, true},
 };
 
 sparsehist_status curve_options_read(const sparsehist_curve_options *given,
@@ -38,7 +42,7 @@ sparsehist_status curve_options_read(const sparsehist_curve_options *given,
     options->size = sizeof *options;
     if (status)
         return status;
-    if (options->color > SPARSEHIST_COLOR_CHANNELS)
+    if (options->color > SPARSEHIST_COLOR_TONE)
         return FAIL_ARGUMENT(error, "%u is not a colour mode", options->color);
     if (options->output_type && !type_exists(options->output_type))
         return FAIL_ARGUMENT(error, "%u is not a sample type", options->output_type);
@@ -48,6 +52,14 @@ sparsehist_status curve_options_read(const sparsehist_curve_options *given,
         return FAIL_ARGUMENT(error, "%u is not a scope", options->scope);
     if (options->reserved)
         return FAIL_ARGUMENT(error, "sparsehist_curve_options.reserved must be 0");
+    if (options->flags & ~(uint64_t)(SPARSEHIST_CURVE_LINEAR | SPARSEHIST_CURVE_NARROW_KEPT))
+        return FAIL_ARGUMENT(error, "the curve's options have unknown flags");
+    if (!(options->clip == 0 || options->clip >= 1))
+        return FAIL_ARGUMENT(error, "the clip limit must be 1 or more");
+    sparsehist_number amount = options->amount;
+    if (amount.kind > SPARSEHIST_NUMBER_FLOAT || amount.reserved ||
+        (amount.kind && !(number_as_double(amount) >= 0 && number_as_double(amount) <= 1)))
+        return FAIL_ARGUMENT(error, "the amount must be from 0 to 1");
     return SPARSEHIST_OK;
 }
 
@@ -65,7 +77,8 @@ sparsehist_status transform_options_read(const sparsehist_transform_options *giv
     sparsehist_status status =
         SIZED_READ(sparsehist_transform_options, flags, given, options, error);
     options->size = sizeof *options;
-    if (!status && options->flags & ~(uint64_t)SPARSEHIST_TRANSFORM_KEEP_COUNTS)
+    if (!status && options->flags & ~(uint64_t)(SPARSEHIST_TRANSFORM_KEEP_COUNTS |
+                                                SPARSEHIST_TRANSFORM_KEEP_DEPTH))
         return FAIL_ARGUMENT(error, "the transform's options have unknown flags");
     return status ? status : check_operation(options->operation, error);
 }
@@ -75,6 +88,9 @@ sparsehist_status transform_options_read(const sparsehist_transform_options *giv
 static sparsehist_color default_color(sparsehist_operation operation, const struct curve_spec *spec)
 {
     sparsehist_color color = operations[operation].rgb_color;
+    if (spec->reference && spec->reference->key == SPARSEHIST_KEY_LUMA &&
+        histogram_color_channels(spec->reference) > 1 && !type_is_signed(spec->format.type))
+        color = SPARSEHIST_COLOR_TONE;
     if (!spec->format.is_rgb || spec->channels.count < spec->format.color_channels || spec->compat)
         return SPARSEHIST_COLOR_CHANNELS;
     bool is_refused =
@@ -82,18 +98,22 @@ static sparsehist_color default_color(sparsehist_operation operation, const stru
     return is_refused ? SPARSEHIST_COLOR_LINKED : color;
 }
 
-/* The mode that it was counted for, or else the one with its key's name. */
+/* The mode that it was counted for, or else the one that its key suggests. */
 static sparsehist_color color_implied_by(const sparsehist_histogram *histogram,
                                          const struct curve_spec *spec)
 {
-    if (histogram_is_unlabelled(histogram))
-        return spec->kind->needs_channels ? SPARSEHIST_COLOR_CHANNELS
-                                          : default_color(SPARSEHIST_OPERATION_EQUALIZE, spec);
+    if (histogram_is_unlabelled(histogram)) {
+        /* CSV names no key. Beside RGB it has always stood for the key value. */
+        sparsehist_color color = default_color(SPARSEHIST_OPERATION_EQUALIZE, spec);
+        return spec->kind->needs_channels       ? SPARSEHIST_COLOR_CHANNELS
+               : color == SPARSEHIST_COLOR_TONE ? SPARSEHIST_COLOR_VALUE
+                                                : color;
+    }
     if (histogram->color != SPARSEHIST_COLOR_AUTO)
         return histogram->color;
     if (histogram->key == SPARSEHIST_KEY_VALUE)
         return SPARSEHIST_COLOR_VALUE;
-    return histogram->key == SPARSEHIST_KEY_LUMA ? SPARSEHIST_COLOR_LUMA
+    return histogram->key == SPARSEHIST_KEY_LUMA ? SPARSEHIST_COLOR_TONE
                                                  : SPARSEHIST_COLOR_CHANNELS;
 }
 
@@ -110,8 +130,8 @@ static sparsehist_status check_brightness(const struct curve_spec *spec, sparseh
     if (spec->channels.count < format->color_channels)
         return FAIL_UNSUITED(error, "colour mode %s changes whole pixels, not chosen channels",
                              name);
-    if (spec->kind && spec->kind->needs_channels)
-        return FAIL_UNSUITED(error, "this curve needs colour mode channels or linked, not %s",
+    if (spec->kind && spec->kind->needs_channels && spec->color != SPARSEHIST_COLOR_TONE)
+        return FAIL_UNSUITED(error, "this curve needs colour mode channels, linked or tone, not %s",
                              name);
     return SPARSEHIST_OK;
 }
@@ -119,7 +139,8 @@ static sparsehist_status check_brightness(const struct curve_spec *spec, sparseh
 /* ---- Specs ---- */
 
 /* What all operations share, as it was given. */
-static sparsehist_status read_shared(const sparsehist_curve_options *given,
+static sparsehist_status read_shared(sparsehist_operation operation,
+                                     const sparsehist_curve_options *given,
                                      const sparsehist_view *format, struct curve_spec *spec,
                                      sparsehist_error *error)
 {
@@ -133,6 +154,17 @@ static sparsehist_status read_shared(const sparsehist_curve_options *given,
     spec->color = options.color;
     spec->output = options.output_type;
     spec->compat = options.like;
+    spec->amount = options.amount.kind ? number_as_double(options.amount) : 1;
+    spec->narrows_kept = options.flags & SPARSEHIST_CURVE_NARROW_KEPT;
+    bool is_linear = options.flags & SPARSEHIST_CURVE_LINEAR;
+    bool clips = operation == SPARSEHIST_OPERATION_EQUALIZE && isfinite(options.clip);
+    spec->clahe.clip = clips ? options.clip : 0;
+    if (spec->compat && (is_linear || spec->clahe.clip > 0))
+        return FAIL_UNSUITED(error, "%s has no %s", compat_name(spec->compat),
+                             is_linear ? "rule for linear light" : "clip limit for equalize");
+    if (operations[operation].follows_encoding && !spec->compat &&
+        is_linear != spec->format.is_linear)
+        spec->transfer = is_linear ? TRANSFER_DECODE : TRANSFER_ENCODE;
     return selection_read(&spec->format, spec->format.color_channels, options.channels,
                           options.channel_count, &spec->channels, error);
 }
@@ -145,6 +177,8 @@ static sparsehist_status read_own(const sparsehist_transform_options *options,
     spec->kind = operations[options->operation].kinds[spec->compat];
     if (!spec->kind)
         return FAIL_UNSUITED(error, "%s has no such operation", compat_name(spec->compat));
+    if (spec->clahe.clip > 0)
+        spec->kind = &clipped_equalize_curve;
     if (options->operation == SPARSEHIST_OPERATION_MATCH)
         spec->reference = options->reference;
     if (spec->kind->tiles) {
@@ -160,10 +194,36 @@ static sparsehist_status read_own(const sparsehist_transform_options *options,
     return range_read(range, &spec->range, error);
 }
 
-static sparsehist_status fill_defaults(sparsehist_operation operation,
-                                       const sparsehist_histogram *histogram,
+static sparsehist_type default_output(const struct curve_spec *spec, uint64_t flags)
+{
+    sparsehist_type own = spec->format.type;
+    if (!spec->reference)
+        return own;
+    bool keeps_depth = flags & SPARSEHIST_TRANSFORM_KEEP_DEPTH && !type_is_signed(own) &&
+                       spec->reference->format.type == SPARSEHIST_U8;
+    return keeps_depth ? own : spec->reference->format.type;
+}
+
+static sparsehist_status check_kept_channels(const struct curve_spec *spec, sparsehist_error *error)
+{
+    sparsehist_type input = spec->format.type;
+    sparsehist_type output = spec->output;
+    bool is_narrower = type_is_float(output)
+                           ? type_bytes(output) < type_bytes(input)
+                           : type_is_float(input) || type_last_key(output) < spec->format.white;
+    if (!is_narrower || spec->narrows_kept || spec->channels.count == spec->format.color_channels)
+        return SPARSEHIST_OK;
+    return FAIL_UNSUITED(error,
+                         "the channels that are left alone would lose their values in %s; keep "
+                         "%s, or change all channels",
+                         sparsehist_type_name(output), sparsehist_type_name(input));
+}
+
+static sparsehist_status fill_defaults(const sparsehist_transform_options *options,
                                        struct curve_spec *spec, sparsehist_error *error)
 {
+    sparsehist_operation operation = options->operation;
+    const sparsehist_histogram *histogram = options->histogram;
     const double *percentiles = operations[operation].percentiles;
     if (spec->range.kind == SPARSEHIST_RANGE_DEFAULT)
         spec->range = (sparsehist_range){sizeof spec->range,
@@ -176,26 +236,33 @@ static sparsehist_status fill_defaults(sparsehist_operation operation,
     clahe->columns = clahe->columns ? clahe->columns : DEFAULT_TILES;
     clahe->rows = clahe->rows ? clahe->rows : DEFAULT_TILES;
     if (!spec->output)
-        spec->output = spec->reference ? spec->reference->format.type : spec->format.type;
+        spec->output = default_output(spec, options->flags);
     if (!spec->color)
         spec->color =
             histogram ? color_implied_by(histogram, spec) : default_color(operation, spec);
     spec->by_brightness =
         color_key(spec->color) != SPARSEHIST_KEY_CHANNELS && !format_is_grey(&spec->format);
-    return spec->by_brightness ? check_brightness(spec, error) : SPARSEHIST_OK;
+    sparsehist_status status =
+        (spec->by_brightness ? check_brightness : check_kept_channels)(spec, error);
+    if (status || !histogram || histogram->transfer == curve_keys(spec).transfer)
+        return status;
+    return FAIL_MISMATCH(error,
+                         "a histogram of luma in one encoding cannot give a curve in another; to "
+                         "take the samples as stored, %s the option linear",
+                         spec->format.is_linear ? "set" : "leave out");
 }
 
 sparsehist_status curve_spec_read(const sparsehist_transform_options *options,
                                   const sparsehist_view *format, struct curve_spec *spec,
                                   sparsehist_error *error)
 {
-    sparsehist_status status = read_shared(options->curve, format, spec, error);
+    sparsehist_status status = read_shared(options->operation, options->curve, format, spec, error);
     if (!status)
         status = read_own(options, spec, error);
     if (!status && spec->kind->prepare)
         status = spec->kind->prepare(spec, error);
     if (!status)
-        status = fill_defaults(options->operation, options->histogram, spec, error);
+        status = fill_defaults(options, spec, error);
     if (status || !spec->channels.listed)
         return status;
     size_t bytes = spec->channels.count * sizeof *spec->own_channels;
@@ -224,9 +291,10 @@ sparsehist_status sparsehist_counter_new_for_curve(
     struct curve_spec spec;
     sparsehist_status status = check_operation(operation, error);
     if (!status)
-        status = read_shared(options, format, &spec, error);
+        status = read_shared(operation, options, format, &spec, error);
     if (!status)
-        status = fill_defaults(operation, NULL, &spec, error);
+        status =
+            fill_defaults(&(sparsehist_transform_options){.operation = operation}, &spec, error);
     if (status)
         return status;
     struct key_choice choice = curve_keys(&spec);

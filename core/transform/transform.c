@@ -10,16 +10,21 @@
 #include "base/sized.h"
 #include "curve/tiler.h"
 #include "histogram/counter.h"
+#include "histogram/percentile.h"
 #include "transform/options.h"
 
 #include <stdlib.h>
 
-/* An integer output reserves a value for NaN only if there is any, which a histogram from
- * elsewhere cannot tell. */
+static bool needs_counts(const struct curve_spec *spec, const sparsehist_histogram *given)
+{
+    return !given && !range_is_fixed(&spec->range);
+}
+
+/* An integer output reserves a value for NaN only if there is any, which only the image tells. */
 static bool needs_image_pass(const struct curve_spec *spec, const sparsehist_histogram *given)
 {
-    return !given || (type_is_float(spec->format.type) && !type_is_float(spec->output) &&
-                      !spec->format.has_nan);
+    return needs_counts(spec, given) || (type_is_float(spec->format.type) &&
+                                         !type_is_float(spec->output) && !spec->format.has_nan);
 }
 
 uint32_t transform_passes(const struct curve_spec *spec, const sparsehist_histogram *given)
@@ -84,9 +89,10 @@ static void start_image_pass(sparsehist_transform *transform)
     if (transform->given)
         choice = (struct key_choice){.channels.count = spec->format.color_channels};
     transform->pass = SPARSEHIST_PASS_IMAGE;
+    transform->has_counts = needs_counts(spec, transform->given);
     counter_new(transform->context, &spec->format, &choice, transform->image_count,
-                spec->kind->on_gpu && !transform->keeps_counts, &transform->counter,
-                &transform->failure);
+                spec->kind->on_gpu && !spec->transfer && !transform->keeps_counts,
+                &transform->counter, &transform->failure);
 }
 
 /* Not before it is needed, as the page's size may yet change. */
@@ -120,6 +126,7 @@ static void build_curves(sparsehist_transform *transform)
 static void start(sparsehist_transform *transform)
 {
     drop_all(transform);
+    transform->has_counts = transform->is_empty = false;
     transform->info.image_passes = needs_image_pass(&transform->spec, transform->given);
     if (transform->info.image_passes)
         start_image_pass(transform);
@@ -138,6 +145,9 @@ static void accept(sparsehist_transform *transform, struct image_state *image,
     } else {
         image->histogram = counted;
         image->own_histogram = own;
+        transform->is_empty = transform->has_counts && counted;
+        for (uint32_t i = 0; transform->is_empty && i < counted->series_count; i++)
+            transform->is_empty = counted->series[i].hist.total == 0;
     }
 }
 
@@ -331,8 +341,8 @@ sparsehist_status sparsehist_transform_add(sparsehist_transform *transform,
     if (status)
         return status;
     if (transform->pass == SPARSEHIST_PASS_IMAGE)
-        return (transform->given ? counter_look_for_nan
-                                 : sparsehist_counter_add)(transform->counter, block, error);
+        return (transform->has_counts ? sparsehist_counter_add
+                                      : counter_look_for_nan)(transform->counter, block, error);
     start_page_pass(transform);
     status = check(transform, error);
     return status ? status : sparsehist_tiler_add(transform->images->tiler, block, x, y, error);
@@ -387,6 +397,17 @@ sparsehist_status transform_apply_block(sparsehist_transform *transform, const s
                           block, 0, error);
 }
 
+sparsehist_status sparsehist_transform_is_empty(sparsehist_transform *transform, int *is_empty,
+                                                sparsehist_error *error)
+{
+    if (!transform || !is_empty)
+        return FAIL_ARGUMENT(error, "the transform or the place for the answer is NULL");
+    if (transform->resident && !transform->failure.status)
+        end_image_pass_on_host(transform);
+    *is_empty = transform->is_empty;
+    return check(transform, error);
+}
+
 sparsehist_status sparsehist_transform_start_page(sparsehist_transform *transform, uint64_t width,
                                                   uint64_t height, sparsehist_error *error)
 {
@@ -427,6 +448,8 @@ sparsehist_status sparsehist_transform_fork(sparsehist_transform *transform,
         sparsehist_transform *made = *fork;
         memcpy(made->output_size, transform->output_size, sizeof made->output_size);
         made->keeps_counts = transform->keeps_counts;
+        made->has_counts = transform->has_counts;
+        made->is_empty = transform->is_empty;
         made->pass = transform->pass;
         made->info = transform->info;
         made->images[0] =
@@ -441,8 +464,10 @@ static bool count_alike(const struct curve_spec *a, const struct curve_spec *b)
 {
     struct key_choice one = curve_keys(a);
     struct key_choice other = curve_keys(b);
-    bool are_alike = one.key == other.key && one.channels.count == other.channels.count &&
-                     !format_expect(&a->format, &b->format, NULL);
+    bool are_alike =
+        one.key == other.key && one.transfer == other.transfer &&
+        (one.for_color == SPARSEHIST_COLOR_TONE) == (other.for_color == SPARSEHIST_COLOR_TONE) &&
+        one.channels.count == other.channels.count && !format_expect(&a->format, &b->format, NULL);
     for (uint32_t i = 0; are_alike && i < one.channels.count; i++)
         are_alike = selection_channel(one.channels, i) == selection_channel(other.channels, i);
     return are_alike;
@@ -523,6 +548,29 @@ static void rebuild(sparsehist_transform *transform)
     sparsehist_tiler_free(counted);
 }
 
+static bool differ_only_in_amount(const struct curve_spec *a, const struct curve_spec *b)
+{
+    return a->kind == b->kind && a->color == b->color && a->output == b->output &&
+           a->compat == b->compat && a->transfer == b->transfer && a->reference == b->reference &&
+           !a->channels.listed && !b->channels.listed && a->range.kind == b->range.kind &&
+           a->range.low.kind == b->range.low.kind && a->range.low.as.u == b->range.low.as.u &&
+           a->range.high.kind == b->range.high.kind && a->range.high.as.u == b->range.high.as.u &&
+           a->clahe.bins == b->clahe.bins && a->clahe.columns == b->clahe.columns &&
+           a->clahe.rows == b->clahe.rows && a->clahe.clip == b->clahe.clip;
+}
+
+/* Whether the pass over the image, if `spec` takes one, has been done for it too. */
+static bool image_pass_holds(const sparsehist_transform *transform, const struct curve_spec *spec)
+{
+    const sparsehist_histogram *given = transform->given;
+    if (transform->pass == SPARSEHIST_PASS_IMAGE || !count_alike(spec, &transform->spec))
+        return false;
+    if (!needs_image_pass(spec, given))
+        return true;
+    return transform->info.image_passes && transform->images->histogram &&
+           (transform->has_counts || !needs_counts(spec, given));
+}
+
 sparsehist_status sparsehist_transform_update(sparsehist_transform *transform,
                                               const sparsehist_transform_options *options,
                                               sparsehist_error *error)
@@ -540,9 +588,15 @@ sparsehist_status sparsehist_transform_update(sparsehist_transform *transform,
         curve_spec_free(&spec);
         return status;
     }
-    bool holds = transform->pass != SPARSEHIST_PASS_IMAGE && transform->images->histogram &&
-                 given.histogram == transform->given && count_alike(&spec, &transform->spec) &&
-                 needs_image_pass(&spec, given.histogram) == transform->info.image_passes;
+    bool keeps_counts = given.flags & SPARSEHIST_TRANSFORM_KEEP_COUNTS;
+    if (transform->images->own_curve && !transform->resident &&
+        given.histogram == transform->given && keeps_counts == transform->keeps_counts &&
+        differ_only_in_amount(&spec, &transform->spec)) {
+        curve_set_amount(transform->images->own_curve, transform->spec.amount = spec.amount);
+        curve_spec_free(&spec);
+        return SPARSEHIST_OK;
+    }
+    bool holds = given.histogram == transform->given && image_pass_holds(transform, &spec);
     if (holds)
         spec.format.has_nan = transform->spec.format.has_nan;
     /* Linked tiles do not tell which channels they counted. */
@@ -551,7 +605,7 @@ sparsehist_status sparsehist_transform_update(sparsehist_transform *transform,
     curve_spec_free(&transform->spec);
     transform->spec = spec;
     transform->given = given.histogram;
-    transform->keeps_counts = given.flags & SPARSEHIST_TRANSFORM_KEEP_COUNTS;
+    transform->keeps_counts = keeps_counts;
     if (holds)
         rebuild(transform);
     else

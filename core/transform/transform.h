@@ -22,6 +22,8 @@ struct sparsehist_transform {
     struct curve_spec spec;
     const sparsehist_histogram *given;
     bool keeps_counts;
+    bool has_counts; /* the pass over the image counts, and does not only look for NaN */
+    bool is_empty;
     bool is_last_page; /* so the histogram can go once its tiles are built */
 
     sparsehist_pass pass;

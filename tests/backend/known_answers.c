@@ -78,7 +78,8 @@ static bool check_equalize_case(const struct runner *runner, const struct equali
     sparsehist_view view = view_of(&test->input, test->input.samples, found);
     if (test->zero_is_nodata)
         view.nodata.kind = SPARSEHIST_NUMBER_UNSIGNED;
-    if (sparsehist_equalize(runner->context, &view, &view, NULL, NULL) == SPARSEHIST_OK &&
+    const sparsehist_curve_options by_value = {sizeof by_value, .color = SPARSEHIST_COLOR_VALUE};
+    if (sparsehist_equalize(runner->context, &view, &view, &by_value, NULL) == SPARSEHIST_OK &&
         memcmp(found, wanted, sizeof found) == 0)
         return true;
     printf("  %s: equalize is wrong for \"%s\"\n", runner->name, test->input.name);

@@ -147,6 +147,22 @@ static bool is_valid(const struct job *job, const struct pixel *pixel, uint32_t 
            pixel->samples[channel] != job->nodata;
 }
 
+static void clamp_flat_floats(const struct job *job, const struct rows *rows,
+                              const uint32_t *channels, uint32_t count)
+{
+    if (rows->distinct != 1 || !is_float(job->input) || !is_float(job->output))
+        return;
+    for (uint64_t index = 0; index < pixel_count(job->source); index++) {
+        struct pixel pixel = pixel_at(job->source, index);
+        for (uint32_t i = 0; i < count; i++) {
+            value sample = pixel.samples[channels[i]];
+            if (is_valid(job, &pixel, channels[i]))
+                write_valid(job, index, channels[i],
+                            rounded_to(job->output, sample > 0 ? fminl(sample, 1) : 0));
+        }
+    }
+}
+
 static void equalize_together(const struct job *job, const uint32_t *channels, uint32_t count)
 {
     uint64_t pixels = pixel_count(job->source);
@@ -160,6 +176,7 @@ static void equalize_together(const struct job *job, const uint32_t *channels, u
         }
     }
     struct rows rows = rows_of(values, 1, total);
+    clamp_flat_floats(job, &rows, channels, count);
     accumulate(&rows);
     for (uint64_t index = 0; rows.distinct >= 2 && index < pixels; index++) {
         struct pixel pixel = pixel_at(job->source, index);
@@ -237,6 +254,7 @@ static sparsehist_status equalize_by_brightness(const struct job *job, sparsehis
 {
     bool only_negative;
     struct rows rows = count_light(job, key, &only_negative);
+    clamp_flat_floats(job, &rows, (const uint32_t[]){0, 1, 2}, 3);
     uint64_t last = rows.distinct - 1;
     if (key == SPARSEHIST_KEY_VALUE && rows.distinct >= 2 &&
         rows.counts[last] > rows.counts[last - 1])
@@ -272,8 +290,8 @@ static sparsehist_status equalize_colors(const struct job *job,
     uint32_t count = options->channel_count ? (uint32_t)options->channel_count : colors;
     bool whole_rgb = is_rgb(job->source) && count == 3;
     sparsehist_color color = colors == 1 ? SPARSEHIST_COLOR_CHANNELS : options->color;
-    if (color == SPARSEHIST_COLOR_AUTO && whole_rgb)
-        color = is_signed(job->input) ? SPARSEHIST_COLOR_LINKED : SPARSEHIST_COLOR_VALUE;
+    if (color == SPARSEHIST_COLOR_AUTO && whole_rgb && is_signed(job->input))
+        color = SPARSEHIST_COLOR_LINKED;
 
     if (color == SPARSEHIST_COLOR_VALUE || color == SPARSEHIST_COLOR_LUMA) {
         if (!whole_rgb || is_signed(job->input))

@@ -134,7 +134,16 @@ static struct trial trial_new(uint64_t number, uint32_t max_pixels, uint64_t *ra
 
     trial.curve.scope = random_below(random, 2);
     trial.curve.like = is_opencv ? SPARSEHIST_LIKE_OPENCV : SPARSEHIST_LIKE_NONE;
-    trial.curve.color = is_opencv || one_in(random, 2) ? 0 : random_below(random, 5);
+    trial.curve.color = is_opencv || one_in(random, 2) ? 0 : random_below(random, 6);
+    if (one_in(random, 4))
+        trial.curve.amount =
+            (sparsehist_number){SPARSEHIST_NUMBER_FLOAT, .as.f = random_below(random, 8) / 7.0};
+    if (!is_opencv) {
+        trial.curve.clip = one_in(random, 3) ? 1 + random_below(random, 4) : 0;
+        trial.curve.flags = one_in(random, 5) ? SPARSEHIST_CURVE_LINEAR : 0;
+        trial.source.view.flags |= one_in(random, 5) ? SPARSEHIST_VIEW_LINEAR : 0;
+        trial.source.view.flags |= one_in(random, 5) ? SPARSEHIST_VIEW_COUNT_NODATA : 0;
+    }
     trial.clahe.columns = 1 + random_below(random, is_opencv ? 2 : 5);
     trial.clahe.rows = 1 + random_below(random, 3);
     trial.clahe.bins = is_opencv ? 0 : 1 + random_below(random, 40);

@@ -1,5 +1,7 @@
 #include "trial.h"
 
+#include "oracle.h"
+
 #include "random.h"
 
 #include <inttypes.h>
@@ -117,6 +119,10 @@ static void choose_options(struct trial *trial, uint64_t *random)
     if (takes_channels && one_in(random, 3))
         trial->count.channel_count = choose_channels(view->channels, trial->counted, random);
     trial->curve.color = random_below(random, 5);
+    /* `tone` works in floats, so tests/cli/test_tone.py holds it to its formula, not to a byte. */
+    if (!trial->curve.color && is_rgb(view) && !is_signed(view->type))
+        trial->curve.color = SPARSEHIST_COLOR_VALUE;
+    trial->curve.flags = SPARSEHIST_CURVE_NARROW_KEPT;
     trial->curve.channels = trial->changed;
     if (one_in(random, 6))
         trial->curve.channel_count = choose_channels(color_channels(view), trial->changed, random);

@@ -128,7 +128,9 @@ def test_what_a_format_cannot_hold_is_refused(cli, pixels, form, way_out):
 
 def test_negative_light_is_refused_with_the_way_out(cli):
     pixels = -noise((4, 4, 3)).astype(np.float32)
-    assert "--color linked" in cli.error("equalize", cli.save(pixels), "-o", "out.npy")
+    assert "--color linked" in cli.error(
+        "equalize", cli.save(pixels), "-o", "out.npy", "--color=value"
+    )
     assert cli.equalize(pixels, "--color", "linked").max() == 1
 
 

@@ -40,7 +40,7 @@ COUNTED = {
 @pytest.mark.parametrize("case", EQUALIZED)
 def test_a_png_equalizes_to_the_known_answer(each_device, case):
     dtype, before, after = EQUALIZED[case]
-    written = each_device.equalized_file(png(np.array([before], dtype)), "png")
+    written = each_device.equalized_file(png(np.array([before], dtype)), "png", "--color=value")
     assert_same(imagecodecs.png_decode(written), np.array([after], dtype))
 
 

@@ -47,7 +47,9 @@ def test_clahe_equals_the_reference(shared_cli, name, data):
 
     options = [f"--tiles={tiles[0]}x{tiles[1]}", f"--clip={clip}".lower(), f"--bins={bins}"]
     options += ["--range", f"{span[0]},{span[1]}" if span else "auto", f"--nodata={nodata}".lower()]
-    got = shared_cli.result("clahe", pixels, *options, "--mask", shared_cli.save(mask, "mask"))
+    got = shared_cli.result(
+        "clahe", pixels, *options, "-q", "--mask", shared_cli.save(mask, "mask")
+    )
     operation = reference.clahe(clip, tiles, bins, span)
     assert_close(got, reference.apply(operation, pixels, "channels", nodata, mask))
 
@@ -56,7 +58,7 @@ def test_clahe_equals_the_reference(shared_cli, name, data):
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
 def test_colour_follows_the_curve_of_its_brightness(cli, color, dtype):
     pixels = picture(np.random.default_rng(1), dtype, (40, 50, 3))
-    options = [] if color == "value" else ["--color", color]
+    options = ["--color", color]
     assert_close(
         cli.result("clahe", pixels, *options), reference.apply(reference.clahe(), pixels, color)
     )

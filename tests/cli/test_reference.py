@@ -115,7 +115,7 @@ def test_equalize_equals_the_reference(shared_cli, name, color, data):
 
 @pytest.mark.parametrize(
     ("dtype", "channels", "color"),
-    [(np.uint16, 3, "value"), (np.int16, 3, "linked"), (np.uint8, 5, "channels")],
+    [(np.int16, 3, "linked"), (np.uint8, 5, "channels")],
 )
 def test_the_default_colour_mode_suits_the_image(cli, dtype, channels, color):
     pixels = noise((9, 9, channels), dtype)

@@ -45,7 +45,8 @@ def test_an_images_own_histogram_gives_the_plain_result(cli, name, operation, fo
 @pytest.mark.parametrize(
     ("key", "chosen", "plain"),
     [
-        ("--key=value", [], []),
+        ("--key=value", ["--color=value"], ["--color=value"]),
+        ("--key=luma", ["--color=tone"], []),
         ("--key=luma", ["--color=luma"], ["--color=luma"]),
         ("--key=channels", [], ["--color=channels"]),
         ("--key=channels", ["--color=linked"], ["--color=linked"]),
@@ -56,6 +57,17 @@ def test_a_histogram_brings_its_colour_mode(cli, form, key, chosen, plain):
     file = png(np.dstack([scene(), noise((40, 56), high=3)]))
     cli.output("count", cli.save(file), key, "-o", f"h.{form}")
     assert_same(cli.equalize(file, "--histogram", f"h.{form}", *chosen), cli.equalize(file, *plain))
+
+
+@pytest.mark.parametrize(("key", "color"), [("value", "value"), ("luma", "tone")])
+def test_json_tells_the_mode_and_csv_is_taken_for_value(cli, key, color):
+    for form in ("json", "csv"):
+        cli.output("count", cli.save(scene()), "--key", key, "-o", f"h.{form}")
+    expected = cli.equalize(scene(), "--color", color)
+    assert_same(cli.equalize(scene(), "--histogram=h.json"), expected)
+    done = cli.run("equalize", "in", "-o-", "--histogram=h.csv")
+    assert "say --color tone" in done.stderr
+    assert done.stdout == cli.output("equalize", "in", "-o-", "--histogram=h.csv", "--color=value")
 
 
 @pytest.mark.parametrize("form", ["json", "csv"])
@@ -172,7 +184,9 @@ def test_the_parts_of_an_image_merge_to_the_whole(cli, key, forms):
 def test_json_from_csv_still_serves_the_images_type(cli):
     cli.output("count", cli.save(scene()), "--key=value", "-o", "h.csv")
     cli.output("merge", "h.csv", "-o", "h.json")
-    assert_same(cli.equalize(scene(), "--histogram=h.json"), cli.equalize(scene()))
+    assert_same(
+        cli.equalize(scene(), "--histogram=h.json", "-q"), cli.equalize(scene(), "--color=value")
+    )
 
 
 @pytest.mark.parametrize("form", FORMS)

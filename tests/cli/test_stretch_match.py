@@ -67,7 +67,7 @@ def test_stretch_links_rgb_by_default_between_half_a_percent_from_each_end(cli):
         (np.uint64([2**64 - 3, 2**64 - 2]), f"{2**64 - 3},{2**64 - 1}", "f32", [0, 0.5]),
         (np.float32([1, 6, np.inf, -np.inf]), "0,6", "u8", [43, 255, 255, 0]),
         (np.float64([-1.5e308, 0, 1.5e308]), "-1.5e308,1.5e308", "f64", [0, 0.5, 1]),
-        (np.uint8([7, 7]), "0,10", "u8", [7, 7]),
+        (np.uint8([7, 7]), "0,10", "u8", [179, 179]),
     ],
 )
 def test_a_range_of_values(each_device, pixels, ends, depth, expected):
@@ -131,22 +131,6 @@ def test_a_reference_that_does_not_suit_is_refused(cli, wanted, cause):
 def test_the_reference_is_not_replaced(cli):
     wanted = cli.save(png(scene()), "r.png")
     assert "--force" in cli.error("match", cli.save(scene()), "--to", wanted, "-o", wanted)
-
-
-@pytest.mark.parametrize(
-    ("pixels", "options", "warns"),
-    [
-        ([[50, 50]], [], True),
-        ([[50, 51]], [], False),
-        ([[[10, 20, 50], [10, 20, 50]]], [], False),
-        ([[[10, 20, 50], [11, 21, 50]]], ["--color=channels"], True),
-        ([[[10, 20, 50], [11, 21, 50]]], ["--color=channels", "--channel=0,1"], False),
-        ([[[50, 255], [51, 255]]], [], False),
-    ],
-)
-def test_a_range_that_is_not_applied_is_warned_of(cli, pixels, options, warns):
-    done = cli.run("stretch", cli.save(png(np.uint8(pixels))), "--range=0,100", "-o-", *options)
-    assert (done.returncode, "--range is not applied" in done.stderr) == (0, warns)
 
 
 @pytest.mark.parametrize(

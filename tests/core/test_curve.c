@@ -50,7 +50,7 @@ static void a_histogram_brings_its_colour_mode(void **state)
     sparsehist_view view = ROW(U8, rgb, 3);
     const sparsehist_key keys[] = {SPARSEHIST_KEY_CHANNELS, SPARSEHIST_KEY_LUMA,
                                    SPARSEHIST_KEY_VALUE};
-    const sparsehist_color modes[] = {SPARSEHIST_COLOR_CHANNELS, SPARSEHIST_COLOR_LUMA,
+    const sparsehist_color modes[] = {SPARSEHIST_COLOR_CHANNELS, SPARSEHIST_COLOR_TONE,
                                       SPARSEHIST_COLOR_VALUE};
     for (size_t i = 0; i < LENGTH(keys); i++) {
         sparsehist_curve *curve = must_build(must_count(view, keys[i]), view, NULL);
@@ -114,7 +114,8 @@ static void a_plain_value_histogram_gives_the_pixels_of_equalize(void **state)
     float direct[LENGTH(rgb)];
     float staged[LENGTH(rgb)];
     sparsehist_view view = ROW(F32, rgb, 3);
-    assert_ok(sparsehist_equalize(NULL, &view, &ROW(F32, direct, 3), NULL, &error));
+    assert_ok(sparsehist_equalize(NULL, &view, &ROW(F32, direct, 3),
+                                  OPTIONS(curve, SPARSEHIST_COLOR_VALUE), &error));
     sparsehist_curve *curve = must_build(must_count(view, SPARSEHIST_KEY_VALUE), view, NULL);
     apply_and_free(curve, view, ROW(F32, staged, 3));
     assert_memory_equal(staged, direct, sizeof direct);
@@ -127,7 +128,8 @@ static void a_float_channel_that_lands_on_a_half_rounds_up(void **state)
     float rgb[] = {1, 3, 6, 0, 0, 0};
     uint8_t out[6];
     const uint8_t expected[6] = {43, 128, 255};
-    assert_ok(sparsehist_equalize(NULL, &ROW(F32, rgb, 3), &ROW(U8, out, 3), NULL, &error));
+    assert_ok(sparsehist_equalize(NULL, &ROW(F32, rgb, 3), &ROW(U8, out, 3),
+                                  OPTIONS(curve, SPARSEHIST_COLOR_VALUE), &error));
     assert_memory_equal(out, expected, sizeof expected);
 }
 

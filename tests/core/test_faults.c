@@ -236,6 +236,7 @@ static struct job jobs[] = {
     {"a batch on threads", equalize, SPARSEHIST_U8, 3, 300, 0x3f3f3f3f,
      .curve.scope = SPARSEHIST_SCOPE_PAGE, .pages = 4},
     {"like Pillow", equalize, SPARSEHIST_U8, 3, 30, ~0U, .curve.like = SPARSEHIST_LIKE_PILLOW},
+    {"a clip limit", equalize, SPARSEHIST_U16, 3, 30, ~0U, .curve.clip = 2},
     {"linked stretch", stretch, SPARSEHIST_U16, 3, 30, .bits = ~0U},
     {"match", match, SPARSEHIST_U32, 3, 30, .bits = ~0U},
     {"CLAHE of pages", clahe, SPARSEHIST_U8, 3, 200, ~0U, .curve.color = SPARSEHIST_COLOR_LINKED,

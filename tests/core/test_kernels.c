@@ -1,9 +1,11 @@
 /* Every vector kernel against its portable twin, at every length around its vector sizes. Arrays
  * end at a page that cannot be touched, so a kernel that goes beyond them crashes. */
 #include "../backend/random.h"
+#include "base/raw.h"
 #include "cpu/simd/kernels.h"
 #include "expect.h"
 
+#include <math.h>
 #include <sys/mman.h>
 
 #define MAX_ITEMS 200
@@ -270,6 +272,86 @@ static void a_gain_rounds_every_channel_as_exact_division_would(void **state)
     }
 }
 
+/* These three are held to the formulas for one pixel. */
+static void check_tone(const struct kernels *kernels, sparsehist_type type, unsigned step,
+                       size_t count)
+{
+    const size_t bytes = type_bytes(type), size = count * bytes * (step == 4 ? 4 : 3);
+    const double last = (double)type_last_key(type);
+    const struct tone tone = {0, 1 / (last * 0.8), last, 1 / last, last};
+    const uint8_t *in = noise(INPUT, size);
+    uint8_t *out = memcpy(noise(FOUND, size), in, size);
+    uint32_t *lumas = noise(EXPECTED, count * 4);
+    struct tone_job job = {narrow_tone_of(&tone), .before = lumas, noise(TABLE, count * bytes)};
+    const size_t apart = step == 1 ? count : 1;
+    for (size_t c = 0; c < 3; c++)
+        job.in[c] = job.out[c] = out + c * apart * bytes;
+    const bool is_bgr = count % 2;
+    kernels->luma_of_pixels(type, step, is_bgr, job.in, count, lumas);
+    kernels->tone_pixels(type, step, &job, count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t pixel[3];
+        for (size_t c = 0; c < 3; c++)
+            pixel[c] = raw_get(bytes, in, i * step + c * apart);
+        const uint64_t rgb[3] = {pixel[is_bgr ? 2 : 0], pixel[1], pixel[is_bgr ? 0 : 2]};
+        assert_int_equal(lumas[i], luma_key(type, rgb));
+        tone_rgb(type, type, &tone, pixel, lumas[i], raw_get(bytes, job.after, i));
+        for (size_t c = 0; c < 3; c++)
+            assert_int_equal(raw_get(bytes, out, i * step + c * apart), pixel[c]);
+        if (step == 4)
+            assert_int_equal(raw_get(bytes, out, 4 * i + 3), raw_get(bytes, in, 4 * i + 3));
+    }
+}
+
+static void check_mix(const struct kernels *kernels, sparsehist_type type, size_t count)
+{
+    const size_t bytes = type_bytes(type);
+    const uint8_t *from = noise(INPUT, count * bytes), *to = noise(TABLE, count * bytes);
+    uint8_t *out = noise(FOUND, count * bytes);
+    kernels->mix_samples(type, 0.7, from, to, count, out);
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(raw_get(bytes, out, i),
+                         mix_levels(type, 0.7, raw_get(bytes, from, i), raw_get(bytes, to, i)));
+}
+
+static void the_transfer_function_is_srgbs(void **state)
+{
+    (void)state;
+    const double given[] = {-2, 0, 1e-3, 0.0031308, 0.01, 0.04045, 0.18, 0.5, 0.999, 1, 7, 1e30};
+    for (size_t level = 0; kernel_levels[level].name; level++) {
+        const struct kernels *kernels = kernel_levels[level].find();
+        for (int encodes = 0; kernels && encodes < 2; encodes++) {
+            double found[LENGTH(given)];
+            kernels->transfer_shares(encodes, memcpy(found, given, sizeof given), LENGTH(given));
+            for (size_t i = 0; i < LENGTH(given); i++) {
+                double x = given[i];
+                double exact = encodes
+                                   ? (x > 0.0031308 ? 1.055 * pow(x, 1 / 2.4) - 0.055 : 12.92 * x)
+                               : x > 0.04045 ? pow((x + 0.055) / 1.055, 2.4)
+                                             : x / 12.92;
+                assert_true(fabs(found[i] - exact) <= 1e-12 * fabs(exact));
+                assert_true(found[i] == apply_transfer(encodes, x) && (x != 1 || found[i] == 1));
+            }
+        }
+    }
+}
+
+static void luma_tone_and_mixing_follow_their_formulas(void **state)
+{
+    (void)state;
+    for (size_t level = 0; kernel_levels[level].name; level++) {
+        const struct kernels *kernels = kernel_levels[level].find();
+        for (size_t count = 0; kernels && count <= 600; count += 1 + count / 70) {
+            for (sparsehist_type type = SPARSEHIST_U8; type <= SPARSEHIST_U16; type += 2) {
+                check_tone(kernels, type, 1, count);
+                check_tone(kernels, type, 3, count);
+                check_tone(kernels, type, 4, count);
+                check_mix(kernels, type, count);
+            }
+        }
+    }
+}
+
 #define COMPARISON(function)                                                                \
     {                                                                                       \
 #function, at_every_length, NULL, NULL, &(void (*)(const struct kernels *, size_t)) \
@@ -292,6 +374,8 @@ int main(void)
         COMPARISON(compare_scaling),
         COMPARISON(compare_planes),
         cmocka_unit_test(a_gain_rounds_every_channel_as_exact_division_would),
+        cmocka_unit_test(luma_tone_and_mixing_follow_their_formulas),
+        cmocka_unit_test(the_transfer_function_is_srgbs),
         cmocka_unit_test(deep_scaling_rounds_as_exact_division_would),
     };
     return cmocka_run_group_tests(tests, map_areas, NULL);

@@ -224,6 +224,65 @@ static void an_update_takes_only_the_passes_that_it_must(void **state)
     sparsehist_transform_free(transform);
 }
 
+static void a_new_amount_takes_no_pass_even_without_kept_counts(void **state)
+{
+    (void)state;
+    sparsehist_transform *transform = must_make(NULL);
+    run_passes(transform);
+    const sparsehist_transform_options *options = OPTIONS(
+        transform, .curve = OPTIONS(curve, .amount = {SPARSEHIST_NUMBER_FLOAT, .as.f = 0.25}));
+    assert_ok(sparsehist_transform_update(transform, options, &error));
+    assert_int_equal(run_passes(transform), 0);
+    assert_applies_as(transform, options);
+    sparsehist_transform_free(transform);
+}
+
+static void a_range_of_values_takes_no_pass_over_the_image(void **state)
+{
+    (void)state;
+    const sparsehist_range range = {sizeof range,
+                                    SPARSEHIST_RANGE_VALUES,
+                                    {SPARSEHIST_NUMBER_UNSIGNED, .as.u = 100},
+                                    {SPARSEHIST_NUMBER_UNSIGNED, .as.u = 3000}};
+    const struct {
+        sparsehist_transform_options options;
+        unsigned passes;
+    } steps[] = {
+        {{.operation = SPARSEHIST_OPERATION_STRETCH, .range = &range}, 0},
+        {{.operation = SPARSEHIST_OPERATION_STRETCH}, 1},
+        {{.operation = SPARSEHIST_OPERATION_STRETCH, .range = &range}, 0},
+        {{.operation = SPARSEHIST_OPERATION_STRETCH}, 0},
+        {{.operation = SPARSEHIST_OPERATION_CLAHE, .clahe = OPTIONS(clahe, .range = &range)}, 1},
+        {{.operation = SPARSEHIST_OPERATION_CLAHE, .clahe = OPTIONS(clahe, .clip = 4, &range)}, 0},
+    };
+    sparsehist_transform *transform = must_make(NULL);
+    for (size_t i = 0; i < LENGTH(steps); i++) {
+        sparsehist_transform_options options = steps[i].options;
+        options.size = sizeof options;
+        options.flags = SPARSEHIST_TRANSFORM_KEEP_COUNTS;
+        assert_ok(sparsehist_transform_update(transform, &options, &error));
+        assert_int_equal(run_passes(transform), steps[i].passes);
+        assert_applies_as(transform, &options);
+    }
+    sparsehist_transform_free(transform);
+}
+
+static void only_a_flag_keeps_a_deep_image_deep_beside_a_byte_reference(void **state)
+{
+    (void)state;
+    uint8_t bytes[] = {3, 200};
+    sparsehist_histogram *shallow = must_count(ROW(U8, bytes, 1), SPARSEHIST_KEY_CHANNELS);
+    for (unsigned keeps = 0; keeps < 2; keeps++) {
+        sparsehist_transform *transform =
+            must_make(OPTIONS(transform, SPARSEHIST_OPERATION_MATCH, .reference = shallow,
+                              .flags = keeps ? SPARSEHIST_TRANSFORM_KEEP_DEPTH : 0));
+        assert_int_equal(sparsehist_transform_describe(transform)->output_type,
+                         keeps ? SPARSEHIST_U16 : SPARSEHIST_U8);
+        sparsehist_transform_free(transform);
+    }
+    sparsehist_histogram_free(shallow);
+}
+
 static void only_kept_tiles_can_be_resized(void **state)
 {
     (void)state;
@@ -295,6 +354,9 @@ int main(void)
         cmocka_unit_test(a_sum_from_elsewhere_ends_the_pass_or_replaces_it),
         cmocka_unit_test(a_given_histogram_still_takes_a_look_for_nan),
         cmocka_unit_test(an_update_takes_only_the_passes_that_it_must),
+        cmocka_unit_test(a_new_amount_takes_no_pass_even_without_kept_counts),
+        cmocka_unit_test(a_range_of_values_takes_no_pass_over_the_image),
+        cmocka_unit_test(only_a_flag_keeps_a_deep_image_deep_beside_a_byte_reference),
         cmocka_unit_test(only_kept_tiles_can_be_resized),
         cmocka_unit_test(a_call_out_of_turn_is_refused_and_changes_nothing),
         cmocka_unit_test(a_sum_refuses_a_stranger_at_once_and_goes_on),

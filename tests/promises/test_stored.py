@@ -82,4 +82,7 @@ def test_saved_pages_open_as_their_sum(cli, name):
 
 
 def test_a_saved_histogram_gives_the_curve_of_its_image(cli):
-    assert (cli.equalize(RGB, "--histogram", STORED / "value.json") == cli.equalize(RGB)).all()
+    assert (
+        cli.equalize(RGB, "--histogram", STORED / "value.json")
+        == cli.equalize(RGB, "--color=value")
+    ).all()

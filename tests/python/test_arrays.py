@@ -58,7 +58,7 @@ def test_a_batch_names_the_image_that_is_refused():
     images = noise("f32", (9, 200, 250, 3))
     images[[4, 7]] *= -1
     with pytest.raises(ValueError, match=r"at index 4: .*positive"):
-        sparsehist.equalize(images, channel_axis=-1, batch_axis=0, threads=2)
+        sparsehist.equalize(images, channel_axis=-1, batch_axis=0, threads=2, color="value")
 
 
 def test_a_batchs_reference_is_one_image():
@@ -147,10 +147,6 @@ def test_hidden_samples_are_as_nan_is(name, batch_axis, whole_pixels):
     hidden = np.broadcast_to(noise("u8", image.shape[whole_pixels:], 1) % 4 == 0, image.shape)
     masked = np.ma.array(image, mask=hidden, fill_value=-1)
     options = {"channel_axis": 0, "batch_axis": batch_axis, "depth": "f32"}
-    if name == "clahe" and not whole_pixels:
-        with pytest.raises(ValueError, match="same pixels"):
-            operate(name, masked, **options)
-        return
     result = operate(name, masked, **options)
     assert_same(result.mask, hidden)
     assert result.fill_value == -1

@@ -61,7 +61,11 @@ HIDDEN = np.ma.masked_equal(GREY, GREY[0, 0])
         (lambda: stretch(GREY, percentiles=(1, 2), range=(1, 2)), ValueError, "exclude"),
         (lambda: match(GREY, RGB), ValueError, "channels are not known"),
         (lambda: match(RGB[None], RGB, channel_axis=-1), ValueError, "channels are not known"),
-        (lambda: match(RGB, RGB, channel_axis=-1, color="luma"), ValueError, "channels or linked"),
+        (
+            lambda: match(RGB, RGB, channel_axis=-1, color="luma"),
+            ValueError,
+            "channels, linked or tone",
+        ),
         (lambda: match(GREY, np.array([np.nan])), ValueError, "no valid samples"),
         (lambda: mutual_information(GREY, GREY.T), ValueError, "shape"),
         (lambda: histogram(GREY).percentile(101), ValueError, "0 to 100"),

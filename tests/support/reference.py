@@ -62,10 +62,15 @@ def cumulative(plane: Array, samples: Array) -> Array:
     return np.searchsorted(np.sort(samples), plane, side="right").astype(object)
 
 
+def flat(plane: Array, counted: Array) -> Array:
+    """What becomes of an image without two values to tell apart."""
+    return np.clip(plane, 0, 1) + 0 if is_float(plane) and counted.any() else plane.copy()
+
+
 def equalize(plane: Array, counted: Array) -> Array:
     values, counts = histogram(plane[counted])
     if len(values) < 2:
-        return plane.copy()
+        return flat(plane, counted)
     first, total = int(counts[0]), int(counts.sum())
     above = np.maximum(cumulative(plane, plane[counted]) - first, 0)
     return store(above, total - first, plane)
@@ -74,7 +79,7 @@ def equalize(plane: Array, counted: Array) -> Array:
 def stretch(low: float = 0.5, high: float = 99.5) -> Operation:
     def operation(plane: Array, counted: Array) -> Array:
         if len(np.unique(plane[counted & np.isfinite(plane)])) < 2:
-            return plane.copy()
+            return flat(plane, counted)
         lo, hi = percentile_range(plane[counted], low, high)
         return store(np.clip(exact(plane), lo, hi) - lo, hi - lo, plane)
 
@@ -110,8 +115,8 @@ def clahe(
 
     def operation(plane: Array, counted: Array) -> Array:
         values = np.unique(plane[counted & np.isfinite(plane)])
-        if len(values) < 2:
-            return plane.copy()
+        if len(values) < 2 and not span:
+            return flat(plane, counted)
         lo, hi = span or percentile_range(plane[counted], 0.01, 99.99)
         b = bins if span else min(bins, int(((values >= lo) & (values <= hi)).sum()))
         scaled = (np.clip(exact(np.where(plane == plane, plane, lo)), lo, hi) - lo) * b
@@ -162,7 +167,7 @@ def by_brightness(operation: Operation, rgb: Array, counted: Array, color: str) 
     clamped = np.clip(rgb, 0, np.finfo(rgb.dtype).max) if is_float(rgb) else rgb
     key = clamped.max(axis=-1) if color == "value" else luma(clamped)
     if len(np.unique(key[counted])) < 2:
-        return rgb.copy()
+        return flat(rgb, counted)
     if color == "value" and operation is equalize:
         counted = without_clipped_excess(key, counted)
     channels, old, new = (
@@ -184,6 +189,37 @@ def by_brightness(operation: Operation, rgb: Array, counted: Array, color: str) 
         else (2 * channels * new + divisor) // (2 * divisor)
     )
     return np.where(old == 0, new, out).astype(rgb.dtype)
+
+
+def luma_range(keys: Array) -> tuple[float, float]:
+    """Black and the highest luma, which outliers do not move."""
+    ordered = np.sort(keys[np.isfinite(keys)]).astype(np.float64)
+    outliers = -(-ordered.size // 1000)
+    black = min(ordered[outliers], 0)
+    top = np.unique(ordered[-outliers - 1 :]) - black
+    gaps = (top[:-1] > 0) & (top[1:] > 1.25 * top[:-1] + (0 if is_float(keys) else 2))
+    return black, black + (top[gaps.argmax()] if gaps.any() else top[-1])
+
+
+def by_tone(operation: Operation, rgb: Array, counted: Array) -> Array:
+    """The `tone` colour mode, in real numbers, for finite samples."""
+    white = 1 if is_float(rgb) else float(np.iinfo(rgb.dtype).max)
+    key = luma(rgb)
+    black, highest = luma_range(key[counted])
+    new = operation(key, counted).astype(np.float64)[..., None] / white
+    old = np.maximum(key.astype(np.float64)[..., None] - black, 0) / (highest - black)
+    c = (rgb.astype(np.float64) - key.astype(np.float64)[..., None]) / (highest - black)
+    gain = np.minimum(np.minimum((new + 1 / 16) / (old + 1 / 16), 1.75), 1 + old * 16 / 3)
+    room = np.divide(np.where(c > 0, 1 - new, -new), c, np.full(c.shape, np.inf), where=c != 0)
+    return (new + np.minimum(gain, room.min(-1, keepdims=True)) * c) * white
+
+
+def srgb(light: Array) -> Array:
+    return np.where(light > 0.0031308, 1.055 * np.abs(light) ** (1 / 2.4) - 0.055, 12.92 * light)
+
+
+def light(level: Array) -> Array:
+    return np.where(level > 0.04045, (np.abs(level + 0.055) / 1.055) ** 2.4, level / 12.92)
 
 
 def apply(

@@ -65,17 +65,20 @@ int read_transform_options(PyObject *object, void *options)
 {
     struct transform_options *self = options;
     *self =
-        (struct transform_options){.all = {.size = sizeof self->all, .curve = &self->curve},
+        (struct transform_options){.all = {.size = sizeof self->all,
+                                           .curve = &self->curve,
+                                           .flags = SPARSEHIST_TRANSFORM_KEEP_DEPTH},
                                    .curve.size = sizeof self->curve,
                                    .range.size = sizeof self->range,
                                    .clahe = {.size = sizeof self->clahe, .range = &self->range}};
     sparsehist_transform_options *all = &self->all;
     sparsehist_curve_options *curve = &self->curve;
     PyObject *channels, *reference, *histogram;
-    if (!PyArg_Parse(object, "((IISI(IO&O&)(IIId))IOO)", &all->operation, &curve->color, &channels,
-                     &curve->like, &self->range.kind, read_number, &self->range.low, read_number,
-                     &self->range.high, &self->clahe.bins, &self->clahe.columns, &self->clahe.rows,
-                     &self->clahe.clip, &curve->output_type, &reference, &histogram))
+    if (!PyArg_Parse(object, "((IISI(IO&O&)(IIId)(KdO&))IOO)", &all->operation, &curve->color,
+                     &channels, &curve->like, &self->range.kind, read_number, &self->range.low,
+                     read_number, &self->range.high, &self->clahe.bins, &self->clahe.columns,
+                     &self->clahe.rows, &self->clahe.clip, &curve->flags, &curve->clip, read_number,
+                     &curve->amount, &curve->output_type, &reference, &histogram))
         return 0;
     all->range = all->operation == SPARSEHIST_OPERATION_STRETCH ? &self->range : NULL;
     all->clahe = all->operation == SPARSEHIST_OPERATION_CLAHE ? &self->clahe : NULL;

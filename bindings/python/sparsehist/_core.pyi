@@ -17,10 +17,18 @@ Pixels: TypeAlias = tuple[_Buffer, _Buffer, int, Format]
 CountOptions: TypeAlias = tuple[int, bytes]
 # the options of a context: device, its index, algorithm, threads
 Context: TypeAlias = tuple[int, int, int, int]
-# (operation, color, channels, like, (kind of range, low, high), (bins, columns, rows, clip)),
-# output type or 0, reference, histogram
+# (operation, color, channels, like, (kind of range, low, high), (bins, columns, rows, clip),
+# (the curve's flags, equalize's clip, amount)), output type or 0, reference, histogram
 TransformOptions: TypeAlias = tuple[
-    tuple[int, int, bytes, int, tuple[int, _Number, _Number], tuple[int, int, int, float]],
+    tuple[
+        int,
+        int,
+        bytes,
+        int,
+        tuple[int, _Number, _Number],
+        tuple[int, int, int, float],
+        tuple[int, float, _Number],
+    ],
     int,
     Handle | None,
     Handle | None,

@@ -46,11 +46,20 @@ def check_mask_shape(mask: tuple[int, ...], pixels: tuple[int, ...]) -> None:
         raise ValueError(f"the mask has the shape {mask}, and the pixels {pixels}")
 
 
+def held_by(dtype: np.dtype[Any], value: int | float) -> int | float | None:
+    """The value as the library converts nodata, or None if the type cannot hold it."""
+    if dtype.kind == "f":
+        return None if float(np.finfo(dtype).max) < abs(value) < np.inf else value
+    limits = np.iinfo(dtype)
+    return int(value) if limits.min <= value <= limits.max and value == int(value) else None
+
+
 class Image:
     __slots__ = (
         "alpha",
         "channel_axis",
         "channels",
+        "fill_value",
         "flags",
         "hidden",
         "is_ambiguous",
@@ -80,9 +89,12 @@ class Image:
 
         samples = _arrays.as_samples(name, image)
         self.hidden: Array | None = None  # a masked array's mask
+        self.fill_value: int | float | None = None  # a masked array's, if its type holds that
         if type(samples) is not np.ndarray and not isinstance(samples, GpuArray):
             if np.ma.is_masked(samples):
                 self.hidden = np.ma.getmaskarray(samples)
+            if isinstance(samples, np.ma.MaskedArray):
+                self.fill_value = held_by(samples.dtype, np.asarray(samples.fill_value).item())
             samples = np.asarray(samples)
         self.samples: Memory = samples
         self.is_ambiguous = channel_axis is UNSTATED

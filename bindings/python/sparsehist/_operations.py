@@ -33,6 +33,13 @@ def stretch_range(percentiles: object, values: object) -> Range:
     return range_of("range", VALUES, values)
 
 
+def equalize_operation(clip: object, linear: bool, compat: Any) -> Operation:
+    limit = math.inf if clip is None else float(number("clip", clip))
+    if limit == 0:
+        raise ValueError("the clip limit must be 1 or more")
+    return Operation("equalize", compat, linear=linear, clip=limit)
+
+
 def clahe_operation(
     clip: object, tiles: object, bins: object, range: object, compat: Any
 ) -> Operation:
@@ -54,6 +61,8 @@ def clahe_operation(
 def equalize(
     image: Plain,
     *,
+    clip: float | None = ...,
+    linear: bool = ...,
     like: Literal["opencv", "pillow", "skimage"] | None = ...,
     histogram: AnyHistogram | None = ...,
     out: Array | None = ...,
@@ -63,6 +72,8 @@ def equalize(
 def equalize(
     image: TensorT,
     *,
+    clip: float | None = ...,
+    linear: bool = ...,
     like: Literal["opencv", "pillow", "skimage"] | None = ...,
     histogram: AnyHistogram | None = ...,
     out: TensorT | None = ...,
@@ -71,6 +82,8 @@ def equalize(
 def equalize(
     image: AnyImage,
     *,
+    clip: float | None = None,
+    linear: bool = False,
     like: Literal["opencv", "pillow", "skimage"] | None = None,
     histogram: AnyHistogram | None = None,
     out: Any = None,
@@ -90,8 +103,14 @@ def equalize(
     batch_axis
         Each image along this axis gets its own curve.
     color
-        "value" keeps each pixel's hue; "luma" shifts it; "linked" puts one curve on all channels;
-        "channels" gives each its own. By default RGB is equalized by "value".
+        "tone" follows a curve on luma and keeps hue; "value" scales each pixel; "luma" shifts it;
+        "linked" puts one curve on all channels; "channels" gives each its own. By default RGB is
+        equalized by "tone".
+    amount
+        From 0 to 1, how much of the result is mixed into the original.
+    encoding
+        "linear" if the samples are amounts of light, as in a render or a raw photograph. Equalize
+        and CLAHE then work on levels as the eye sees them, and the result is linear again.
     channel
         Change only these channels.
     model
@@ -100,7 +119,8 @@ def equalize(
         Whether the last channel is alpha, and whether to "skip" or "count" pixels where it is 0.
     nodata
         A value that, like NaN, is neither counted nor changed. If `depth` cannot hold it, or NaN,
-        its lowest value stands for them, and no other sample takes that.
+        its lowest value stands for them, and no other sample takes that. No sample that a masked
+        array shows ends as its fill value either.
     mask
         Count only where this is true. The curve still applies everywhere.
     depth
@@ -110,10 +130,16 @@ def equalize(
     device, algorithm, threads
         Where the work runs, such as "cpu" or "cuda:1". None of them changes the result.
 
+    `clip`, from 1, limits the contrast as `clahe` does, which keeps a noisy sky dark. `linear`
+    works on amounts of light, whatever the encoding.
+
     `like` gives another library's very result. `histogram` gives the curve of that histogram, such
     as a whole data set's, in place of the image's own.
     """
-    return run(Operation("equalize", like, histogram), image, out, options)
+    operation = equalize_operation(clip, linear, like)
+    if histogram is not None:
+        operation = operation._replace(histogram=histogram)
+    return run(operation, image, out, options)
 
 
 @overload
@@ -124,6 +150,7 @@ def clahe(
     tiles: int | tuple[int, int] = ...,
     bins: int | None = ...,
     range: Literal["auto", "full"] | Pair = ...,
+    linear: bool = ...,
     like: Literal["opencv"] | None = ...,
     out: Array | None = ...,
     **options: Unpack[Options],
@@ -136,6 +163,7 @@ def clahe(
     tiles: int | tuple[int, int] = ...,
     bins: int | None = ...,
     range: Literal["auto", "full"] | Pair = ...,
+    linear: bool = ...,
     like: Literal["opencv"] | None = ...,
     out: TensorT | None = ...,
     **options: Unpack[Options],
@@ -147,6 +175,7 @@ def clahe(
     tiles: int | tuple[int, int] = 8,
     bins: int | None = None,
     range: Literal["auto", "full"] | Pair = "auto",
+    linear: bool = False,
     like: Literal["opencv"] | None = None,
     out: Any = None,
     **options: Unpack[Options],
@@ -161,7 +190,9 @@ def clahe(
     >>> clahe(np.array([[1, 2, 101, 102]], np.uint8), tiles=1, clip=None)
     array([[  0,   5, 250, 255]], dtype=uint8)
     """
-    return run(clahe_operation(clip, tiles, bins, range, like), image, out, options)
+    return run(
+        clahe_operation(clip, tiles, bins, range, like)._replace(linear=linear), image, out, options
+    )
 
 
 @overload
@@ -196,8 +227,7 @@ def stretch(
     """Makes the low end black and the high end white, in a straight line.
 
     The ends are two `percentiles`, by default 0.5 and 99.5, or the two values of `range`. RGB is
-    "linked" by default. Where only one value is counted the samples are kept, even with `range`,
-    so give tiles the whole's `histogram`. See `equalize` for the other keywords.
+    "linked" by default. See `equalize` for the other keywords.
 
     >>> stretch(np.array([2.0, 3.0, 6.0, 9999.0]), percentiles=(0, 75))
     array([0.  , 0.25, 1.  , 1.  ])
@@ -215,6 +245,7 @@ def match(
     image: Plain,
     reference: AnyImage | AnyHistogram,
     *,
+    reference_mask: AnyImage | None = ...,
     like: Literal["skimage"] | None = ...,
     histogram: AnyHistogram | None = ...,
     out: Array | None = ...,
@@ -225,6 +256,7 @@ def match(
     image: TensorT,
     reference: AnyImage | AnyHistogram,
     *,
+    reference_mask: AnyImage | None = ...,
     like: Literal["skimage"] | None = ...,
     histogram: AnyHistogram | None = ...,
     out: TensorT | None = ...,
@@ -234,6 +266,7 @@ def match(
     image: AnyImage,
     reference: AnyImage | AnyHistogram,
     *,
+    reference_mask: AnyImage | None = None,
     like: Literal["skimage"] | None = None,
     histogram: AnyHistogram | None = None,
     out: Any = None,
@@ -242,9 +275,14 @@ def match(
     """Gives an image the histogram of a reference, channel by channel, in the reference's type.
 
     The reference is one image with the same axes, a grey one, or a histogram. To match many images,
-    count it once with `histogram`. See `equalize` for the other keywords.
+    count it once with `histogram`. It counts only where `reference_mask` is true. Beside a
+    reference of uint8, a deeper unsigned or float image keeps its type and its levels.
+    `color="tone"` matches brightness alone. See `equalize` for the other keywords.
 
     >>> match(np.array([5, 1, 3], np.uint8), np.array([0.1, 0.2, 0.7]))
     array([0.7, 0.1, 0.2])
     """
-    return run(Operation("match", like, histogram, reference=reference), image, out, options)
+    operation = Operation(
+        "match", like, histogram, reference=reference, reference_mask=reference_mask
+    )
+    return run(operation, image, out, options)

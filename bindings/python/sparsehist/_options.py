@@ -19,7 +19,7 @@ Number: TypeAlias = int | float | np.integer[Any] | np.floating[Any]
 
 # Each name's place is its number in sparsehist.h.
 KEYS: tuple[Key, ...] = ("channels", "luma", "value", "color")
-COLORS = ("auto", "value", "luma", "linked", "channels")
+COLORS = ("auto", "value", "luma", "linked", "channels", "tone")
 OPERATIONS = ("equalize", "stretch", "match", "clahe")
 COMPAT_LIBRARIES = (None, "opencv", "pillow", "skimage")
 MODELS = ("auto", "bgr", "bands", "cmyk")
@@ -29,7 +29,7 @@ TYPE_NAMES = ("u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f16", "f32"
 DTYPES = tuple(np.dtype(f"{name[0]}{int(name[1:]) // 8}") for name in TYPE_NAMES)
 TYPES = {dtype: number for number, dtype in enumerate(DTYPES, 1)}
 
-COUNT_TRANSPARENT, KEEP_MASKED = 1, 4  # a view's flags
+COUNT_TRANSPARENT, KEEP_MASKED, HAS_NAN, LINEAR, COUNT_NODATA = 1, 4, 8, 32, 64  # a view's flags
 
 
 class Unstated(enum.Enum):

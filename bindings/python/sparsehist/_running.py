@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import math
+from array import array
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,8 @@ import numpy as np
 from . import _arrays, _gpu
 from ._arrays import Array, Memory
 from ._gpu import GpuArray
-from ._image import Image
-from ._options import KEEP_MASKED, UNSTATED, check_keywords
+from ._image import Image, held_by
+from ._options import COUNT_NODATA, KEEP_MASKED, UNSTATED, check_keywords, chosen_channels
 from ._transform import Operation, Options, Transform
 
 KEYWORDS = Options.__optional_keys__
@@ -68,22 +70,77 @@ def fill_masked(transform: Transform, image: Image, out: Array) -> None:
         own.apply(member, part)
 
 
-def fill(operation: Operation, transform: Transform, image: Image, out: Memory) -> None:
+def fill_bands_apart(
+    operation: Operation, transform: Transform, image: Image, out: Array, options: Options
+) -> None:
+    """CLAHE of a masked array whose channels hide different pixels, a channel at a time."""
+    axis = image.channel_axis
+    transform.run(image.pixels(np.zeros((), bool), KEEP_MASKED), out)
+    own: Options = {**options, "channel": None, "color": "channels", "depth": transform.dtype}
+    for channel in array("I", chosen_channels(options.get("channel"))) or range(
+        image.color_channels
+    ):
+        band = copy.copy(image)
+        band.samples = np.take(np.asarray(image.samples), [channel, -1][: 1 + image.alpha], axis)
+        band.channels, band.model, band.hidden = 1 + image.alpha, 0, None
+        result = np.empty(band.samples.shape, transform.dtype)
+        flags = KEEP_MASKED if image.mask is None else 0
+        Transform(operation, band, own).run(band.pixels(image.counted(channel), flags), result)
+        np.moveaxis(out, axis, 0)[channel] = np.moveaxis(result, axis, 0)[0]
+
+
+def with_hidden_as_nodata(image: Image) -> Image:
+    """Linked channels share their tiles, and only nodata can hide them apart."""
+    samples, hidden = np.asarray(image.samples), np.asarray(image.hidden)
+    marked = copy.copy(image)
+    marked.nodata = None if image.nodata is None else held_by(samples.dtype, image.nodata)
+    if samples.dtype.kind == "f" and (marked.nodata is None or image.flags & COUNT_NODATA):
+        marked.samples = np.where(hidden, samples.dtype.type(math.nan), samples)
+        return marked
+    used = np.unique(samples[~hidden])
+    if marked.nodata is None or (image.flags & COUNT_NODATA and marked.nodata in used):
+        lowest = np.iinfo(samples.dtype).min
+        unused = {*range(lowest, lowest + len(used) + 1)} - {*used.tolist()}
+        marked.nodata = held_by(samples.dtype, min(unused))
+    if marked.nodata is None:
+        raise ValueError(
+            "linked clahe needs a value that the image does not use, to stand for samples that"
+            ' only some channels hide; use color="channels" or a wider type'
+        )
+    marked.flags &= ~COUNT_NODATA
+    marked.samples = np.where(hidden, samples.dtype.type(marked.nodata), samples)
+    return marked
+
+
+def fill(
+    operation: Operation, transform: Transform, image: Image, out: Memory, options: Options
+) -> None:
     if image.hidden is None:
         transform.run(image.pixels(image.mask), out)
     elif operation.histogram is not None:
         transform.run(transform.pixels_to_change(image), out)
     elif operation.name != "clahe":
         fill_masked(transform, image, np.asarray(out))
-    elif image.hides_channels_apart():
-        raise ValueError("clahe needs a masked array to hide the same pixels in every channel")
-    else:
+    elif transform.by_brightness or not image.hides_channels_apart():
         transform.run(image.pixels(image.counted(), KEEP_MASKED if image.mask is None else 0), out)
+    elif transform.color == "channels":
+        fill_bands_apart(operation, transform, image, np.asarray(out), options)
+    else:
+        transform.run(with_hidden_as_nodata(image).pixels(image.mask), out)
+
+
+def fill_value_of(image: Image, dtype: np.dtype[Any]) -> int | float | None:
+    """The result's nodata, if the image has a fill value: the same, or else the lowest value."""
+    if image.fill_value is None or image.nodata is None:
+        return None
+    held = held_by(dtype, image.nodata)
+    lowest = float(np.finfo(dtype).min) if dtype.kind == "f" else np.iinfo(dtype).min
+    return lowest if held is None else held
 
 
 def as_input_kind(given: Any, image: Image, result: Array) -> Any:
     if isinstance(given, np.ma.MaskedArray):
-        fill_value = given.fill_value if given.dtype == result.dtype else None
+        fill_value = fill_value_of(image, result.dtype)
         return np.ma.MaskedArray(result, np.ma.getmask(given).copy(), fill_value=fill_value)
     if image.hidden is not None:
         return np.ma.MaskedArray(result, image.hidden.copy())
@@ -103,11 +160,13 @@ def run(operation: Operation, given: Any, out: Any, options: Options) -> Any:
         out = _gpu.empty_like(given, _arrays.library_of(given), transform.dtype)
     if out is None:
         result = new_result(image, transform.dtype)
-        fill(operation, transform, image, result)
+        fill(operation, transform, image, result, options)
         return result if type(given) is np.ndarray else as_input_kind(given, image, result)
-    fill(operation, transform, image, checked_out(out, image, transform.dtype))
+    fill(operation, transform, image, checked_out(out, image, transform.dtype), options)
     if isinstance(out, np.ma.MaskedArray):
         out.mask = False if image.hidden is None else image.hidden
+        if (fill_value := fill_value_of(image, transform.dtype)) is not None:
+            out.fill_value = fill_value
     elif _arrays.is_tensor(out):
         _arrays.note_change(out)
     return out

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import math
 import warnings
 from typing import Any, Literal, NamedTuple, Self
 
@@ -17,9 +18,12 @@ from ._image import Image, axis_in
 from ._options import (
     COLORS,
     COMPAT_LIBRARIES,
+    COUNT_NODATA,
     COUNT_TRANSPARENT,
     DTYPES,
+    HAS_NAN,
     KEEP_MASKED,
+    LINEAR,
     MODELS,
     OPERATIONS,
     TYPES,
@@ -28,6 +32,7 @@ from ._options import (
     Unstated,
     choice,
     chosen_channels,
+    number,
     sample_type,
 )
 
@@ -40,7 +45,9 @@ class Options(ImageOptions, total=False):
     channel_axis: int | None
     batch_axis: int | None
     mask: AnyImage | None
-    color: Literal["auto", "value", "luma", "linked", "channels"]
+    color: Literal["auto", "tone", "value", "luma", "linked", "channels"]
+    amount: float
+    encoding: Literal["srgb", "linear"]
     depth: object
 
 
@@ -51,6 +58,9 @@ class Operation(NamedTuple):
     range: Range = (0, None, None)
     clahe: tuple[int, int, int, float] = (0, 0, 0, 0.0)  # bins, columns, rows, clip
     reference: Any = None
+    reference_mask: Any = None
+    linear: bool = False
+    clip: float = 0.0  # of equalize
 
 
 @functools.lru_cache(64)
@@ -64,7 +74,7 @@ class Transform:
 
     histogram: AnyHistogram | None = None
     sums: tuple[AnyHistogram, ...] = ()  # of the passes that are done
-    _handle: _core.TransformHandle | None = None
+    _handle: tuple[str, _core.TransformHandle] | None = None
 
     def __init__(self, operation: Operation, image: Image, options: Options) -> None:
         rank, self.batch_axis = image.samples.ndim, batch_axis_of(image, options)
@@ -74,8 +84,7 @@ class Transform:
                 " last, 0 for channels first, or None for one grey volume"
             )
         compat = choice("like", operation.compat, COMPAT_LIBRARIES)
-        if compat:
-            follow_library(image, operation, options)
+        describe(image, operation, options)
         if operation.histogram is not None:
             if not isinstance(operation.histogram, AnyHistogram):
                 raise TypeError(
@@ -89,10 +98,17 @@ class Transform:
         reference = operation.reference
         if operation.name == "match" and not isinstance(reference, AnyHistogram):
             axis = reference_axis(reference, image, self.batch_axis)
-            reference = count_reference(reference, axis, image, operation.compat, options)
+            mask = operation.reference_mask
+            reference = count_reference(reference, axis, image, operation.compat, options, mask)
+        elif operation.reference_mask is not None:
+            raise ValueError("a histogram has no pixels for reference_mask=")
         self.reference: AnyHistogram | None = reference
         kind = OPERATIONS.index(operation.name)
-        self.settings = kind, color, chosen, compat, operation.range, operation.clahe
+        if not isinstance(operation.linear, bool | np.bool_):
+            raise TypeError(f"linear must be True or False, not {operation.linear!r}")
+        amount = number("amount", options["amount"]) if "amount" in options else None
+        curve = int(operation.linear), operation.clip, amount
+        self.settings = kind, color, chosen, compat, operation.range, operation.clahe, curve
         self.format = image.format()
 
         find = defaults if reference is None else defaults.__wrapped__
@@ -107,6 +123,10 @@ class Transform:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_handle"}
+
+    @property
+    def by_brightness(self) -> bool:
+        return self.color in ("tone", "value", "luma")
 
     def replace(self, **attributes: Any) -> Self:
         changed = copy.copy(self)
@@ -125,26 +145,28 @@ class Transform:
 
     def pixels_to_change(self, image: Image) -> _core.Pixels:
         """A masked array's hidden samples are kept, where those outside `mask` are changed."""
-        return image.pixels(image.shown(in_any=self.color not in ("value", "luma")), KEEP_MASKED)
+        return image.pixels(image.shown(in_any=not self.by_brightness), KEEP_MASKED)
 
     # A pass at a time: count each part of the image, and go on with the transform after their sum.
 
     def passes(self) -> int:
         return _core.new_transform(self.format, self.options(TYPES[self.dtype]), ())[1]
 
-    def handle(self) -> _core.TransformHandle:
-        """The curve is built once in each process."""
-        if self._handle is None:
+    def handle(self, format: _core.Format) -> _core.TransformHandle:
+        """The curve is built once in each process. Only a chunk tells its array's fill value."""
+        key, handle = self._handle or (None, None)
+        if handle is None or key != repr(format):
             options, sums = self.options(TYPES[self.dtype]), [each._whole for each in self.sums]
-            self._handle = _core.new_transform(self.format, options, (*sums,))[0]
-        return self._handle
+            handle = _core.new_transform(format, options, (*sums,))[0]
+            self._handle = repr(format), handle
+        return handle
 
     def count(self, image: Image) -> ChannelHistograms:
         counts_channels = self.histogram is None and self.color in ("channels", "linked")
         is_apart = counts_channels and image.hides_channels_apart()
         # Under a mask that hides all, this only tells which channels are needed.
         pixels = image.pixels(np.zeros((), bool) if is_apart else image.counted())
-        counted = _core.run_pass(self.handle(), pixels, self.context)
+        counted = _core.run_pass(self.handle(image.format()), pixels, self.context)
         if is_apart:
             counted = count_channels_apart(image, chosen_in(counted), self.context)
         return ChannelHistograms._of(counted)
@@ -153,7 +175,20 @@ class Transform:
         return self.replace(sums=(*self.sums, total))
 
     def apply(self, image: Image, out: Memory) -> None:
-        _core.run_pass(self.handle(), self.pixels_to_change(image), self.context, out)
+        _core.run_pass(self.handle(image.format()), self.pixels_to_change(image), self.context, out)
+
+
+def describe(image: Image, operation: Operation, options: Options) -> None:
+    """Adds to an image's format what matters to operations alone."""
+    if operation.compat:
+        follow_library(image, operation, options)
+        return
+    if choice("encoding", options.get("encoding", "srgb"), ("srgb", "linear")):
+        image.flags |= LINEAR
+    if image.nodata is None and image.fill_value is not None:
+        # The mask tells the holes. No other sample may end as the value that will fill them.
+        image.nodata = image.fill_value
+        image.flags |= HAS_NAN if math.isnan(image.fill_value) else COUNT_NODATA
 
 
 def follow_library(image: Image, operation: Operation, options: Options) -> None:
@@ -168,6 +203,7 @@ def follow_library(image: Image, operation: Operation, options: Options) -> None
         if value is not None:
             raise ValueError(f"like= follows the library's own rule, which has no {keyword}")
     image.flags |= COUNT_TRANSPARENT
+    image.fill_value = None
     if operation.compat == "skimage":
         image.alpha, image.model = False, MODELS.index("bands")
 
@@ -188,18 +224,23 @@ def reference_axis(reference: Any, image: Image, batch_axis: int) -> int | Unsta
 
 
 def count_reference(
-    reference: Any, axis: int | Unstated | None, image: Image, compat: str | None, options: Options
+    reference: Any,
+    axis: int | Unstated | None,
+    image: Image,
+    compat: str | None,
+    options: Options,
+    mask: Any,
 ) -> AnyHistogram:
     """What chooses a part of the image does not apply to its reference."""
     shared = ["nodata", "transparent", "device", "algorithm", "threads"]
     shared += ["model"] if isinstance(axis, int) else []
     own: Any = {name: value for name, value in options.items() if name in shared}
-    source = Image(reference, axis, None, own, "reference")
+    source = Image(reference, axis, mask, own, "reference")
     if isinstance(axis, int):
         source.alpha = image.alpha and source.channels == image.channels
     if compat:
-        follow_library(source, Operation("match", compat), {})
-    return count(source, "channels", own)
+        follow_library(source, Operation("match", compat), {"mask": mask})
+    return count(source, "luma" if options.get("color") == "tone" else "channels", own)
 
 
 def batch_axis_of(image: Image, options: Options) -> int:

@@ -31,7 +31,7 @@ from . import _counting, _running, _transform
 from ._arrays import AnyImage, Array, as_mask
 from ._histogram import AnyHistogram
 from ._image import Image, check_mask_shape
-from ._operations import Pair, stretch_range
+from ._operations import Pair, equalize_operation, stretch_range
 from ._options import UNSTATED, ImageOptions, Key, Unstated, check_keywords, context_options
 from ._transform import Operation, Options, Transform
 
@@ -59,12 +59,14 @@ def histogram(
 def equalize(
     image: da.Array,
     *,
+    clip: float | None = None,
+    linear: bool = False,
     like: Literal["opencv", "pillow", "skimage"] | None = None,
     histogram: AnyHistogram | Delayed | None = None,
     **options: Unpack[Options],
 ) -> da.Array:
     """`sparsehist.equalize`, with one curve for all chunks."""
-    return _lazily(Operation("equalize", like), image, histogram, options)
+    return _lazily(equalize_operation(clip, linear, like), image, histogram, options)
 
 
 def stretch(
@@ -84,12 +86,14 @@ def match(
     image: da.Array,
     reference: AnyImage | AnyHistogram | da.Array,
     *,
+    reference_mask: AnyImage | da.Array | None = None,
     like: Literal["skimage"] | None = None,
     histogram: AnyHistogram | Delayed | None = None,
     **options: Unpack[Options],
 ) -> da.Array:
     """`sparsehist.match`, with one curve for all chunks. The reference may be chunked too."""
-    return _lazily(Operation("match", like, reference=reference), image, histogram, options)
+    operation = Operation("match", like, reference=reference, reference_mask=reference_mask)
+    return _lazily(operation, image, histogram, options)
 
 
 # ---- Building the graph ----
@@ -176,22 +180,27 @@ def _checked(
 
     Also returns the reference's histogram, which is delayed if the reference is chunked.
     """
-    reference, stand_in = operation.reference, operation.reference
+    reference, stand_in, mask = operation.reference, operation.reference, operation.reference_mask
     if isinstance(reference, Delayed):
         raise TypeError("the reference sets the result's type, so it cannot be delayed; compute it")
     if isinstance(reference, da.Array):
         axis = _transform.reference_axis(reference, model, _transform.batch_axis_of(model, options))
         own = _model_of(reference, axis, {"nodata": model.nodata})
         count = partial(_count_reference_chunk, operation.compat, axis, model, options)
-        reference = _sum_of_chunks(count, _with_whole_pixels(reference, own), None, own)
-        stand_in = own.samples
-    checked = operation._replace(reference=stand_in)
+        reference = _sum_of_chunks(count, _with_whole_pixels(reference, own), mask, own)
+        stand_in, mask = own.samples, None
+    checked = operation._replace(reference=stand_in, reference_mask=mask)
     if isinstance(given, Delayed):
         plain = Transform(checked, model, _on_cpu({**options, "depth": None}))
-        checked, given = checked._replace(reference=plain.reference), plain.count(model)
+        checked, given = (
+            checked._replace(reference=plain.reference, reference_mask=None),
+            plain.count(model),
+        )
     transform = Transform(checked._replace(histogram=given), model, _on_cpu(options))
     if given is None:  # One pixel shows now what is wrong with the options.
-        _running.fill(checked, transform, model, _running.new_result(model, transform.dtype))
+        _running.fill(
+            checked, transform, model, _running.new_result(model, transform.dtype), _on_cpu(options)
+        )
     transform.context = context_options(options)
     return transform, reference if isinstance(reference, Delayed) else transform.reference
 
@@ -246,7 +255,12 @@ def _each_image(
     axis = transform.batch_axis
     mask = None if mask is None else _mask_for(image, mask, model)
     if image.npartitions == image.numblocks[axis]:
-        run = partial(_run_chunk, operation._replace(reference=None), model.channel_axis, options)
+        run = partial(
+            _run_chunk,
+            operation._replace(reference=None, reference_mask=None),
+            model.channel_axis,
+            options,
+        )
         counted = delayed(reference, pure=True, traverse=False)
         return image.map_blocks(
             run, mask, counted, dtype=transform.dtype, meta=_meta(image, transform)
@@ -279,8 +293,7 @@ def _meta(image: da.Array, transform: Transform) -> Any:
 
 def _image_of(chunk: Any, mask: Any, compat: str | None, options: Options) -> Image:
     image = _running.image_of(chunk, {**options, "mask": mask})
-    if compat:
-        _transform.follow_library(image, Operation("", compat), {})
+    _transform.describe(image, Operation("", compat), {**options, "mask": None})
     return image
 
 
@@ -296,9 +309,9 @@ def _count_reference_chunk(
     model: Image,
     options: Options,
     chunk: Any,
-    _mask: None,
+    mask: Any,
 ) -> AnyHistogram:
-    return _transform.count_reference(chunk, axis, model, compat, options)
+    return _transform.count_reference(chunk, axis, model, compat, options, mask)
 
 
 def _with_histograms(

@@ -3,6 +3,7 @@
 #ifndef SPARSEHIST_CPU_APPLY_APPLY_H
 #define SPARSEHIST_CPU_APPLY_APPLY_H
 
+#include "cpu/simd/kernels.h"
 #include "cpu/span.h"
 #include "pixel/clahe.h"
 
@@ -10,9 +11,16 @@
 void apply_channel_generic(const struct mapping *mapping, const struct span *span, uint32_t channel,
                            const uint8_t *visible);
 
-/* Red, green and blue, under MAP_VALUE and MAP_LUMA. */
+/* Red, green and blue, under the other modes. */
 void apply_rgb_generic(const struct mapping *mapping, const struct span *span,
                        const uint8_t *visible);
+
+void apply_rgb_through_transfer(const struct kernels *kernels, const struct mapping *mapping,
+                                const struct span *span, const uint8_t *visible);
+
+/* mix_sample() of one channel of the source and of `results`, into the destination. */
+void mix_channel(const struct mapping *mapping, const struct span *span, uint32_t channel,
+                 const struct raster *results);
 
 void apply_alpha(const struct mapping *mapping, const struct span *span);
 

@@ -129,7 +129,7 @@ void blend_levels(sparsehist_type input, sparsehist_type output, const struct ti
                 places[i] = place_in_bins(input, &tiles->binning, samples[done + i]);
             float4 found = levels_at(&row, tiles->binning.bins, x + done, places);
             for (size_t i = 0; i < taken; i++)
-                levels[done++] = sample_of_level(output, found[i]);
+                levels[done++] = sample_of_level(output, tiles->binning.transfer, found[i]);
         }
     }
 }

@@ -145,7 +145,7 @@ ALWAYS_INLINE uint64_t load_before(sparsehist_type input, enum map_mode mode,
         return load_sample(input, &pass->source, x, pass->channel);
     uint64_t rgb[3];
     load_rgb(input, pass, x, rgb);
-    return brightness_of_rgb(input, mode, rgb);
+    return brightness_of_rgb(input, mode, &pass->mapping, rgb);
 }
 
 ALWAYS_INLINE void store_pixel(sparsehist_type input, sparsehist_type output, enum map_mode mode,
@@ -166,18 +166,15 @@ ALWAYS_INLINE void store_pixel(sparsehist_type input, sparsehist_type output, en
         store_sample(output, &pass->destination, x, mapping->rgb[c], rgb[c]);
 }
 
-ALWAYS_INLINE void map_batch(sparsehist_type input, sparsehist_type output, enum map_mode mode,
-                             const struct pass *pass, int64_t start, int64_t count)
+ALWAYS_INLINE void look_up_batch(sparsehist_type input, sparsehist_type output,
+                                 const struct pass *pass, int64_t start, int64_t count,
+                                 const uint64_t before[LEVELS_BATCH], uint64_t after[LEVELS_BATCH])
 {
-    uint64_t before[LEVELS_BATCH];
-    uint64_t keys[LEVELS_BATCH];
-    uint64_t after[LEVELS_BATCH];
-    for (int64_t i = 0; i < count; i++) {
-        before[i] = load_before(input, mode, pass, start + i);
-        keys[i] = key_of_sample(input, before[i]);
-    }
     if (pass->is_kept) {
-        memset(after, 0, sizeof after);
+        memset(after, 0, LEVELS_BATCH * sizeof *after);
+    } else if (type_is_float(input) && pass->curve->form == CURVE_CLAMP) {
+        for (int64_t i = 0; i < count; i++)
+            after[i] = clamped_level(input, output, before[i]);
     } else if (pass->curve->form == CURVE_TILES) {
         blend_levels(input, output, &pass->curve->tiles, pass->x + (uint64_t)start, pass->y, before,
                      (size_t)count, after);
@@ -185,22 +182,90 @@ ALWAYS_INLINE void map_batch(sparsehist_type input, sparsehist_type output, enum
         for (int64_t i = 0; i < count; i++)
             after[i] = opencv_clahe_level(&pass->curve->opencv, pass->x + (uint64_t)(start + i),
                                           pass->y, before[i]);
-    } else if (type_bits(input) <= 16 || pass->curve->form == CURVE_RAMP) {
+    } else if (type_bits(input) <= 16 || pass->curve->form != CURVE_STEPS) {
         for (int64_t i = 0; i < count; i++)
             after[i] = curve_level(input, output, pass->curve, before[i]);
     } else {
+        uint64_t keys[LEVELS_BATCH];
+        for (int64_t i = 0; i < count; i++)
+            keys[i] = key_of_sample(input, before[i]);
         find_levels(input, output, pass->curve, keys, (size_t)count, after);
     }
-    for (int64_t i = 0; i < count; i++)
-        store_pixel(input, output, mode, pass, start + i, before[i], after[i]);
 }
 
 ALWAYS_INLINE void map_pass(sparsehist_type input, sparsehist_type output, enum map_mode mode,
                             const struct pass *pass)
 {
     for (int64_t start = 0; start < pass->pixels; start += LEVELS_BATCH) {
-        int64_t left = pass->pixels - start;
-        map_batch(input, output, mode, pass, start, left < LEVELS_BATCH ? left : LEVELS_BATCH);
+        int64_t count = pass->pixels - start < LEVELS_BATCH ? pass->pixels - start : LEVELS_BATCH;
+        uint64_t before[LEVELS_BATCH];
+        uint64_t after[LEVELS_BATCH];
+        for (int64_t i = 0; i < count; i++)
+            before[i] = load_before(input, mode, pass, start + i);
+        look_up_batch(input, output, pass, start, count, before, after);
+        for (int64_t i = 0; i < count; i++)
+            store_pixel(input, output, mode, pass, start + i, before[i], after[i]);
+    }
+}
+
+ALWAYS_INLINE void transfer_batch(sparsehist_type input, sparsehist_type output,
+                                  const struct kernels *kernels, const struct pass *pass,
+                                  int64_t start, int64_t count)
+{
+    const struct mapping *mapping = &pass->mapping;
+    const bool encodes = mapping->transfer == TRANSFER_ENCODE;
+    uint64_t light[LEVELS_BATCH][3];
+    double shares[LEVELS_BATCH][3];
+    double greys[LEVELS_BATCH]; /* each pixel's luma, and later its level */
+    uint64_t before[LEVELS_BATCH];
+    uint64_t after[LEVELS_BATCH];
+    unsigned at_level[LEVELS_BATCH];
+    for (int64_t i = 0; i < count; i++) {
+        load_rgb(input, pass, start + i, light[i]);
+        for (unsigned c = 0; c < 3; c++) {
+            light[i][c] = light_of_channel(input, mapping->mode, mapping, light[i][c]);
+            shares[i][c] = share_of_sample(input, mapping->white, light[i][c]);
+        }
+    }
+    kernels->transfer_shares(encodes, (double *)shares, 3 * (size_t)count);
+    for (int64_t i = 0; i < count; i++)
+        greys[i] = luma_of_shares(shares[i]);
+    kernels->transfer_shares(!encodes, greys, (size_t)count);
+    for (int64_t i = 0; i < count; i++)
+        before[i] = brightness_through_transfer(input, mapping, light[i], greys[i]);
+    look_up_batch(input, output, pass, start, count, before, after);
+    for (int64_t i = 0; i < count; i++)
+        greys[i] = share_of_sample(output, type_last_key(output), after[i]);
+    kernels->transfer_shares(encodes, greys, (size_t)count);
+    for (int64_t i = 0; i < count; i++)
+        at_level[i] = shares_at_level(mapping, shares[i], greys[i]);
+    kernels->transfer_shares(!encodes, (double *)shares, 3 * (size_t)count);
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t rgb[3];
+        load_rgb(input, pass, start + i, rgb);
+        bool kept = rgb_is_kept(input, rgb, pass->visible && !pass->visible[start + i]);
+        for (unsigned c = 0; c < 3; c++) {
+            uint64_t level = channel_through_transfer(output, shares[i][c],
+                                                      kept || at_level[i] >> c & 1, after[i]);
+            store_sample(output, &pass->destination, start + i, mapping->rgb[c],
+                         sample_at_level(input, output, mapping, rgb[c], level, kept));
+        }
+    }
+}
+
+void apply_rgb_through_transfer(const struct kernels *kernels, const struct mapping *mapping,
+                                const struct span *span, const uint8_t *visible)
+{
+    const struct pass pass = pass_of(mapping, span, 0, visible);
+    const sparsehist_type type = mapping->input == mapping->output ? mapping->input : 0;
+    for (int64_t start = 0; start < pass.pixels; start += LEVELS_BATCH) {
+        int64_t count = pass.pixels - start < LEVELS_BATCH ? pass.pixels - start : LEVELS_BATCH;
+        if (type == SPARSEHIST_U16)
+            transfer_batch(SPARSEHIST_U16, SPARSEHIST_U16, kernels, &pass, start, count);
+        else if (type == SPARSEHIST_F32)
+            transfer_batch(SPARSEHIST_F32, SPARSEHIST_F32, kernels, &pass, start, count);
+        else
+            transfer_batch(mapping->input, mapping->output, kernels, &pass, start, count);
     }
 }
 
@@ -228,7 +293,9 @@ void apply_channel_generic(const struct mapping *mapping, const struct span *spa
 
 ALWAYS_INLINE void map_rgb_keeping_type(sparsehist_type type, struct pass *pass)
 {
-    if (pass->mapping.mode == MAP_LUMA)
+    if (pass->mapping.mode == MAP_TONE)
+        map_keeping_type(type, MAP_TONE, pass);
+    else if (pass->mapping.mode == MAP_LUMA)
         map_keeping_type(type, MAP_LUMA, pass);
     else
         map_keeping_type(type, MAP_VALUE, pass);
@@ -246,6 +313,27 @@ void apply_rgb_generic(const struct mapping *mapping, const struct span *span,
         map_rgb_keeping_type(SPARSEHIST_F32, &pass);
     else
         map_pass(mapping->input, mapping->output, mapping->mode, &pass);
+}
+
+ALWAYS_INLINE void mix_pass(sparsehist_type input, sparsehist_type output, const struct pass *pass,
+                            const struct raster results)
+{
+    for (int64_t x = 0; x < pass->pixels; x++)
+        store_sample(output, &pass->destination, x, pass->channel,
+                     mix_sample(input, output, &pass->mapping,
+                                load_sample(input, &pass->source, x, pass->channel),
+                                load_sample(output, &results, x, pass->channel)));
+}
+
+void mix_channel(const struct mapping *mapping, const struct span *span, uint32_t channel,
+                 const struct raster *results)
+{
+    struct pass pass = pass_of(mapping, span, 0, NULL);
+    pass.channel = channel;
+    if (mapping->input == SPARSEHIST_F32 && mapping->output == SPARSEHIST_F32)
+        mix_pass(SPARSEHIST_F32, SPARSEHIST_F32, &pass, *results);
+    else
+        mix_pass(mapping->input, mapping->output, &pass, *results);
 }
 
 ALWAYS_INLINE void map_alpha_pass(sparsehist_type input, sparsehist_type output,

@@ -10,8 +10,8 @@ struct extraction {
     bool *saw_nan;
 };
 
-ALWAYS_INLINE size_t follow_recipe(sparsehist_type type, enum key_kind kind, unsigned parts,
-                                   struct extraction job)
+ALWAYS_INLINE size_t follow_spec(sparsehist_type type, enum key_kind kind, unsigned parts,
+                                 struct extraction job)
 {
     const struct key_spec spec = *job.spec;
     const struct raster source = job.span->source;
@@ -24,7 +24,7 @@ ALWAYS_INLINE size_t follow_recipe(sparsehist_type type, enum key_kind kind, uns
             const uint8_t *channel = raster_channel(&source, spec.channels[part]);
             samples[part] = raw_load(type_bytes(type), channel + x * source.x_stride);
         }
-        uint64_t key;
+        uint64_t key = 0;
         enum key_outcome outcome = make_key(type, kind, parts, &spec, samples, &key);
         saw_nan |= outcome == KEY_NAN;
         raw_set(key_bytes, job.keys, kept, key);
@@ -37,12 +37,53 @@ ALWAYS_INLINE size_t follow_recipe(sparsehist_type type, enum key_kind kind, uns
 ALWAYS_INLINE size_t extract_typed(sparsehist_type type, struct extraction job)
 {
     if (job.spec->kind == KEY_LUMA)
-        return follow_recipe(type, KEY_LUMA, 3, job);
+        return follow_spec(type, KEY_LUMA, 3, job);
     if (job.spec->kind == KEY_VALUE)
-        return follow_recipe(type, KEY_VALUE, 3, job);
+        return follow_spec(type, KEY_VALUE, 3, job);
     if (job.spec->parts == 1 || type_bits(type) == 64)
-        return follow_recipe(type, KEY_PACKED, 1, job);
-    return follow_recipe(type, KEY_PACKED, job.spec->parts, job);
+        return follow_spec(type, KEY_PACKED, 1, job);
+    return follow_spec(type, KEY_PACKED, job.spec->parts, job);
+}
+
+/* KEY_WORKING_LUMA, with the transfer done for many pixels at a time. */
+ALWAYS_INLINE size_t extract_through_transfer(sparsehist_type type, const struct kernels *kernels,
+                                              struct extraction job)
+{
+    enum {
+        BATCH = 256
+    };
+    const struct key_spec spec = *job.spec;
+    const struct raster source = job.span->source;
+    size_t kept = 0;
+    for (int64_t start = 0; !type_is_signed(type) && start < job.span->pixels; start += BATCH) {
+        const int64_t count = job.span->pixels - start < BATCH ? job.span->pixels - start : BATCH;
+        uint64_t samples[BATCH][3];
+        uint64_t light[BATCH][3];
+        double shares[BATCH][3];
+        double lumas[BATCH];
+        for (int64_t i = 0; i < count; i++) {
+            for (unsigned c = 0; c < 3; c++) {
+                samples[i][c] =
+                    raw_load(type_bytes(type), raster_channel(&source, spec.channels[c]) +
+                                                   (start + i) * source.x_stride);
+                light[i][c] = light_of_part(type, &spec, samples[i][c]);
+                shares[i][c] = share_of_sample(type, spec.white, light[i][c]);
+            }
+        }
+        kernels->transfer_shares(spec.transfer == TRANSFER_ENCODE, (double *)shares,
+                                 3 * (size_t)count);
+        for (int64_t i = 0; i < count; i++)
+            lumas[i] = luma_of_shares(shares[i]);
+        kernels->transfer_shares(spec.transfer == TRANSFER_DECODE, lumas, (size_t)count);
+        for (int64_t i = 0; i < count; i++) {
+            uint64_t key = working_luma_key(type, spec.white, light[i], lumas[i]);
+            enum key_outcome outcome = make_key(type, KEY_GIVEN, 3, &spec, samples[i], &key);
+            *job.saw_nan |= outcome == KEY_NAN;
+            raw_set(type_bits(type) <= 32 ? 4 : 8, job.keys, kept, key);
+            kept += outcome == KEY_VALID && (!job.counted || job.counted[start + i]);
+        }
+    }
+    return kept;
 }
 
 /* Writes a key for every pixel, if a kernel suits the span and all its samples are valid. */
@@ -63,7 +104,17 @@ static bool extract_with_kernel(const struct kernels *kernels, struct extraction
         kernels->values_of_u8_planes(planes, span->pixels, job.keys);
         return true;
     }
-    if (spec->nodata.present || !raster_is_packed(&span->source, span->channels, bytes))
+    const bool is_packed = raster_is_packed(&span->source, span->channels, bytes);
+    const unsigned step = rgb_step(&span->source, span->channels, bytes);
+    if (spec->kind == KEY_LUMA && !spec->nodata.present && step &&
+        (spec->type == SPARSEHIST_U16 || (spec->type == SPARSEHIST_U8 && !is_packed))) {
+        const uint8_t *const planes[] = {span->source.data, raster_channel(&span->source, 1),
+                                         raster_channel(&span->source, 2)};
+        kernels->luma_of_pixels(spec->type, step, spec->channels[0] != 0, planes, span->pixels,
+                                job.keys);
+        return true;
+    }
+    if (spec->nodata.present || !is_packed)
         return false;
     if (spec->type == SPARSEHIST_U8 && spec->parts > 1 &&
         (span->channels == 3 || span->channels == 4)) {
@@ -100,6 +151,8 @@ size_t extract_keys(const struct kernels *kernels, const struct key_spec *spec,
     struct extraction job = {spec, span, span_unmasked(span, unmasked), keys, saw_nan};
     if (spec->skips_transparent)
         job.counted = span_not_transparent(span, spec->type, job.counted, visible);
+    if (spec->kind == KEY_WORKING_LUMA)
+        return FOR_TYPE(spec->type, extract_through_transfer, kernels, job);
     if (!extract_with_kernel(kernels, job))
         return FOR_TYPE(spec->type, extract_typed, job);
     if (!job.counted)

@@ -19,10 +19,9 @@ struct tile {
 ALWAYS_INLINE void add_keys(sparsehist_type type, struct tile tile, const void *keys, size_t count)
 {
     const struct binning binning = *tile.binning;
-    const bool is_brightness = tile.spec->kind != KEY_PACKED;
     for (size_t i = 0; i < count; i++) {
         uint64_t key = raw_get(type_bytes(type) <= 4 ? 4 : 8, keys, i);
-        tile.bins[bin_of_key(type, &binning, is_brightness, key)]++;
+        tile.bins[bin_of_key(type, &binning, key)]++;
     }
 }
 
@@ -33,7 +32,7 @@ ALWAYS_INLINE void add_samples(sparsehist_type type, struct tile tile, const str
     for (int64_t y = 0, width = part->width, height = part->height; y < height; y++) {
         const uint8_t *row = raster_channel(&source, tile.spec->channels[0]) + y * source.y_stride;
         for (int64_t x = 0; x < width; x++)
-            tile.bins[bin_of_key(type, &binning, false,
+            tile.bins[bin_of_key(type, &binning,
                                  raw_load(type_bytes(type), row + x * source.x_stride))]++;
     }
 }
@@ -83,8 +82,8 @@ static sparsehist_status add_counts(struct cpu *cpu, const struct tile_job *job,
         for (uint32_t i = 0; i < some.spec_count; i++) {
             struct tile tile = tile_of(job, first + i, index);
             for (uint64_t row = 0; !status && tile.bins && row < hists[i].distinct; row++)
-                tile.bins[bin_of_key(tile.spec->type, tile.binning, tile.spec->kind != KEY_PACKED,
-                                     hists[i].keys[row])] += hists[i].counts[row];
+                tile.bins[bin_of_key(tile.spec->type, tile.binning, hists[i].keys[row])] +=
+                    hists[i].counts[row];
             key_counts_free(&hists[i]);
         }
     }

@@ -296,6 +296,64 @@ static void scale_u8_pixels(const uint32_t gains[256], const uint8_t *in, unsign
                                      out + i * channels);
 }
 
+static __m256 chroma_of_byte(__m256i lanes, int shift, __m256i before, __m256 scale)
+{
+    __m256i channel = _mm256_and_si256(_mm256_srli_epi32(lanes, shift), _mm256_set1_epi32(0xff));
+    return _mm256_cvtepi32_ps(_mm256_sub_epi32(channel, before)) * scale;
+}
+
+/* tone_gain() of eight pixels. */
+ALWAYS_INLINE __m256 tone_gains(__m256 old, __m256 level, const __m256 c[3], float top)
+{
+    __m256 gain = _mm256_min_ps((level + 0.0625F) / (old + 0.0625F),
+                                _mm256_min_ps(_mm256_set1_ps(1.75F), 1 + old * (16.0F / 3)));
+    __m256 above =
+        _mm256_max_ps(_mm256_max_ps(c[0], c[1]), _mm256_max_ps(c[2], _mm256_set1_ps(0x1p-40F)));
+    __m256 below = 0 - _mm256_min_ps(_mm256_min_ps(c[0], c[1]),
+                                     _mm256_min_ps(c[2], _mm256_set1_ps(-0x1p-40F)));
+    __m256 tiny = _mm256_set1_ps(0x1p-38F);
+    return _mm256_min_ps(gain, _mm256_min_ps(_mm256_max_ps(top - level, tiny) / above,
+                                             _mm256_max_ps(level, tiny) / below));
+}
+
+/* The compiler takes packed bytes apart and together with three times as many shuffles. */
+static void tone_any_pixels(sparsehist_type type, unsigned step, const struct tone_job *job,
+                            size_t count)
+{
+    static const uint32_t last_first[] = {3, 2, 1, 0};
+    if (type != SPARSEHIST_U8 || step == 1) {
+        tone_pixels(type, step, job, count);
+        return;
+    }
+    struct tone_job rest = *job;
+    const struct narrow_tone tone = job->tone;
+    const __m256i shuffle = lane_shuffle(step, last_first + 4 - step, step);
+    const __m256 scale = _mm256_set1_ps(tone.input_scale);
+    for (; count >= 8; count -= 8) {
+        prefetch_ahead(rest.out[0], READ_AHEAD);
+        __m256i lanes = _mm256_shuffle_epi8(load_pixels(rest.in[0], step), shuffle);
+        __m256i before = load(rest.before);
+        __m256 after = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(rest.after)));
+        const __m256 c[3] = {chroma_of_byte(lanes, 0, before, scale),
+                             chroma_of_byte(lanes, 8, before, scale),
+                             chroma_of_byte(lanes, 16, before, scale)};
+        __m256 steps = tone.output_unit * tone_gains(_mm256_cvtepi32_ps(before) * scale,
+                                                     after * tone.output_scale, c, tone.top);
+        __m256i result = _mm256_andnot_si256(_mm256_set1_epi32(0xffffff), lanes);
+        for (int i = 0; i < 3; i++)
+            result |= _mm256_slli_epi32(_mm256_cvttps_epi32((after + 0.5F) + steps * c[i]), 8 * i);
+        if (step == 4)
+            store(rest.out[0], result);
+        else
+            store_triples(rest.out[0], result);
+        rest.in[0] += 8 * (size_t)step;
+        rest.out[0] += 8 * (size_t)step;
+        rest.before += 8;
+        rest.after = (const uint8_t *)rest.after + 8;
+    }
+    tone_pixels(type, step, &rest, count);
+}
+
 const struct kernels avx2_kernels = {
     .name = "avx2",
     .keys_of_u8_pixels = keys_of_u8_pixels,
@@ -311,5 +369,9 @@ const struct kernels avx2_kernels = {
     .scale_u8_planes = scale_u8_planes,
     .values_of_u16_triples = values_of_u16_triples,
     .scale_u16_triples = scale_u16_triples,
+    .luma_of_pixels = luma_of_pixels,
+    .tone_pixels = tone_any_pixels,
+    .mix_samples = mix_samples,
+    .transfer_shares = transfer_shares,
     .places_in_cube = places_in_cube,
 };

@@ -23,6 +23,14 @@ struct key_range {
     uint64_t high;
 };
 
+struct tone_job {
+    struct narrow_tone tone;
+    const uint8_t *in[3];
+    uint8_t *out[3];
+    const uint32_t *before;
+    const void *after;
+};
+
 struct kernels {
     const char *name;
 
@@ -67,6 +75,23 @@ struct kernels {
     /* The same for packed u16 pixels, whose value becomes table[value]. `out` may be `in`. */
     void (*values_of_u16_triples)(const uint8_t *pixels, size_t count, uint32_t *keys);
     void (*scale_u16_triples)(const uint16_t *table, const uint8_t *in, size_t count, uint8_t *out);
+
+    /* These two take u8 or u16 pixels by their first three channels, with a `step` of rgb_step().
+     */
+    void (*luma_of_pixels)(sparsehist_type type, unsigned step, bool is_bgr,
+                           const uint8_t *const in[3], size_t count, uint32_t *keys);
+
+    /* tone_narrow_keys(), where `after` has the pixels' type. Copies alpha if it is packed with
+     * them. `out` may be `in`. */
+    void (*tone_pixels)(sparsehist_type type, unsigned step, const struct tone_job *job,
+                        size_t count);
+
+    /* mix_levels() of u8 or u16 samples. `out` may be `from`. */
+    void (*mix_samples)(sparsehist_type type, double amount, const uint8_t *from, const uint8_t *to,
+                        size_t count, uint8_t *out);
+
+    /* apply_transfer(), in place. */
+    void (*transfer_shares)(bool encodes, double *shares, size_t count);
 
     /* Moves the top five bits of each of a key's three bytes above the other three of each. */
     void (*places_in_cube)(uint32_t *keys, size_t count);

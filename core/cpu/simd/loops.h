@@ -78,6 +78,98 @@ static inline void scale_u16_triples(const uint16_t *table, const uint8_t *in, s
     }
 }
 
+/* function(type, step, ...), with both as constants. */
+#define FOR_NARROW_LAYOUT(type, step, function, ...)                                     \
+    ((type) == SPARSEHIST_U8 ? ((step) == 1   ? function(SPARSEHIST_U8, 1, __VA_ARGS__)  \
+                                : (step) == 3 ? function(SPARSEHIST_U8, 3, __VA_ARGS__)  \
+                                              : function(SPARSEHIST_U8, 4, __VA_ARGS__)) \
+                             : ((step) == 1   ? function(SPARSEHIST_U16, 1, __VA_ARGS__) \
+                                : (step) == 3 ? function(SPARSEHIST_U16, 3, __VA_ARGS__) \
+                                              : function(SPARSEHIST_U16, 4, __VA_ARGS__)))
+
+/* Packed channels are read from one pointer, so that the compiler sees them side by side. */
+ALWAYS_INLINE int32_t channel_at(sparsehist_type type, unsigned step, const uint8_t *const in[3],
+                                 size_t pixel, unsigned channel)
+{
+    return (int32_t)(step == 1 ? raw_get(type_bytes(type), in[channel], pixel)
+                               : raw_get(type_bytes(type), in[0], pixel * step + channel));
+}
+
+ALWAYS_INLINE void luma_loop(sparsehist_type type, unsigned step, bool is_bgr,
+                             const uint8_t *const given[3], size_t count, uint32_t *restrict keys)
+{
+    const uint8_t *const in[3] = {given[0], given[1], given[2]};
+    const uint32_t first = is_bgr ? 7471 : 19595, last = is_bgr ? 19595 : 7471;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (first * (uint32_t)channel_at(type, step, in, i, 0) +
+                   38470 * (uint32_t)channel_at(type, step, in, i, 1) +
+                   last * (uint32_t)channel_at(type, step, in, i, 2) + 32768) >>
+                  16;
+}
+
+static inline void luma_of_pixels(sparsehist_type type, unsigned step, bool is_bgr,
+                                  const uint8_t *const in[3], size_t count, uint32_t *keys)
+{
+    FOR_NARROW_LAYOUT(type, step, luma_loop, is_bgr, in, count, keys);
+}
+
+ALWAYS_INLINE void tone_loop(sparsehist_type type, unsigned step, const struct tone_job job,
+                             size_t count)
+{
+    const unsigned bytes = type_bytes(type);
+    for (size_t done = 0; done < count; done += LOOP_BATCH) {
+        const size_t size = count - done < LOOP_BATCH ? count - done : LOOP_BATCH;
+        uint8_t out[4 * 2 * LOOP_BATCH]; /* the compiler must not fear an overlap */
+        for (size_t i = 0; i < size; i++) {
+            int32_t rgb[3] = {channel_at(type, step, job.in, done + i, 0),
+                              channel_at(type, step, job.in, done + i, 1),
+                              channel_at(type, step, job.in, done + i, 2)};
+            tone_narrow_keys(job.tone, rgb, (int32_t)job.before[done + i],
+                             (int32_t)raw_get(bytes, job.after, done + i));
+            for (size_t c = 0; c < 3; c++)
+                raw_set(bytes, out, step == 1 ? c * LOOP_BATCH + i : i * step + c,
+                        (uint32_t)rgb[c]);
+            if (step == 4)
+                raw_set(bytes, out, 4 * i + 3, raw_get(bytes, job.in[0], 4 * (done + i) + 3));
+        }
+        for (size_t c = 0; c < (step == 1 ? 3 : 1); c++)
+            memcpy(job.out[c] + done * step * bytes, out + c * LOOP_BATCH * bytes,
+                   size * step * bytes);
+    }
+}
+
+static inline void tone_pixels(sparsehist_type type, unsigned step, const struct tone_job *job,
+                               size_t count)
+{
+    FOR_NARROW_LAYOUT(type, step, tone_loop, *job, count);
+}
+
+ALWAYS_INLINE void mix_loop(sparsehist_type type, double amount, const uint8_t *from,
+                            const uint8_t *to, size_t count, uint8_t *out)
+{
+    const unsigned bytes = type_bytes(type);
+    for (size_t i = 0; i < count; i++)
+        raw_set(bytes, out, i,
+                mix_levels(type, amount, raw_get(bytes, from, i), raw_get(bytes, to, i)));
+}
+
+static inline void mix_samples(sparsehist_type type, double amount, const uint8_t *from,
+                               const uint8_t *to, size_t count, uint8_t *out)
+{
+    if (type == SPARSEHIST_U8)
+        mix_loop(SPARSEHIST_U8, amount, from, to, count, out);
+    else
+        mix_loop(SPARSEHIST_U16, amount, from, to, count, out);
+}
+
+static inline void transfer_shares(bool encodes, double *shares, size_t count)
+{
+    for (size_t i = 0; encodes && i < count; i++)
+        shares[i] = apply_transfer(true, shares[i]);
+    for (size_t i = 0; !encodes && i < count; i++)
+        shares[i] = apply_transfer(false, shares[i]);
+}
+
 static inline void places_in_cube(uint32_t *keys, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

@@ -7,7 +7,7 @@ ALWAYS_INLINE void u8_keys(enum key_kind kind, unsigned parts, struct key_spec s
 {
     for (size_t i = 0; i < count; i++, pixels += channels) {
         uint64_t samples[4];
-        uint64_t key;
+        uint64_t key = 0;
         for (unsigned part = 0; part < parts; part++)
             samples[part] = pixels[spec.channels[part]];
         make_key(SPARSEHIST_U8, kind, parts, &spec, samples, &key);
@@ -156,5 +156,9 @@ const struct kernels portable_kernels = {
     .scale_u8_planes = scale_u8_planes,
     .values_of_u16_triples = values_of_u16_triples,
     .scale_u16_triples = scale_u16_triples,
+    .luma_of_pixels = luma_of_pixels,
+    .tone_pixels = tone_pixels,
+    .mix_samples = mix_samples,
+    .transfer_shares = transfer_shares,
     .places_in_cube = places_in_cube,
 };

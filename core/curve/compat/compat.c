@@ -17,7 +17,7 @@ sparsehist_status compat_prepare(struct curve_spec *spec, struct signature signa
     if (!signature.takes_type)
         return FAIL_UNSUITED(error, "to be like %s the samples must be %s, not %s", library,
                              signature.types, sparsehist_type_name(format->type));
-    if (format->nodata.present || format->skips_transparent)
+    if (format->reserved.present || format->skips_transparent)
         return FAIL_UNSUITED(error, "%s counts every pixel, even nodata and transparent ones",
                              library);
     if (spec->compat == SPARSEHIST_LIKE_SKIMAGE && format->color_channels < format->channels)
