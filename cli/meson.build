@@ -10,7 +10,7 @@ cli_library = static_library(
   'commands/stretch.c', 'commands/text_command.c',
   'options/arguments.c', 'options/help.c', 'options/options.c', 'options/values.c',
   'pipeline/blocks.c', 'pipeline/convert.c', 'pipeline/mask.c', 'pipeline/pipeline.c',
-  'pipeline/render.c', 'pipeline/saved.c', 'pipeline/source.c', 'pipeline/transform.c',
+  'pipeline/reference.c', 'pipeline/render.c', 'pipeline/saved.c', 'pipeline/source.c', 'pipeline/transform.c',
   'report/bars.c', 'report/listing.c', 'report/messages.c', 'report/plot_frame.c',
   'report/plot_ranking.c', 'report/plot_values.c', 'report/progress.c', 'report/sheet.c',
   'report/statistics.c', 'report/stopwatch.c', 'report/style.c', 'report/summary.c',

@@ -20,7 +20,8 @@ enum ability {
     INVERTS_CMYK = 1 << 10, /* as Adobe does: 0 is full ink */
     TAKES_QUALITY = 1 << 11,
     TAKES_COMPRESSION = 1 << 12,
-    HAS_LATE_METADATA = 1 << 13, /* so it is whole only once the pixels were read */
+    HOLDS_PROFILE = 1 << 13,
+    HAS_LATE_METADATA = 1 << 14, /* so it is whole only once the pixels were read */
 };
 
 #define TYPE_BIT(type) (1U << (type))

@@ -70,9 +70,9 @@ bool images_are_alike(const struct image *a, const struct image *b)
 {
     return a->type == b->type && a->channels == b->channels && a->model == b->model &&
            a->has_alpha == b->has_alpha && a->is_premultiplied == b->is_premultiplied &&
-           a->is_inverted == b->is_inverted && a->white == b->white &&
-           a->nodata.kind == b->nodata.kind && a->nodata.as.u == b->nodata.as.u &&
-           a->channel_set == b->channel_set;
+           a->is_inverted == b->is_inverted && a->is_linear == b->is_linear &&
+           a->white == b->white && a->nodata.kind == b->nodata.kind &&
+           a->nodata.as.u == b->nodata.as.u && a->channel_set == b->channel_set;
 }
 
 struct block block_part(const struct image *image, struct block block, uint64_t first,

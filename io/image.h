@@ -28,6 +28,7 @@ struct image {
     bool has_alpha; /* in the last channel */
     bool is_premultiplied;
     bool is_inverted; /* grey whose lowest value is white, or CMYK whose lowest is full ink */
+    bool is_linear;   /* light; for the caller to set, from color.h */
     bool has_mask;    /* of the file's own */
     uint64_t white;   /* if the samples are shallower than their type; otherwise 0 */
     sparsehist_number nodata;

@@ -41,7 +41,7 @@ linked_formats = []
 built_formats = {}
 foreach name, parts : optional_formats
   libraries = []
-  is_found = true
+  is_found = dependency('lcms2', required: get_option(name)).found()
   foreach library, version : parts['libraries']
     libraries += dependency(library, version: version, required: get_option(name))
     is_found = is_found and libraries[-1].found()
@@ -85,5 +85,14 @@ foreach name, parts : optional_formats
     ),
   }
 endforeach
+
+# Each of those formats can hold a colour profile.
+if built_formats.keys().length() > 0
+  linked_formats += declare_dependency(
+    link_whole: static_library('color', 'color.c', include_directories: io_includes,
+                               dependencies: dependency('lcms2'), gnu_symbol_visibility: 'hidden'),
+    dependencies: dependency('lcms2'),
+  )
+endif
 
 io_dep = declare_dependency(dependencies: [io_base_dep, linked_formats])

@@ -20,6 +20,10 @@ struct write_options {
         *changed_channels; /* if not NULL, the others have the values that the metadata describes */
     size_t changed_channel_count;
 
+    /* If not NULL, what changed now has the scale, offset and unit of this page's bands. */
+    const struct metadata *units;
+    bool has_one_unit; /* that of its first band serves all */
+
     const char *blamed; /* the file to name if the format cannot hold the image */
     const struct executor *executor;
 };

@@ -109,6 +109,7 @@ static bool check_not_an_input(const struct batch *batch, const char *path)
         const char *role;
     } others[] = {{options->mask, "mask"},
                   {options->to, "reference"},
+                  {options->reference_mask, "reference's mask"},
                   {options->histogram, "histogram"},
                   {options->files_from, "list"},
                   {batch->input_policy.first_operand ? options->inputs[0] : NULL, "input"}};

@@ -10,7 +10,8 @@ static bool count_alike(struct image a, struct image b)
     if (a.model == MODEL_INDEX && b.model == MODEL_INDEX)
         return a.type == b.type;
     return a.type == b.type && a.channels == b.channels && a.model == b.model &&
-           a.has_alpha == b.has_alpha && a.is_inverted == b.is_inverted && a.white == b.white;
+           a.has_alpha == b.has_alpha && a.is_inverted == b.is_inverted && a.white == b.white &&
+           a.is_linear == b.is_linear;
 }
 
 static struct image_summary describe(const struct image *image)
@@ -20,8 +21,8 @@ static struct image_summary describe(const struct image *image)
     char white[32] = "";
     if (image->white)
         snprintf(white, sizeof white, " up to %" PRIu64, image->white);
-    snprintf(text.text, sizeof text.text, "%.64s%s%s", kind.text, white,
-             image->is_inverted ? ", inverted" : "");
+    snprintf(text.text, sizeof text.text, "%.64s%s%s%s", kind.text, white,
+             image->is_inverted ? ", inverted" : "", image->is_linear ? ", linear light" : "");
     return text;
 }
 

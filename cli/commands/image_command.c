@@ -1,5 +1,6 @@
 #include "image_command.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -10,16 +11,6 @@ struct run {
     struct set set;
     atomic_uint passes_left; /* over all files, the current one included */
 };
-
-void extremes_include(struct extremes *extremes, const sparsehist_series *series)
-{
-    if (series->distinct == 0)
-        return;
-    sparsehist_number first = sparsehist_series_value(series, 0, 0);
-    sparsehist_number last = sparsehist_series_value(series, series->distinct - 1, 0);
-    extremes->low = fminl(extremes->low, number_as_real(first));
-    extremes->high = fmaxl(extremes->high, number_as_real(last));
-}
 
 /* OpenCV also takes limits under 1, and 0 for none. */
 bool read_clip(const struct options *options, double *clip, struct failure *failure)
@@ -44,12 +35,13 @@ static bool check_options(const char *name, const struct options *options, struc
                           options->color == SPARSEHIST_COLOR_TONE;
     if (mixes_channels && options->channels)
         return fail_usage(failure, NULL, "--channel needs --color channels or --color linked");
-    const char *unlike = options->color         ? "--color"
-                         : options->nodata.kind ? "--nodata"
-                         : options->linear      ? "--linear"
-                         : options->mask        ? "--mask"
-                         : options->histogram   ? "--histogram"
-                                                : NULL;
+    const char *unlike = options->color            ? "--color"
+                         : options->nodata.kind    ? "--nodata"
+                         : options->linear         ? "--linear"
+                         : options->reference_mask ? "--reference-mask"
+                         : options->mask           ? "--mask"
+                         : options->histogram      ? "--histogram"
+                                                   : NULL;
     if (options->compat && unlike)
         return fail_usage(failure, NULL, "--like follows the library's own rule, which has no %s",
                           unlike);
@@ -81,7 +73,8 @@ static bool process(struct run *run, const struct format *format, struct pipelin
         pipeline->image_passes = pipeline->page_passes > 0 || has_late_metadata;
 
     struct writer writer = {0};
-    bool is_done = render_open(pipeline, format ? format : own_format, &writer);
+    bool is_done =
+        render_open(pipeline, run->operation.reference, format ? format : own_format, &writer);
     while (is_done && pipeline_next_round(pipeline))
         is_done = write_round(run, pipeline, &writer);
     is_done =
@@ -98,10 +91,19 @@ struct options options_for_compat(const struct options *options)
     return own;
 }
 
+static struct options options_for_job(const struct run *run, const struct job *job)
+{
+    struct options options = options_for_compat(&job->options);
+    sparsehist_operation operation = run->operation.options.operation;
+    options.follows_encoding = !options.compat && (operation == SPARSEHIST_OPERATION_EQUALIZE ||
+                                                   operation == SPARSEHIST_OPERATION_CLAHE);
+    return options;
+}
+
 static bool write_file(struct job *job, void *shared)
 {
     struct run *run = shared;
-    struct options options = options_for_compat(&job->options);
+    struct options options = options_for_job(run, job);
     const struct format *format;
     struct pipeline pipeline = {0};
     bool is_done = render_choose_format(&options, &format, &job->failure) &&
@@ -118,7 +120,7 @@ static bool count_file(struct job *job, void *shared)
     if (!job->file->is_regular)
         return fail(&job->failure, job->file->path,
                     "--scope all reads each file twice, and this is a pipe");
-    struct options options = options_for_compat(&job->options);
+    struct options options = options_for_job(run, job);
     struct pipeline pipeline;
     bool is_done = pipeline_open(&pipeline, job->worker, &options, &job->failure) &&
                    transform_prepare(&run->operation, &pipeline, &options);

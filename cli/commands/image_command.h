@@ -2,8 +2,6 @@
 #ifndef CLI_COMMANDS_IMAGE_COMMAND_H
 #define CLI_COMMANDS_IMAGE_COMMAND_H
 
-#include <math.h>
-
 #include "batch/batch.h"
 #include "pipeline/transform.h"
 
@@ -20,15 +18,5 @@ bool run_image_command(const char *name, struct operation operation, const struc
 bool open_image_batch(struct batch *batch, const char *name, const struct options *options,
                       struct failure *failure);
 void run_image_batch(struct operation operation, struct batch *batch);
-
-/* The lowest and the highest value of some series, for warnings. */
-struct extremes {
-    long double low;
-    long double high;
-};
-
-#define NO_EXTREMES ((struct extremes){INFINITY, -INFINITY})
-
-void extremes_include(struct extremes *extremes, const sparsehist_series *series);
 
 #endif

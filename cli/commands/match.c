@@ -1,36 +1,5 @@
-#include <math.h>
-
 #include "command.h"
 #include "image_command.h"
-
-/* Another type than the reference's takes its whole range, not the part that it uses. */
-static const char *warning_for(const struct operation *operation, const sparsehist_view *page,
-                               const sparsehist_transform_info *info)
-{
-    const sparsehist_histogram *reference = operation->options.reference;
-    const sparsehist_view *format = sparsehist_histogram_format(reference);
-    bool is_guessed = sparsehist_histogram_is_guessed(reference);
-    sparsehist_type own = is_guessed ? page->type : format->type;
-    sparsehist_type output = info->output_type;
-    if (own == output || type_is_float(output))
-        return NULL;
-    struct extremes values = NO_EXTREMES;
-    for (uint32_t i = 0; i < sparsehist_histogram_series_count(reference); i++)
-        extremes_include(&values, sparsehist_histogram_series(reference, i));
-    if (type_is_float(own))
-        return values.low < 0 || values.high > 1
-                   ? "--depth takes floats to span 0 to 1, and clamps the reference's other "
-                     "values; leave it out, or stretch the reference first"
-                   : NULL;
-    long double whole =
-        format->white ? format->white : ldexpl(1, 8 * (int)sparsehist_type_size(own));
-    long double levels =
-        ldexpl(values.high - values.low, 8 * (int)sparsehist_type_size(output)) / whole;
-    return levels > 0 && levels < 1
-               ? "--depth rescales the reference's whole type, which leaves its values less than a "
-                 "level apart; leave it out, or stretch the reference first"
-               : NULL;
-}
 
 static bool check_options(const struct options *options, struct failure *failure)
 {
@@ -41,47 +10,20 @@ static bool check_options(const struct options *options, struct failure *failure
     return true;
 }
 
-/* What chooses a part of the input does not apply to its reference. */
-static struct options options_for_reference(const struct options *options)
-{
-    struct options own = options_for_compat(options);
-    own.input = options->to;
-    own.mask = own.channels = own.pages = NULL;
-    own.scope = SCOPE_FILE;
-    own.key =
-        options->color == SPARSEHIST_COLOR_TONE ? SPARSEHIST_KEY_LUMA : SPARSEHIST_KEY_CHANNELS;
-    own.is_reference = own.takes_saved = true;
-    return own;
-}
-
-/* NULL after a failure. */
-static sparsehist_histogram *count_reference(struct batch *batch, struct image *image)
-{
-    const struct options options = options_for_reference(batch->options);
-    sparsehist_histogram *histogram = NULL;
-    struct pipeline pipeline;
-    bool is_open = pipeline_open(&pipeline, &batch->worker, &options, batch->failure);
-    pipeline.divides_alpha = true;
-    if (is_open && count_whole(&pipeline))
-        hand_over_histogram(&pipeline, &histogram, image);
-    pipeline_close(&pipeline);
-    return histogram;
-}
-
 static bool run(const struct options *options, struct failure *failure)
 {
     if (!check_options(options, failure))
         return false;
     struct batch batch;
+    struct reference reference = {0};
     struct operation operation = {.options = {.operation = SPARSEHIST_OPERATION_MATCH,
                                               .flags = SPARSEHIST_TRANSFORM_KEEP_DEPTH},
-                                  .warning_for = warning_for};
-    sparsehist_histogram *reference = NULL;
-    if (open_image_batch(&batch, "match", options, failure))
-        operation.options.reference = reference = count_reference(&batch, &operation.reference);
-    if (reference)
+                                  .reference = &reference};
+    const struct options own = options_for_compat(options);
+    if (open_image_batch(&batch, "match", options, failure) &&
+        reference_open(&reference, &batch.worker, &own, failure))
         run_image_batch(operation, &batch);
-    sparsehist_histogram_free(reference);
+    reference_close(&reference);
     return batch_close(&batch);
 }
 

@@ -217,6 +217,7 @@ DEFINE_PATH(report)
 DEFINE_PATH(histogram)
 DEFINE_PATH(mask)
 DEFINE_PATH(output)
+DEFINE_PATH(reference_mask)
 DEFINE_PATH(to)
 DEFINE_FLAG(cumulative)
 DEFINE_FLAG(log)
@@ -294,6 +295,8 @@ const struct option_spec option_specs[] = {
      "linked (default for RGB), channels, tone, value\nor luma"},
     {"Curve", FOR_MATCH, 0, "to", "FILE", set_to, "a file name",
      "the image or saved histogram to match"},
+    {"Curve", FOR_MATCH, 0, "reference-mask", "FILE", set_reference_mask, "a file name",
+     "count the reference only where this is not black"},
     {"Curve", FOR_MATCH, 0, "color", "MODE", set_color, "channels, linked or tone",
      "channels (default), linked, or tone, which matches\nbrightness and keeps hue"},
     {"Curve", FOR_IMAGES, 0, "amount", "X", set_amount, "a number from 0 to 1",

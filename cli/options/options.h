@@ -62,7 +62,9 @@ struct options {
     const char *range;
     const char *histogram;
     const char *to;
-    bool is_reference; /* so `layout` and `alpha` hold only if the file is an array */
+    const char *reference_mask;
+    bool follows_encoding; /* the operation treats linear light apart */
+    bool is_reference;     /* so `layout` and `alpha` hold only if the file is an array */
 
     const char *clip;
     uint32_t columns;

@@ -191,8 +191,14 @@ bool pipeline_expect_unchanged(struct pipeline *pipeline)
 bool pipeline_finish(struct pipeline *pipeline)
 {
     struct source *source = &pipeline->source;
+    /* A power cut must not take the only copy of an image. */
+    struct stat replaced;
+    bool syncs = pipeline->options->sync ||
+                 (pipeline->options->force && pipeline->output.stream &&
+                  pipeline->options->output && output_find(pipeline->options->output, &replaced) &&
+                  is_same_file(&replaced, &source->input.identity));
     if (pipeline->failure->cause || !pipeline_expect_unchanged(pipeline) ||
-        (pipeline->output.stream && !output_commit(&pipeline->output, pipeline->options->sync)))
+        (pipeline->output.stream && !output_commit(&pipeline->output, syncs)))
         return false;
     stopwatch_lap(&pipeline->stopwatch, STAGE_WRITE);
     if (pipeline->options->verbose && !source->saved) {

@@ -42,6 +42,8 @@ struct pipeline {
     bool divides_alpha;           /* if it is premultiplied */
     const char *divided_channels; /* out of these only; NULL for all */
 
+    const sparsehist_histogram *reference; /* of match, in this file's colour space */
+
     bool keeps_pixels; /* of a round, so that they need not be read again */
     bool overlaps;     /* a block stays while the next is read, so that two threads can work */
     uint8_t *pixels;   /* those of the round, or else the latest block or two */

@@ -35,7 +35,19 @@ bool render_check_options(const struct options *options, const struct format *fo
                       format_titles(TAKES_QUALITY).text, format->title);
 }
 
-bool render_open(struct pipeline *pipeline, const struct format *format, struct writer *writer)
+/* Whether the output's samples are values of the reference, as that stores them. */
+static bool has_units_of(const struct pipeline *pipeline, const struct reference *reference)
+{
+    const struct options *options = pipeline->options;
+    const struct image *image = &reference->image;
+    return image->type && pipeline->reference == reference->histogram && !image->white &&
+           (!options->amount.kind || number_as_double(options->amount) == 1) &&
+           (options->depth == image->type ||
+            (type_is_float(options->depth) && type_is_float(image->type)));
+}
+
+bool render_open(struct pipeline *pipeline, const struct reference *reference,
+                 const struct format *format, struct writer *writer)
 {
     const struct options *options = pipeline->options;
     struct source *source = &pipeline->source;
@@ -48,6 +60,8 @@ bool render_open(struct pipeline *pipeline, const struct format *format, struct 
         .pages_left_out = description->page_count - source->page_count,
         .changed_channels = (const uint32_t *)pipeline->channels.data,
         .changed_channel_count = pipeline->channels.size / sizeof(uint32_t),
+        .units = reference && has_units_of(pipeline, reference) ? &reference->units : NULL,
+        .has_one_unit = reference && image_color_channels(&reference->image) == 1,
         .blamed = source->input.name,
         .executor = &pipeline->worker->team->executor,
     };

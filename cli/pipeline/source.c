@@ -30,7 +30,36 @@ struct image source_image(const struct source *source, uint64_t page)
     }
     if (options->overrides_nodata)
         image.nodata = options->nodata;
+    const struct bytes *is_linear = &source->is_linear;
+    image.is_linear = is_linear->size > 0 && is_linear->data[min_u64(page, is_linear->size - 1)];
     return image;
+}
+
+bool source_color_space(struct source *source, uint64_t page, struct color_space *space)
+{
+    struct reader *reader = &source->reader;
+    struct image image = source_image(source, page);
+    *space = (struct color_space){0};
+    return !&color_library || (reader_load_metadata(reader, page) &&
+                               (color_library.find_space(&image, &reader->metadata, space) ||
+                                reader_fail_memory(reader)));
+}
+
+static bool find_linear_pages(struct source *source)
+{
+    if (!source->options->follows_encoding ||
+        !(source->reader.description.format->abilities & HOLDS_PROFILE))
+        return true;
+    struct bytes is_linear = {0};
+    bool is_found = bytes_extend(&is_linear, source->end) || reader_fail_memory(&source->reader);
+    FOR_PAGES (page, source, 0, is_found ? source->end : 0) {
+        struct color_space space;
+        is_found = source_color_space(source, page, &space);
+        is_linear.data[page] = space.is_linear;
+        bytes_free(&space.icc);
+    }
+    source->is_linear = is_linear;
+    return is_found;
 }
 
 uint64_t source_rows(const struct source *source, uint64_t page)
@@ -43,6 +72,7 @@ sparsehist_view source_format(const struct source *source, const struct image *i
 {
     sparsehist_view format = image_format(image);
     format.flags |= source->options->counts_transparent ? SPARSEHIST_VIEW_COUNT_TRANSPARENT : 0;
+    format.flags |= image->is_linear ? SPARSEHIST_VIEW_LINEAR : 0;
     if (source->options->compat == SPARSEHIST_LIKE_SKIMAGE) {
         format.alpha = SPARSEHIST_ALPHA_NONE;
         format.model = SPARSEHIST_MODEL_BANDS;
@@ -118,12 +148,14 @@ bool source_open(struct source *source, const struct executor *executor,
     if (options->layout && !options->is_reference && format && !(format->abilities & HOLDS_AXES))
         return fail_usage(failure, source->input.name, "--layout is for %s, and this is %s",
                           format_titles(HOLDS_AXES).text, format->title);
-    return reader_open(&source->reader, &source->input, wanted) && check_pages(source);
+    return reader_open(&source->reader, &source->input, wanted) && check_pages(source) &&
+           find_linear_pages(source);
 }
 
 void source_close(struct source *source)
 {
     sparsehist_histogram_free(source->saved);
+    bytes_free(&source->is_linear);
     reader_close(&source->reader);
     input_close(&source->input);
 }

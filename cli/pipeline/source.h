@@ -3,6 +3,7 @@
 #ifndef CLI_PIPELINE_SOURCE_H
 #define CLI_PIPELINE_SOURCE_H
 
+#include "io/color.h"
 #include "io/image.h"
 #include "io/input.h"
 #include "io/reader.h"
@@ -16,6 +17,7 @@ struct source {
     uint64_t page_count; /* that are chosen */
     uint64_t pixels;
     uint64_t end; /* of the pages to visit. An array without pixels has one, with no rows */
+    struct bytes is_linear; /* a bool for each page, where the last also serves those after it */
 };
 
 /* Reads the header and checks the options against it. Call source_close() whatever the result. */
@@ -31,6 +33,9 @@ uint64_t source_seek_page(const struct source *source, uint64_t page);
          (page) = source_seek_page(source, (page) + 1))
 
 struct image source_image(const struct source *source, uint64_t page);
+
+/* Of a page's samples. It may replace the reader's metadata. Free `icc` whatever the result. */
+bool source_color_space(struct source *source, uint64_t page, struct color_space *space);
 
 /* To be read: 0 if the page has no pixels. */
 uint64_t source_rows(const struct source *source, uint64_t page);

@@ -98,6 +98,7 @@ static bool create(const struct operation *operation, struct pipeline *pipeline,
     curve.clip = operation->clip;
     options.size = sizeof options;
     options.curve = &curve;
+    options.reference = pipeline->reference;
 
     sparsehist_error error;
     sparsehist_status status =
@@ -119,22 +120,14 @@ static bool counts_image(const sparsehist_transform *transform)
     return sparsehist_transform_next_pass(transform) == SPARSEHIST_PASS_IMAGE;
 }
 
-/* Only once the curve is built. */
-static void warn(const struct operation *operation, struct pipeline *pipeline,
-                 const struct image *image, const sparsehist_transform *transform)
+static void warn_of_guessed_key(const struct operation *operation, struct pipeline *pipeline,
+                                const sparsehist_transform *transform)
 {
     const sparsehist_histogram *saved = operation->options.histogram;
     if (saved && sparsehist_histogram_is_guessed(saved) && !pipeline->options->color &&
         sparsehist_transform_describe(transform)->color == SPARSEHIST_COLOR_VALUE)
         add_warning(pipeline->failure, pipeline->options->histogram,
                     "CSV names no key, and is taken for --key value; for luma, say --color tone");
-    if (!operation->warning_for || counts_image(transform))
-        return;
-    sparsehist_view format = source_format(&pipeline->source, image);
-    const char *warning =
-        operation->warning_for(operation, &format, sparsehist_transform_describe(transform));
-    if (warning)
-        add_warning(pipeline->failure, pipeline->source.input.name, "%s", warning);
 }
 
 /* NULL after a failure, or if there are too many kinds of page to share. */
@@ -144,15 +137,16 @@ static sparsehist_transform *find_shared(struct operation *operation, struct pip
     pthread_mutex_lock(&operation->lock);
     sparsehist_transform *transform = NULL;
     for (size_t i = 0; i < operation->shared_count; i++) {
-        if (images_are_alike(&operation->shared[i].image, image))
+        if (images_are_alike(&operation->shared[i].image, image) &&
+            operation->shared[i].reference == pipeline->reference)
             transform = operation->shared[i].transform;
     }
     if (!transform && operation->shared_count < MAX_SHARED_TRANSFORMS) {
         /* It outlives this worker, so it has a context of its own. */
         if (create(operation, pipeline, image, NULL, &transform)) {
             operation->shared[operation->shared_count++] =
-                (struct shared_transform){*image, transform};
-            warn(operation, pipeline, image, transform);
+                (struct shared_transform){*image, pipeline->reference, transform};
+            warn_of_guessed_key(operation, pipeline, transform);
         } else {
             sparsehist_transform_free(transform);
             transform = NULL;
@@ -179,16 +173,14 @@ static bool open_group(struct operation *operation, struct pipeline *pipeline, s
     worker_enter(worker);
     bool is_open = create(operation, pipeline, &group->image, worker->context, &group->transform);
     worker_exit(worker, SPARSEHIST_OK);
-    if (is_open)
-        warn(operation, pipeline, &group->image, group->transform);
     return is_open;
 }
 
 static bool check_reference(const struct operation *operation, struct pipeline *pipeline,
                             const struct image *image)
 {
-    const struct image *reference = &operation->reference;
-    return !reference->type || image_color_channels(reference) <= 1 ||
+    const struct image *reference = operation->reference ? &operation->reference->image : NULL;
+    return !reference || !reference->type || image_color_channels(reference) <= 1 ||
            (image->model == MODEL_LAB) == (reference->model == MODEL_LAB) ||
            reader_fail(&pipeline->source.reader, "only one of the image and the reference is Lab");
 }
@@ -196,8 +188,10 @@ static bool check_reference(const struct operation *operation, struct pipeline *
 bool transform_prepare(struct operation *operation, struct pipeline *pipeline,
                        struct options *options)
 {
+    if (operation->reference && !reference_choose(operation->reference, pipeline))
+        return false;
     /* Otherwise each page keeps its own type. Beside 8 bits, the deepest page decides. */
-    const sparsehist_histogram *reference = operation->options.reference;
+    const sparsehist_histogram *reference = pipeline->reference;
     bool has_one_type = options->compat == SPARSEHIST_LIKE_SKIMAGE ||
                         (reference && !sparsehist_histogram_is_guessed(reference));
     sparsehist_type depth = options->depth;
@@ -251,7 +245,6 @@ bool transform_round(struct operation *operation, struct pipeline *pipeline)
                 continue;
             if (end_pass(pipeline, group, &error))
                 return fail_transform(operation, pipeline, &group->image, &error);
-            warn(operation, pipeline, &group->image, group->transform);
         }
     }
     return true;

@@ -4,7 +4,7 @@
 #define CLI_PIPELINE_TRANSFORM_H
 
 #include "io/writer.h"
-#include "pipeline.h"
+#include "reference.h"
 
 enum {
     MAX_SHARED_TRANSFORMS = 16
@@ -12,13 +12,9 @@ enum {
 
 /* What an image command does to all its files. */
 struct operation {
-    sparsehist_transform_options options; /* without `size` and `curve` */
+    sparsehist_transform_options options; /* without `size`, `curve` and `reference` */
     double clip;                          /* of equalize */
-    struct image reference;               /* of type 0 unless the reference is an image */
-
-    /* If not NULL, it may warn of a result that is right by the rules and will surprise. */
-    const char *(*warning_for)(const struct operation *operation, const sparsehist_view *format,
-                               const sparsehist_transform_info *info);
+    struct reference *reference;          /* of match */
 
     /* Under --scope all, the sum over all files of each pass that is done. */
     struct bytes sums; /* of sparsehist_histogram * */
@@ -30,6 +26,7 @@ struct operation {
     size_t shared_count;
     struct shared_transform {
         struct image image;
+        const sparsehist_histogram *reference;
         sparsehist_transform *transform;
     } shared[MAX_SHARED_TRANSFORMS];
 };
@@ -65,8 +62,9 @@ bool render_check_options(const struct options *options, const struct format *fo
                           struct failure *failure);
 
 /* Checks that the format can hold every page, then opens the output and allocates the buffers.
- * Call writer_close() whatever the result. */
-bool render_open(struct pipeline *pipeline, const struct format *format, struct writer *writer);
+ * `reference` may be NULL. Call writer_close() whatever the result. */
+bool render_open(struct pipeline *pipeline, const struct reference *reference,
+                 const struct format *format, struct writer *writer);
 
 /* Writes a page through its group's transform. `blocks` are of the second pass. */
 bool render_page(struct blocks *blocks, struct writer *writer, uint64_t page);

@@ -1,6 +1,7 @@
 /* v becomes the smallest value r of the reference with C_ref(r) / N_ref >= C(v) / N. */
 #include "base/error.h"
 #include "base/labels.h"
+#include "base/number.h"
 #include "curve/curve.h"
 #include "curve/lut.h"
 #include "histogram/convert.h"
@@ -140,15 +141,44 @@ sparsehist_status match_prepare(struct curve_spec *spec, sparsehist_error *error
     return status;
 }
 
+/* Another type than the reference's takes its whole range, not the part that it uses. */
+static sparsehist_status check_output(const struct curve_spec *spec, sparsehist_error *error)
+{
+    const sparsehist_histogram *reference = spec->reference;
+    const sparsehist_type type = reference->format.type;
+    if (type == spec->output || type_is_float(spec->output))
+        return SPARSEHIST_OK;
+    const uint64_t white = reference->format.white ? reference->format.white : type_last_key(type);
+    const double percent = type_is_float(type) ? 1 : 0; /* a few floats may be clamped */
+    double low = INFINITY;
+    double high = -INFINITY;
+    for (uint32_t i = 0; i < reference->series_count; i++) {
+        const sparsehist_series *series = &reference->series[i].shown;
+        if (series->distinct == 0 || series->channel >= histogram_color_channels(reference))
+            continue;
+        low = fmin(low, number_as_double(sparsehist_series_percentile(series, percent)));
+        high = fmax(high, number_as_double(sparsehist_series_percentile(series, 100 - percent)));
+    }
+    double levels = (high - low) / (double)white * (double)type_last_key(spec->output);
+    if (type_is_float(type) ? low >= -0.01 && high <= 1.01 : levels <= 0 || levels >= 0.5)
+        return SPARSEHIST_OK;
+    return FAIL_UNSUITED(
+        error, "an output of %s %s; keep the reference's type, %s, or stretch the reference first",
+        sparsehist_type_name(spec->output),
+        type_is_float(type) ? "takes floats to span 0 to 1, and clamps the reference's other values"
+                            : "leaves the reference's values less than a level apart",
+        sparsehist_type_name(type));
+}
+
 static sparsehist_status check(const struct curve_spec *spec, const sparsehist_histogram *histogram,
                                sparsehist_error *error)
 {
     (void)histogram;
-    return !spec->by_brightness || histogram_color_channels(spec->reference) == 1 ||
-                   spec->reference->key == SPARSEHIST_KEY_LUMA
-               ? SPARSEHIST_OK
-               : FAIL_MISMATCH(error, "colour mode tone needs a reference of the key luma, not %s",
-                               key_name(spec->reference->key));
+    if (spec->by_brightness && histogram_color_channels(spec->reference) > 1 &&
+        spec->reference->key != SPARSEHIST_KEY_LUMA)
+        return FAIL_MISMATCH(error, "colour mode tone needs a reference of the key luma, not %s",
+                             key_name(spec->reference->key));
+    return check_output(spec, error);
 }
 
 const struct curve_kind match_curve = {build, match_prepare, check, .needs_channels = true};

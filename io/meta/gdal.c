@@ -1,5 +1,6 @@
 #include "gdal.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -59,6 +60,13 @@ static bool is_netcdf_range(const struct xml_element *item)
     return false;
 }
 
+static bool is_unit(const struct xml_element *item)
+{
+    return xml_attribute_starts(item, "role", "scale") ||
+           xml_attribute_starts(item, "role", "offset") ||
+           xml_attribute_starts(item, "role", "unittype");
+}
+
 static bool is_stale(const struct xml_element *item, const uint32_t *changed, size_t changed_count,
                      bool keeps_nodata)
 {
@@ -73,10 +81,7 @@ static bool is_stale(const struct xml_element *item, const uint32_t *changed, si
         is_changed |= changed[i] == band;
     if (!is_changed)
         return false;
-    return is_called(item, "STATISTICS_") || is_netcdf_range(item) ||
-           xml_attribute_starts(item, "role", "scale") ||
-           xml_attribute_starts(item, "role", "offset") ||
-           xml_attribute_starts(item, "role", "unittype");
+    return is_called(item, "STATISTICS_") || is_netcdf_range(item) || is_unit(item);
 }
 
 void gdal_drop_stale_items(struct tags *tags, const uint32_t *changed, size_t changed_count,
@@ -99,4 +104,41 @@ void gdal_drop_stale_items(struct tags *tags, const uint32_t *changed, size_t ch
     if (!has_items)
         bytes_free(&kept);
     tags_adopt(tags, TAG_GDAL_METADATA, TYPE_ASCII, &kept);
+}
+
+static void add_unit(struct bytes *text, const struct xml_element *item, uint64_t band)
+{
+    struct xml_attribute name;
+    struct xml_attribute role;
+    if (xml_attribute(item, "name", &name) && xml_attribute(item, "role", &role))
+        bytes_print(text, "  <Item name=\"%.*s\" sample=\"%u\" role=\"%.*s\">%.*s</Item>\n",
+                    (int)name.length, name.value, (unsigned)band, (int)role.length, role.value,
+                    (int)(item->content_end - item->content), item->content);
+}
+
+void gdal_copy_units(struct tags *tags, const struct tags *from, bool is_one_for_all,
+                     uint32_t bands, const uint32_t *changed, size_t changed_count)
+{
+    const char *own = tags_text(tags, TAG_GDAL_METADATA);
+    const char *closing = strstr(own, "</GDALMetadata>");
+    struct bytes text = {0};
+    bytes_print(&text, "%.*s", closing ? (int)(closing - own) : INT_MAX,
+                closing ? own : "<GDALMetadata>\n");
+    const size_t before = text.size;
+    const char *rest = tags_text(from, TAG_GDAL_METADATA);
+    const char *end = rest + strlen(rest);
+    for (struct xml_element item; xml_find(rest, end, "Item", &item); rest = item.end) {
+        uint64_t sample = xml_number(&item, "sample", UINT64_MAX);
+        for (size_t i = 0, count = changed ? changed_count : bands; is_unit(&item) && i < count;
+             i++) {
+            uint64_t band = changed ? changed[i] : i;
+            if (sample == (is_one_for_all ? 0 : band))
+                add_unit(&text, &item, band);
+        }
+    }
+    if (text.size > before || text.failed) {
+        bytes_print(&text, "</GDALMetadata>\n");
+        tags_adopt(tags, TAG_GDAL_METADATA, TYPE_ASCII, &text);
+    }
+    bytes_free(&text);
 }

@@ -15,4 +15,9 @@ bool gdal_pixel_nodata(const struct tags *tags, sparsehist_number *nodata);
 void gdal_drop_stale_items(struct tags *tags, const uint32_t *changed, size_t changed_count,
                            bool keeps_nodata);
 
+/* Gives the bands in `changed`, or all, the scale, offset and unit that `from` has for the same
+ * band, or with `is_one_for_all` for its first. */
+void gdal_copy_units(struct tags *tags, const struct tags *from, bool is_one_for_all,
+                     uint32_t bands, const uint32_t *changed, size_t changed_count);
+
 #endif

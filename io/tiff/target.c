@@ -228,6 +228,11 @@ static void copy_metadata(const struct writer *writer, const struct tiff_target 
     struct tags kept = {0};
     tags_copy(&kept, &metadata->tags, NULL);
     drop_stale_tags(writer, target, &kept);
+    const struct write_options *options = &writer->options;
+    if (options->units && !options->strips_metadata)
+        gdal_copy_units(&kept, &options->units->tags, options->has_one_unit,
+                        image_color_channels(&writer->image), options->changed_channels,
+                        options->changed_channel_count);
 
     /* The structure comes last, in case a file misuses one of its tags. */
     tags_copy(&kept, tags, NULL);

@@ -118,6 +118,14 @@ def test_sync_reaches_the_disk_before_the_name_and_the_name_after(cli, build):
     assert cli.output("equalize", "in", "-o-", "--sync") == expected(cli)
 
 
+def test_an_image_is_on_the_disk_before_it_replaces_its_only_copy(cli, build):
+    spied = cli.preloading(build / "tests/cli/trace-sync.so")
+    assert spied.run("equalize", cli.save(PICTURE), "-o", "in", "--force").stderr.startswith(
+        "sync file"
+    )
+    assert "sync" not in spied.run("equalize", "in", "-o", cli.save(OLD, "out"), "--force").stderr
+
+
 def test_a_sync_that_fails_leaves_the_old_output(cli, build):
     failing = cli.preloading(build / "tests/cli/trace-sync.so").varied(FAIL_SYNC=1)
     message = failing.error("equalize", cli.save(PICTURE), "-o", cli.save(OLD, "out.png"), "--sync")

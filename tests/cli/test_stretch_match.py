@@ -134,18 +134,19 @@ def test_the_reference_is_not_replaced(cli):
 
 
 @pytest.mark.parametrize(
-    ("values", "warning"),
+    ("values", "cause"),
     [
         (np.float32([[0, 255]]), "clamps"),
         (np.float32([[-0.5, 1]]), "clamps"),
         (np.float32([[0, 1]]), ""),
+        (np.float32([[*[0.5] * 200, 7]]), ""),
         (np.int64([[0, 255]]), "less than a level apart"),
         (np.uint16([[0, 256]]), ""),
         (np.uint16([[7, 7]]), ""),
     ],
 )
-def test_a_depth_that_loses_the_reference_is_warned_of(cli, values, warning):
+def test_a_depth_that_loses_the_reference_is_refused(cli, values, cause):
     words = [cli.save(noise((4, 4))), "--to", cli.save(values, "to"), "--depth=u8", "-o-"]
     done = cli.run("match", *words)
-    assert (done.returncode, bool(done.stderr)) == (0, bool(warning))
-    assert warning in done.stderr
+    assert (done.returncode, bool(done.stderr)) == (2 * bool(cause), bool(cause))
+    assert cause in done.stderr

@@ -118,12 +118,11 @@ def test_odd_arguments_raise_nothing_else_and_leave_the_image(function, image, s
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_depth_that_loses_the_reference_is_warned_of():
+def test_a_depth_that_loses_the_reference_is_refused():
     image = np.uint8([1, 2, 3])
-    with pytest.warns(UserWarning, match="clamps") as caught:
+    with pytest.raises(ValueError, match="clamps"):
         match(image, np.linspace(0, 255, 256), depth="u8")
-    assert caught[0].filename == __file__
-    with pytest.warns(UserWarning, match="less than a level apart"):
+    with pytest.raises(ValueError, match="less than a level apart"):
         match(image, Histogram(np.arange(256), np.ones(256, int)), depth="u8")
     assert match(image, np.float32([0, 0.2, 1]), depth="u8").tolist() == [0, 51, 255]
     assert match(image, np.uint16([0, 257, 514]), depth="u8").tolist() == [0, 1, 2]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import functools
 import math
-import warnings
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -117,8 +116,6 @@ class Transform:
         self.color = COLORS[default_color if self.histogram is None else color]
         depth, own = options.get("depth"), DTYPES[default_type - 1]
         self.dtype = own if depth is None else sample_type("depth", depth)
-        if self.reference is not None and not compat and self.reference.key != "color":
-            warn_of_lost_reference(self.reference, own, self.dtype)
         self.context = image.context_options(options)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -249,23 +246,3 @@ def batch_axis_of(image: Image, options: Options) -> int:
     if axis >= 0 and axis == image.channel_axis:
         raise ValueError("batch_axis and channel_axis are the same axis")
     return axis
-
-
-def warn_of_lost_reference(
-    reference: AnyHistogram, own: np.dtype[Any], depth: np.dtype[Any]
-) -> None:
-    """Another type than the reference's takes its whole range, not the part that it uses."""
-    if own == depth or depth.kind == "f":
-        return
-    parts = [each for each in ChannelHistograms._of(reference._whole) if each.distinct]
-    low = min((each.percentile(0) for each in parts), default=0)
-    high = max((each.percentile(100) for each in parts), default=0)
-    if own.kind == "f" and (low < 0 or high > 1):
-        fault = "takes floats to span 0 to 1, and clamps the reference's other values"
-    elif own.kind != "f" and 0 < high - low < 256 ** (own.itemsize - depth.itemsize):
-        fault = (
-            f"rescales all of {own}, which leaves the reference's values less than a level apart"
-        )
-    else:
-        return
-    warnings.warn(f"depth= {fault}; give the reference as {depth} instead", stacklevel=5)
