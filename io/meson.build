@@ -24,18 +24,10 @@ io_base_dep = declare_dependency(
 )
 
 # Each has a Meson feature of its name, and a row in format.c.
-optional_formats = {
-  'png': {
-    'libraries': {'libpng': '>=1.6', 'zlib': [], 'libisal': []},
-    'sources': ['chunks.c', 'filter.c', 'read.c', 'stream.c', 'write.c'],
-  },
-  'jpeg': {'libraries': {'libjpeg': []}, 'sources': ['markers.c', 'read.c', 'write.c']},
-  'tiff': {
-    'libraries': {'libtiff-4': '>=4.5', 'zlib': [], 'libisal': []},
-    'sources': ['compress.c', 'contents.c', 'directory.c', 'read.c', 'rows.c', 'samples.c',
-                'target.c', 'write.c'],
-  },
-}
+optional_formats = {}
+subdir('png')
+subdir('jpeg')
+subdir('tiff')
 
 linked_formats = []
 built_formats = {}

@@ -17,7 +17,7 @@ VENV=$PWD/.venv
 # shellcheck disable=SC2034 # for the scripts that source this
 EXIT_SKIP=77
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libpng-dev libjpeg-dev libtiff-dev
-    libisal-dev liblcms2-dev libgegl-dev gegl)
+    libisal-dev liblcms2-dev libexpat1-dev libgegl-dev gegl)
 WHOLE_COMMAND=(-Dcli=enabled -Dpng=enabled -Djpeg=enabled -Dtiff=enabled)
 
 # The CUDA toolkit's own installer leaves nvcc off the path.
@@ -54,6 +54,7 @@ is_provided() {
     libjpeg-dev) pkg-config --exists libjpeg ;;
     libjpeg-turbo-progs) have jpegtran ;;
     liblcms2-dev) pkg-config --exists lcms2 ;;
+    libexpat1-dev) pkg-config --exists expat ;;
     libpng-dev) pkg-config --exists libpng ;;
     libtiff-dev) pkg-config --exists libtiff-4 ;;
     ninja-build) have ninja ;;

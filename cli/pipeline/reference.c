@@ -153,7 +153,9 @@ static bool count_page(struct converter *converter, struct blocks *blocks, uint6
     const size_t row_bytes = image_row_bytes(&converter->to);
     converter->colors = buffer_allocate(width * converter->to.channels * sizeof(float));
     uint8_t *rows = buffer_allocate(ROWS * (row_bytes + width));
-    bool is_counted = (converter->colors && rows) || reader_fail_memory(&pipeline->source.reader);
+    bool is_counted = converter->colors && rows;
+    if (!is_counted)
+        reader_fail_memory(&pipeline->source.reader);
     sparsehist_view part = image_format(&converter->to);
     part.data = rows;
     part.width = width;
@@ -269,7 +271,7 @@ bool reference_choose(struct reference *reference, struct pipeline *pipeline)
             wanted = (struct version){0};
         }
     }
-    if (is_chosen && version->converted)
+    if (version && version->converted)
         pipeline->reference = version->converted;
     pthread_mutex_unlock(&reference->lock);
     bytes_free(&wanted.space.icc);

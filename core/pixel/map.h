@@ -229,6 +229,7 @@ HOST_DEVICE uint64_t mix_levels(sparsehist_type type, double amount, uint64_t fr
                                           amount * double_of_sample(type, to));
     from = key_of_sample(type, from);
     to = key_of_sample(type, to);
+    // NOLINTBEGIN(bugprone-incorrect-roundings): the sums are not negative
     if (type_bits(type) == 8) {
         float start = (float)(int32_t)from;
         from = (uint32_t)(int32_t)(start + ((float)(int32_t)to - start) * (float)amount + 0.5F);
@@ -239,6 +240,7 @@ HOST_DEVICE uint64_t mix_levels(sparsehist_type type, double amount, uint64_t fr
         uint64_t steps = steps_of_fraction(amount, to < from ? from - to : to - from);
         from = to < from ? from - steps : from + steps;
     }
+    // NOLINTEND(bugprone-incorrect-roundings)
     return sample_of_key(type, from);
 }
 

@@ -1,0 +1,4 @@
+optional_formats += {'jpeg': {
+  'libraries': {'libjpeg': []},
+  'sources': ['markers.c', 'read.c', 'write.c'],
+}}
