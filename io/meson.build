@@ -34,6 +34,7 @@ built_formats = {}
 foreach name, parts : optional_formats
   libraries = []
   is_found = dependency('lcms2', required: get_option(name)).found()
+  is_found = is_found and dependency('expat', required: get_option(name)).found()
   foreach library, version : parts['libraries']
     libraries += dependency(library, version: version, required: get_option(name))
     is_found = is_found and libraries[-1].found()
@@ -41,6 +42,14 @@ foreach name, parts : optional_formats
   summary(name, is_found, section: 'Image formats', bool_yn: true)
   if not is_found
     continue
+  endif
+
+  if not is_variable('xml_dep')
+    xml_dep = declare_dependency(
+      link_whole: static_library('xml', 'meta/expat.c', include_directories: io_includes,
+                                 dependencies: dependency('expat'), gnu_symbol_visibility: 'hidden'),
+      dependencies: dependency('expat'),
+    )
   endif
 
   sources = []
@@ -68,7 +77,7 @@ foreach name, parts : optional_formats
       include_directories: io_includes,
       link_with: [io, core],
       link_args: '-Wl,--exclude-libs,ALL',
-      dependencies: [format_dep, core_dependencies],
+      dependencies: [format_dep, xml_dep, core_dependencies],
       name_prefix: '',
       name_suffix: 'module',
       build_by_default: is_module,
@@ -78,8 +87,9 @@ foreach name, parts : optional_formats
   }
 endforeach
 
-# Each of those formats can hold a colour profile.
+# Each of those formats can hold a colour profile and XML.
 if built_formats.keys().length() > 0
+  linked_formats += xml_dep
   linked_formats += declare_dependency(
     link_whole: static_library('color', 'color.c', include_directories: io_includes,
                                dependencies: dependency('lcms2'), gnu_symbol_visibility: 'hidden'),

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "output.h"
@@ -20,6 +21,22 @@ static const char *find_sidecar(const char *path, const char *const *endings)
             return *endings + (**endings == '.');
     }
     return NULL;
+}
+
+bool is_sidecar(const char *path)
+{
+    static const char *const endings[] = {".aux.xml", ".msk", ".ovr"};
+    size_t length = strlen(path);
+    for (size_t i = 0; i < sizeof endings / sizeof *endings && length < PATH_MAX; i++) {
+        size_t kept = length - strlen(endings[i]);
+        if (length <= strlen(endings[i]) || strcasecmp(path + kept, endings[i]) != 0)
+            continue;
+        char image[PATH_MAX];
+        struct stat found;
+        snprintf(image, sizeof image, "%.*s", (int)kept, path);
+        return (stat(image, &found) == 0 && S_ISREG(found.st_mode)) || is_sidecar(image);
+    }
+    return false;
 }
 
 void warn_of_sidecars(const char *input, const char *output, struct failure *failure)

@@ -5,6 +5,10 @@
 
 #include "failure.h"
 
+/* Whether `path` is named as a sidecar of a file that exists beside it. Any other name costs no
+ * system call. */
+bool is_sidecar(const char *path);
+
 void warn_of_sidecars(const char *input, const char *output, struct failure *failure);
 
 #endif

@@ -9,7 +9,7 @@ import pytest
 from cli.helpers import Program, jpeg, noise, png, scene, tiff
 
 FILES = {"png": png(scene()), "jpeg": jpeg(scene()), "tiff": tiff(scene(), compression="lzw")}
-LIBRARIES = re.compile(r"lib(?:png|jpeg|tiff|isal|lcms|z\.)")
+LIBRARIES = re.compile(r"lib(?:png|jpeg|tiff|isal|lcms|expat|z\.)")
 
 
 @pytest.fixture
