@@ -3,6 +3,12 @@
 
 #include <libgimp/gimpui.h>
 
+enum {
+    RESPONSE_RESET = 1,
+    PREVIEW_WIDTH = 560,
+    PREVIEW_HEIGHT = 400,
+};
+
 typedef struct dialog {
     filter *filter;
     GtkWidget *preview;
@@ -62,6 +68,13 @@ static void on_choice(GimpIntComboBox *menu, GObject *settings)
         g_object_set(settings, gtk_widget_get_name(GTK_WIDGET(menu)), value, NULL);
 }
 
+static void show_choice(GObject *settings, GParamSpec *spec, GimpIntComboBox *menu)
+{
+    gint value;
+    g_object_get(settings, spec->name, &value, NULL);
+    gimp_int_combo_box_set_active(menu, value);
+}
+
 static GtkWidget *menu_new(GObject *settings, GParamSpec *spec)
 {
     GtkWidget *menu = g_object_new(GIMP_TYPE_INT_COMBO_BOX, "name", spec->name, NULL);
@@ -70,9 +83,10 @@ static GtkWidget *menu_new(GObject *settings, GParamSpec *spec)
         if (enum_allows(spec, choice->value))
             gimp_int_combo_box_append(GIMP_INT_COMBO_BOX(menu), GIMP_INT_STORE_VALUE, choice->value,
                                       GIMP_INT_STORE_LABEL, choice->value_name, -1);
-    gint value;
-    g_object_get(settings, spec->name, &value, NULL);
-    gimp_int_combo_box_connect(GIMP_INT_COMBO_BOX(menu), value, G_CALLBACK(on_choice), settings);
+    show_choice(settings, spec, GIMP_INT_COMBO_BOX(menu));
+    g_autofree char *notify = g_strconcat("notify::", spec->name, NULL);
+    g_signal_connect_object(settings, notify, G_CALLBACK(show_choice), menu, 0);
+    g_signal_connect(menu, "changed", G_CALLBACK(on_choice), settings);
     gimp_help_set_help_data(menu, g_param_spec_get_blurb(spec), NULL);
     return menu;
 }
@@ -149,13 +163,16 @@ gboolean dialog_run(filter *self)
 {
     gimp_ui_init("sparsehist", TRUE);
     const char *title = gegl_operation_get_key(gegl_node_get_operation(self->node), "title");
-    GtkWidget *window = gimp_dialog_new(title, "sparsehist", NULL, 0, NULL, NULL, "_Cancel",
-                                        GTK_RESPONSE_CANCEL, "_OK", GTK_RESPONSE_OK, NULL);
+    GtkWidget *window =
+        gimp_dialog_new(title, "sparsehist", NULL, 0, NULL, NULL, "_Reset", RESPONSE_RESET,
+                        "_Cancel", GTK_RESPONSE_CANCEL, "_OK", GTK_RESPONSE_OK, NULL);
+    gtk_dialog_set_default_response(GTK_DIALOG(window), GTK_RESPONSE_OK);
     gimp_window_set_transient(GTK_WINDOW(window));
 
     GtkWidget *column = gtk_vbox_new(FALSE, 12);
     dialog parts = {self, gimp_zoom_preview_new_from_drawable_id(self->drawable),
                     GTK_TABLE(gtk_table_new(1, 3, FALSE)), 0};
+    gtk_widget_set_size_request(parts.preview, PREVIEW_WIDTH, PREVIEW_HEIGHT);
     gtk_container_set_border_width(GTK_CONTAINER(column), 12);
     gtk_table_set_col_spacings(parts.table, 6);
     gtk_table_set_row_spacings(parts.table, 4);
@@ -172,8 +189,10 @@ gboolean dialog_run(filter *self)
     const gulong watching =
         g_signal_connect_swapped(self->settings, "notify", G_CALLBACK(on_change), &parts);
     on_change(&parts);
-    const gboolean is_accepted = gimp_dialog_run(GIMP_DIALOG(window)) == GTK_RESPONSE_OK;
+    gint response;
+    while ((response = gimp_dialog_run(GIMP_DIALOG(window))) == RESPONSE_RESET)
+        settings_reset(self->settings);
     g_signal_handler_disconnect(self->settings, watching);
     gtk_widget_destroy(window);
-    return is_accepted;
+    return response == GTK_RESPONSE_OK;
 }

@@ -31,6 +31,7 @@ gboolean dialog_run(filter *self);
 
 gboolean settings_parse(GObject *operation, const char *text, GError **error);
 char *settings_to_text(GObject *operation);
+void settings_reset(GObject *operation);
 gboolean enum_allows(GParamSpec *spec, gint value);
 
 #endif

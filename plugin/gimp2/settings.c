@@ -101,3 +101,11 @@ char *settings_to_text(GObject *operation)
     g_free(specs);
     return g_string_free(text, FALSE);
 }
+
+void settings_reset(GObject *operation)
+{
+    GParamSpec **specs = g_object_class_list_properties(G_OBJECT_GET_CLASS(operation), NULL);
+    for (GParamSpec **spec = specs; *spec; spec++)
+        g_object_set_property(operation, (*spec)->name, g_param_spec_get_default_value(*spec));
+    g_free(specs);
+}
