@@ -20,7 +20,7 @@ static void add_properties(SparsehistClaheClass *class)
     static const GEnumValue ranges[] = {
         {SPARSEHIST_RANGE_DEFAULT, "Automatic", "auto"},
         {SPARSEHIST_RANGE_FULL, "Black to white", "full"},
-        {SPARSEHIST_RANGE_VALUES, "Between values", "values"},
+        RANGE_CHOICES_WITH_ENDS,
         {0, NULL, NULL},
     };
     const property clip = {"clip", "Clip limit", "Higher gives more local contrast, and more noise",
@@ -40,13 +40,13 @@ static void add_properties(SparsehistClaheClass *class)
     property_add_int(class, bins, (bounds){256, 1, 65536, 16, 1024, 2, 0});
     property_add_range(class, ranges, "The values that the bins cover",
                        offsetof(SparsehistClahe, range));
-    property_add_shared(class);
+    property_add_shared(class, SPARSEHIST_COLOR_TONE);
 }
 
 static void fill_options(const SparsehistOperation *operation, operation_options *options)
 {
     const SparsehistClahe *self = (const SparsehistClahe *)operation;
-    options->range = range_between(self->range.kind, self->range.low, self->range.high);
+    options->range = range_in_format(&self->range, operation->image.format);
     options->clahe = (sparsehist_clahe_options){.size = sizeof options->clahe,
                                                 .bins = (uint32_t)self->bins,
                                                 .columns = (uint32_t)self->columns,
@@ -54,7 +54,6 @@ static void fill_options(const SparsehistOperation *operation, operation_options
                                                 .clip = self->clip,
                                                 .range = &options->range};
     options->transform.clahe = &options->clahe;
-    options->transform.flags = SPARSEHIST_TRANSFORM_KEEP_COUNTS;
 }
 
 static void sparsehist_clahe_init(SparsehistClahe *self G_GNUC_UNUSED)
@@ -65,6 +64,7 @@ static void sparsehist_clahe_class_init(SparsehistClaheClass *class)
 {
     add_properties(class);
     class->kind = SPARSEHIST_OPERATION_CLAHE;
+    class->auto_color = SPARSEHIST_COLOR_VALUE;
     class->fill_options = fill_options;
     // clang-format off
     gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class),

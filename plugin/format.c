@@ -85,3 +85,17 @@ sparsehist_view view_of_format(const Babl *format)
         .alpha = babl_format_has_alpha(format) ? SPARSEHIST_ALPHA_STRAIGHT : SPARSEHIST_ALPHA_NONE,
     };
 }
+
+double white_of_format(const Babl *format)
+{
+    switch (sample_type(format)) {
+    case SPARSEHIST_U8:
+        return G_MAXUINT8;
+    case SPARSEHIST_U16:
+        return G_MAXUINT16;
+    case SPARSEHIST_U32:
+        return G_MAXUINT32;
+    default:
+        return 1;
+    }
+}

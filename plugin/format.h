@@ -16,4 +16,7 @@ const Babl *reference_format(const Babl *source, const Babl *image);
 /* A view without pixels, of a format from one of those two. */
 sparsehist_view view_of_format(const Babl *format);
 
+/* The sample that stands for white, or full ink, in such a format. */
+double white_of_format(const Babl *format);
+
 #endif

@@ -23,12 +23,14 @@ static void sparsehist_match_init(SparsehistMatch *self G_GNUC_UNUSED)
 
 static void sparsehist_match_class_init(SparsehistMatchClass *class)
 {
-    GeglParamSpecEnum *color = GEGL_PARAM_SPEC_ENUM(property_add_shared(class));
+    GeglParamSpecEnum *color =
+        GEGL_PARAM_SPEC_ENUM(property_add_shared(class, SPARSEHIST_COLOR_AUTO));
     gegl_param_spec_enum_exclude_value(color, SPARSEHIST_COLOR_VALUE);
     gegl_param_spec_enum_exclude_value(color, SPARSEHIST_COLOR_LUMA);
 
     GEGL_OPERATION_CLASS(class)->attach = attach;
     class->kind = SPARSEHIST_OPERATION_MATCH;
+    class->auto_color = SPARSEHIST_COLOR_CHANNELS;
     // clang-format off
     gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class),
         "name",            "sparsehist:match",

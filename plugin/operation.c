@@ -71,6 +71,43 @@ static GeglRectangle get_required_for_output(GeglOperation *operation G_GNUC_UNU
     return g_str_equal(pad, "input") ? *wanted : (GeglRectangle){0};
 }
 
+/* ---- Following the selection -------------------------------------------------------------- */
+
+/* The selection is not upstream, so GEGL does not know that the output depends on it. */
+static void on_selection_changed(GeglOperation *operation)
+{
+    gegl_operation_invalidate(operation, NULL, FALSE);
+}
+
+/* Returns whether it is another than before. */
+static gboolean follow_selection(SparsehistOperation *self, selection now)
+{
+    const selection before = self->selection;
+    self->selection = now;
+    if (now.node == before.node)
+        return now.x != before.x || now.y != before.y;
+    if (before.node) {
+        g_signal_handlers_disconnect_matched(before.node, G_SIGNAL_MATCH_DATA, 0, 0, NULL, NULL,
+                                             self);
+        g_object_unref(before.node);
+    }
+    if (now.node)
+        g_signal_connect_object(g_object_ref(now.node), "invalidated",
+                                G_CALLBACK(on_selection_changed), self, G_CONNECT_SWAPPED);
+    return TRUE;
+}
+
+/* GIMP crops the input to the selection for some filters and not for others. Cropping here gives
+ * CLAHE the same grid in both cases. */
+static void select_input(SparsehistOperation *self, const image_source *input)
+{
+    g_clear_object(&self->image.mask);
+    self->image = *input;
+    self->input_box = input->box;
+    if (self->selection.node)
+        self->image.mask = selection_to_mask(&self->selection, &self->image.box);
+}
+
 /* ---- Keeping the transform ---------------------------------------------------------------- */
 
 static void forget_input(SparsehistOperation *self)
@@ -113,13 +150,25 @@ static sparsehist_status transform_for(const SparsehistOperation *self, const im
     return sparsehist_transform_new(self->context, &page, options, transform, error);
 }
 
-/* The first pass of equalizing each channel counts each channel. */
+/* Choice 0 is what saved files of release 1.0 hold, and keeps the meaning that it had there. CMYK
+ * has no luma, and must still work under the default. */
+static sparsehist_color color_mode(const SparsehistOperation *self)
+{
+    const SparsehistOperationClass *class = (SparsehistOperationClass *)G_OBJECT_GET_CLASS(self);
+    const gboolean is_rgb = (babl_get_model_flags(self->image.format) & BABL_MODEL_FLAG_RGB) != 0;
+    if (self->color != SPARSEHIST_COLOR_AUTO && self->color != SPARSEHIST_COLOR_TONE)
+        return (sparsehist_color)self->color;
+    if (!is_rgb)
+        return SPARSEHIST_COLOR_CHANNELS;
+    return self->color == SPARSEHIST_COLOR_TONE ? SPARSEHIST_COLOR_TONE : class->auto_color;
+}
+
+/* The first pass of equalizing counts the key that match needs in the same mode. */
 static sparsehist_status count_reference(SparsehistOperation *self, image_source source,
                                          sparsehist_error *error)
 {
-    static const sparsehist_curve_options curve = {.size = sizeof curve,
-                                                   .color = SPARSEHIST_COLOR_CHANNELS};
-    static const sparsehist_transform_options options = {.size = sizeof options, .curve = &curve};
+    const sparsehist_curve_options curve = {.size = sizeof curve, .color = self->reference_color};
+    const sparsehist_transform_options options = {.size = sizeof options, .curve = &curve};
     source.format = reference_format(gegl_operation_get_source_format(GEGL_OPERATION(self), "aux"),
                                      self->image.format);
     sparsehist_transform *transform;
@@ -140,9 +189,11 @@ static sparsehist_status set_options(SparsehistOperation *self, sparsehist_error
         .transform = {.size = sizeof options.transform,
                       .operation = class->kind,
                       .curve = &options.curve,
-                      .reference = self->reference},
+                      .reference = self->reference,
+                      .flags = SPARSEHIST_TRANSFORM_KEEP_COUNTS},
         .curve = {.size = sizeof options.curve,
-                  .color = (sparsehist_color)self->color,
+                  .color = color_mode(self),
+                  .amount = {SPARSEHIST_NUMBER_FLOAT, .as.f = self->amount},
                   .output_type = view_of_format(self->image.format).type},
     };
     if (class->fill_options)
@@ -161,27 +212,49 @@ static sparsehist_status run_passes(SparsehistOperation *self, sparsehist_error 
     return SPARSEHIST_OK;
 }
 
-static sparsehist_status refresh(SparsehistOperation *self, const image_source *image,
-                                 sparsehist_error *error)
+/* Leaves no histogram where there is no reference. */
+static sparsehist_status refresh_reference(SparsehistOperation *self, sparsehist_error *error)
 {
+    const sparsehist_color color = color_mode(self) == SPARSEHIST_COLOR_TONE
+                                       ? SPARSEHIST_COLOR_TONE
+                                       : SPARSEHIST_COLOR_CHANNELS;
+    if (color != self->reference_color)
+        forget_input(self);
+    self->reference_color = color;
+    const image_source reference = pad_source(self, "aux");
+    if (self->reference || gegl_rectangle_is_empty(&reference.box))
+        return SPARSEHIST_OK;
+    return count_reference(self, reference, error);
+}
+
+static sparsehist_status refresh(SparsehistOperation *self, const image_source *input,
+                                 const GeglRectangle *held, sparsehist_error *error)
+{
+    GeglNode *node = GEGL_OPERATION(self)->node;
     guint changes = g_atomic_int_and(&self->changes, 0);
-    if (image->format != self->image.format || !gegl_rectangle_equal(&image->box, &self->image.box))
+    if (follow_selection(self, self->given_selection.node ? self->given_selection
+                                                          : selection_find(node)) ||
+        input->format != self->image.format || !gegl_rectangle_equal(&input->box, &self->input_box))
         changes |= INPUT_CHANGED;
     if (!changes)
         return SPARSEHIST_OK;
-    if (changes & INPUT_CHANGED)
+    if (changes & INPUT_CHANGED) {
         forget_input(self);
-    self->image = *image;
+        select_input(self, input);
+    }
+    self->image.node = input->node;
+    self->image.buffer = gegl_rectangle_contains(held, &self->image.box) ? input->buffer : NULL;
     self->is_ready = FALSE;
+    if (gegl_rectangle_is_empty(&self->image.box))
+        return SPARSEHIST_OK;
     if (open_context(self, error))
         return error->status;
 
-    if (gegl_node_has_pad(GEGL_OPERATION(self)->node, "aux") && !self->reference) {
-        const image_source reference = pad_source(self, "aux");
-        if (gegl_rectangle_is_empty(&reference.box))
-            return SPARSEHIST_OK;
-        if (count_reference(self, reference, error))
+    if (gegl_node_has_pad(node, "aux")) {
+        if (refresh_reference(self, error))
             return error->status;
+        if (!self->reference)
+            return SPARSEHIST_OK;
     }
     sparsehist_status status = set_options(self, error);
     /* A slider that passes through a wrong value must not cost the counts. */
@@ -212,17 +285,17 @@ static sparsehist_status render(SparsehistOperation *self, image_source image, G
                                 int level, sparsehist_error *error)
 {
     image.format = gegl_operation_get_format(GEGL_OPERATION(self), "input");
-    if (level == 0 && gegl_rectangle_contains(wanted, &image.box))
-        image.buffer = input;
-    const sparsehist_status status = refresh(self, &image, error);
+    image.buffer = input;
+    /* A reduced input has another histogram. */
+    const GeglRectangle held = level == 0 ? *wanted : (GeglRectangle){0};
+    const sparsehist_status status = refresh(self, &image, &held, error);
     if (status || !self->is_ready)
         return status;
 
-    image_source part = {input, NULL, image.format, box_at_level(wanted, level), level};
+    image_source part = {input, NULL, image.format, box_at_level(wanted, level), level, NULL};
     strip_job job = job_for(self, self->transform, &part);
-    job.page = box_at_level(&image.box, level);
+    job.page = box_at_level(&self->image.box, level);
     job.destination = gegl_operation_context_get_target(context, "output");
-    job.amount = self->amount;
     if (!gegl_rectangle_intersect(&part.box, &part.box, &job.page))
         return SPARSEHIST_OK;
     if (sparsehist_transform_describe(self->transform)->page_passes &&
@@ -266,6 +339,8 @@ static void finalize(GObject *object)
 {
     SparsehistOperation *self = (SparsehistOperation *)object;
     forget_input(self);
+    follow_selection(self, (selection){0});
+    g_clear_object(&self->image.mask);
     sparsehist_context_free(self->context);
     g_mutex_clear(&self->lock);
     G_OBJECT_CLASS(sparsehist_operation_parent_class)->finalize(object);

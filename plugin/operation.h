@@ -6,6 +6,7 @@
 
 #include <gegl-plugin.h>
 
+#include "selection.h"
 #include "strips.h"
 
 #define MENU_PATH "<Image>/Colors/Exact Histogram"
@@ -19,15 +20,21 @@ typedef struct SparsehistOperation {
     double amount;
     gint device;
 
+    /* From a host that does not have the selection in the graph; set before the first render. */
+    selection given_selection;
+
     /* Atomic. */
     guint changes;     /* since the last render */
     gint is_notifying; /* of a change to its own properties */
 
-    GMutex lock;        /* held while rendering; guards the rest */
-    image_source image; /* the input, at full size */
+    GMutex lock; /* held while rendering; guards the rest */
+    GeglRectangle input_box;
+    selection selection; /* holds a reference to its node */
+    image_source image;  /* the selected part of the input, at full size; owns its mask */
     gint context_device;
     sparsehist_context *context;
-    sparsehist_histogram *reference; /* of the pad `aux`, if there is one */
+    sparsehist_histogram *reference;  /* of the pad `aux`, if there is one */
+    sparsehist_color reference_color; /* the mode that it was counted for */
     sparsehist_transform *transform;
     gboolean is_ready; /* if not, the input passes through; any failure has been reported */
 } SparsehistOperation;
@@ -48,6 +55,7 @@ typedef struct operation_options {
 typedef struct SparsehistOperationClass {
     GeglOperationFilterClass parent;
     sparsehist_operation kind;
+    sparsehist_color auto_color; /* what `color=auto` means on RGB */
     /* Optional: adds what the operation's own properties say. */
     void (*fill_options)(const SparsehistOperation *self, operation_options *options);
 } SparsehistOperationClass;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "format.h"
+
 static const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS;
 
 static GQuark about_quark(void)
@@ -48,8 +50,8 @@ static void set_property(GObject *object, guint id G_GNUC_UNUSED, const GValue *
         *(gint *)field = whole;
     }
     SparsehistOperation *self = (SparsehistOperation *)object;
-    /* Some programs set every property whenever one moves. The amount is mixed in afterwards. */
-    if (changes && field != &self->amount)
+    /* Some programs set every property whenever one moves. */
+    if (changes)
         g_atomic_int_or(&self->changes, OPTIONS_CHANGED);
 }
 
@@ -108,14 +110,13 @@ GParamSpec *property_add_int(SparsehistOperationClass *class, property about, bo
 }
 
 static GParamSpec *add_enum(SparsehistOperationClass *class, property about, const char *type_name,
-                            const GEnumValue *choices)
+                            const GEnumValue *choices, gint initial)
 {
     GType type = g_type_from_name(type_name);
     if (!type)
         type = g_enum_register_static(type_name, choices);
-    return add(
-        class, about,
-        gegl_param_spec_enum(about.name, about.label, about.help, type, choices->value, flags));
+    return add(class, about,
+               gegl_param_spec_enum(about.name, about.label, about.help, type, initial, flags));
 }
 
 /* ---- Properties that operations share ----------------------------------------------------- */
@@ -124,12 +125,23 @@ void property_add_range(SparsehistOperationClass *class, const GEnumValue *choic
                         const char *help, size_t offset)
 {
     g_autofree char *type_name = g_strconcat(G_OBJECT_CLASS_NAME(class), "Range", NULL);
-    add_enum(class, (property){"range", "Range", help, offset, NULL}, type_name, choices);
+    add_enum(class, (property){"range", "Range", help, offset, NULL}, type_name, choices,
+             choices->value);
 
     property_add_double(class,
+                        (property){"levels-low", "Low level", "In percent, from black to white",
+                                   offset + offsetof(range_properties, low_level),
+                                   "range {levels}"},
+                        (bounds){0, -FLT_MAX, FLT_MAX, 0, 100, 1, 3});
+    property_add_double(
+        class,
+        (property){"levels-high", "High level", "In percent, and above the low level",
+                   offset + offsetof(range_properties, high_level), "range {levels}"},
+        (bounds){100, -FLT_MAX, FLT_MAX, 0, 100, 1, 3});
+    property_add_double(class,
                         (property){"range-low", "Low value",
-                                   "In the image's own units: 0 to 255 at 8 bits, 0 to 65535 at 16 "
-                                   "bits, 0 to 1 in floating point",
+                                   "Up to 255 at 8 bits and 65535 at 16, but 1 in floating point "
+                                   "and above another filter. Levels mean the same everywhere",
                                    offset + offsetof(range_properties, low), "range {values}"},
                         (bounds){0, -FLT_MAX, FLT_MAX, 0, 65535, 4, 3});
     property_add_double(class,
@@ -149,16 +161,31 @@ sparsehist_range range_between(gint kind, double low, double high)
                               {SPARSEHIST_NUMBER_FLOAT, .as.f = high}};
 }
 
-GParamSpec *property_add_shared(SparsehistOperationClass *class)
+sparsehist_range range_in_format(const range_properties *range, const Babl *format)
 {
-    static const GEnumValue colors[] = {
-        {SPARSEHIST_COLOR_AUTO, "Automatic", "auto"},
-        {SPARSEHIST_COLOR_VALUE, "Value (keeps hue and saturation)", "value"},
-        {SPARSEHIST_COLOR_LUMA, "Luma", "luma"},
-        {SPARSEHIST_COLOR_LINKED, "Linked channels", "linked"},
-        {SPARSEHIST_COLOR_CHANNELS, "Each channel by itself", "channels"},
-        {0, NULL, NULL},
-    };
+    if (range->kind != RANGE_LEVELS)
+        return range_between(range->kind, range->low, range->high);
+    const double white = white_of_format(format);
+    return range_between(SPARSEHIST_RANGE_VALUES, range->low_level * white / 100,
+                         range->high_level * white / 100);
+}
+
+// clang-format off
+#define COLOR_CHOICES(label_of_auto)                                       \
+    {SPARSEHIST_COLOR_AUTO, label_of_auto, "auto"},                        \
+    {SPARSEHIST_COLOR_VALUE, "Value (keeps hue and saturation)", "value"}, \
+    {SPARSEHIST_COLOR_LUMA, "Luma", "luma"},                               \
+    {SPARSEHIST_COLOR_LINKED, "Linked channels", "linked"},                \
+    {SPARSEHIST_COLOR_CHANNELS, "Each channel by itself", "channels"},     \
+    {SPARSEHIST_COLOR_TONE, "Tone (natural colors)", "tone"},              \
+    {0, NULL, NULL}
+// clang-format on
+
+GParamSpec *property_add_shared(SparsehistOperationClass *class, sparsehist_color initial_color)
+{
+    static const GEnumValue colors[] = {COLOR_CHOICES("Automatic")};
+    /* Where choice 0 is not the default, its label must not recommend it. */
+    static const GEnumValue tone_colors[] = {COLOR_CHOICES("As in version 1.0")};
     static const GEnumValue devices[] = {
         {SPARSEHIST_DEVICE_AUTO, "Automatic", "auto"},
         {SPARSEHIST_DEVICE_CPU, "CPU", "cpu"},
@@ -176,8 +203,11 @@ GParamSpec *property_add_shared(SparsehistOperationClass *class)
                              offsetof(SparsehistOperation, device), NULL};
 
     property_add_double(class, amount, (bounds){1, 0, 1, 0, 1, 1, 2});
-    GParamSpec *spec = add_enum(class, color, "SparsehistColor", colors);
+    GParamSpec *spec =
+        initial_color == SPARSEHIST_COLOR_AUTO
+            ? add_enum(class, color, "SparsehistColor", colors, initial_color)
+            : add_enum(class, color, "SparsehistToneColor", tone_colors, initial_color);
     add(class, linear, g_param_spec_boolean(linear.name, linear.label, linear.help, FALSE, flags));
-    add_enum(class, device, "SparsehistDevice", devices);
+    add_enum(class, device, "SparsehistDevice", devices, SPARSEHIST_DEVICE_AUTO);
     return spec;
 }

@@ -27,19 +27,35 @@ typedef struct bounds {
 void property_add_double(SparsehistOperationClass *class, property about, bounds limits);
 GParamSpec *property_add_int(SparsehistOperationClass *class, property about, bounds limits);
 
-/* `range`, `range-low` and `range-high`. */
+/* A choice of `range` that the library does not have: values in percent of white, which mean the
+ * same in every format. */
+enum {
+    RANGE_LEVELS = 4
+};
+
+/* The last two choices of every `range`. */
+// clang-format off
+#define RANGE_CHOICES_WITH_ENDS                                                      \
+    {SPARSEHIST_RANGE_VALUES, "Between raw samples (depends on precision)", "values"}, \
+    {RANGE_LEVELS, "Between levels", "levels"}
+// clang-format on
+
+/* `range`, and the ends of those two. */
 typedef struct range_properties {
-    gint kind; /* a sparsehist_range_kind */
+    gint kind; /* a sparsehist_range_kind, or RANGE_LEVELS */
     double low;
     double high;
+    double low_level;
+    double high_level;
 } range_properties;
 
 /* `choices` start with the default, and last as long as the class. */
 void property_add_range(SparsehistOperationClass *class, const GEnumValue *choices,
                         const char *help, size_t offset);
 sparsehist_range range_between(gint kind, double low, double high);
+sparsehist_range range_in_format(const range_properties *range, const Babl *format);
 
-/* `amount`, `color`, `linear` and `device`. Returns `color`. */
-GParamSpec *property_add_shared(SparsehistOperationClass *class);
+/* `amount`, `color`, `linear` and `device`. Returns `color`, whose default is `initial_color`. */
+GParamSpec *property_add_shared(SparsehistOperationClass *class, sparsehist_color initial_color);
 
 #endif

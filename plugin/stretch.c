@@ -17,7 +17,7 @@ static void add_properties(SparsehistStretchClass *class)
 {
     static const GEnumValue ranges[] = {
         {SPARSEHIST_RANGE_PERCENTILES, "Between percentiles", "percentiles"},
-        {SPARSEHIST_RANGE_VALUES, "Between values", "values"},
+        RANGE_CHOICES_WITH_ENDS,
         {0, NULL, NULL},
     };
     property_add_range(class, ranges, "How the new black and white are found",
@@ -33,17 +33,16 @@ static void add_properties(SparsehistStretchClass *class)
                                    offsetof(SparsehistStretch, high_percent),
                                    "range {percentiles}"},
                         (bounds){99.5, 0, 100, 75, 100, 0.5, 2});
-    property_add_shared(class);
+    property_add_shared(class, SPARSEHIST_COLOR_AUTO);
 }
 
 static void fill_options(const SparsehistOperation *operation, operation_options *options)
 {
     const SparsehistStretch *self = (const SparsehistStretch *)operation;
-    options->range = self->range.kind == SPARSEHIST_RANGE_VALUES
-                         ? range_between(self->range.kind, self->range.low, self->range.high)
-                         : range_between(self->range.kind, self->low_percent, self->high_percent);
+    options->range = self->range.kind == SPARSEHIST_RANGE_PERCENTILES
+                         ? range_between(self->range.kind, self->low_percent, self->high_percent)
+                         : range_in_format(&self->range, operation->image.format);
     options->transform.range = &options->range;
-    options->transform.flags = SPARSEHIST_TRANSFORM_KEEP_COUNTS;
 }
 
 static void sparsehist_stretch_init(SparsehistStretch *self G_GNUC_UNUSED)
@@ -54,6 +53,7 @@ static void sparsehist_stretch_class_init(SparsehistStretchClass *class)
 {
     add_properties(class);
     class->kind = SPARSEHIST_OPERATION_STRETCH;
+    class->auto_color = SPARSEHIST_COLOR_LINKED;
     class->fill_options = fill_options;
     // clang-format off
     gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class),

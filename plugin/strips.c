@@ -1,7 +1,6 @@
 #include "strips.h"
 
 #include "format.h"
-#include "mix.h"
 
 enum {
     BAND_PIXELS = 1 << 22,   /* that upstream nodes render at once, for all threads */
@@ -66,21 +65,11 @@ static sparsehist_status visit(const strip_job *job, worker *self, const sparseh
     if (!job->destination)
         return sparsehist_transform_add(self->transform, strip, x, y, &self->error);
 
-    const size_t samples = strip->width * strip->height * strip->channels;
-    const gboolean mixes = job->amount < 1;
-    sparsehist_view result = *strip;
-    if (mixes)
-        result.data = g_malloc_n(samples, sparsehist_type_size(strip->type));
-    const sparsehist_status status =
-        sparsehist_transform_apply(self->transform, strip, &result, x, y, &self->error);
-    if (!status && mixes)
-        mix_samples(strip->type, strip->data, result.data, samples, job->amount);
-    if (!status)
-        gegl_buffer_set(job->destination, box, job->source->level, job->source->format, strip->data,
-                        GEGL_AUTO_ROWSTRIDE);
-    if (mixes)
-        g_free(result.data);
-    return status;
+    if (sparsehist_transform_apply(self->transform, strip, strip, x, y, &self->error))
+        return self->error.status;
+    gegl_buffer_set(job->destination, box, job->source->level, job->source->format, strip->data,
+                    GEGL_AUTO_ROWSTRIDE);
+    return SPARSEHIST_OK;
 }
 
 static void work(gint index, gint threads G_GNUC_UNUSED, gpointer data)
@@ -91,17 +80,23 @@ static void work(gint index, gint threads G_GNUC_UNUSED, gpointer data)
     const grid strips = grid_over(&team->band, STRIP_PIXELS);
     sparsehist_view view = view_of_format(source->format);
     view.data = g_malloc_n(STRIP_PIXELS, babl_format_get_bytes_per_pixel(source->format));
+    guint8 *mask = source->mask ? g_malloc(STRIP_PIXELS) : NULL;
+    view.mask = mask;
     for (int i; (i = g_atomic_int_add(&team->next_strip, 1)) < strips.count;) {
         const GeglRectangle box = piece_of(&strips, i);
         view.width = (uint64_t)box.width;
         view.height = (uint64_t)box.height;
         gegl_buffer_get(team->buffer, &box, 1.0 / (1 << source->level), source->format, view.data,
                         GEGL_AUTO_ROWSTRIDE, GEGL_ABYSS_NONE);
+        if (mask)
+            gegl_buffer_get(source->mask, &box, 1, NULL, mask, GEGL_AUTO_ROWSTRIDE,
+                            GEGL_ABYSS_NONE);
         if (visit(team->job, self, &view, &box))
             break;
         g_debug("%s %dx%d on %s", team->verb, box.width, box.height,
                 sparsehist_context_report(self->context)->device);
     }
+    g_free(mask);
     g_free(view.data);
 }
 

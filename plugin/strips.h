@@ -11,6 +11,7 @@ typedef struct image_source {
     const Babl *format; /* from format.h */
     GeglRectangle box;  /* not empty; in the pixels of `level` */
     int level;          /* GEGL's mipmap level, 2^level times smaller; 0 without a buffer */
+    GeglBuffer *mask;   /* "Y u8", 0 where a pixel is not counted; or NULL */
 } image_source;
 
 typedef struct strip_job {
@@ -22,7 +23,6 @@ typedef struct strip_job {
 
     /* NULL to add the source to the transform's next pass, which the caller ends. */
     GeglBuffer *destination;
-    double amount; /* of the result, against the original */
 } strip_job;
 
 /* The CPU context of one of GEGL's threads. */

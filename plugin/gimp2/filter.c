@@ -1,5 +1,7 @@
 #include "filter.h"
 
+#include "../operation.h"
+
 enum {
     BAND_ROWS = 256 /* that go back to GIMP at once */
 };
@@ -76,6 +78,17 @@ static GeglNode *source_new(GeglNode *graph, gint32 drawable, const GeglRectangl
 
 /* ---- The filter --------------------------------------------------------------------------- */
 
+static void give_selection(const filter *self)
+{
+    const gint32 image = gimp_item_get_image(self->drawable);
+    const gint32 mask = gimp_image_get_selection(image);
+    if (gimp_selection_is_empty(image) || mask == self->drawable)
+        return;
+    selection *given = &((SparsehistOperation *)self->settings)->given_selection;
+    given->node = source_new(self->graph, mask, NULL);
+    gimp_drawable_offsets(self->drawable, &given->x, &given->y);
+}
+
 gboolean filter_open(filter *self, const char *operation, gint32 drawable, GError **error)
 {
     *self = (filter){.drawable = drawable, .reference = -1};
@@ -96,6 +109,7 @@ gboolean filter_open(filter *self, const char *operation, gint32 drawable, GErro
     self->node = gegl_node_create_child(self->graph, operation);
     self->settings = G_OBJECT(gegl_node_get_gegl_operation(self->node));
     gegl_node_link(source_new(self->graph, drawable, box), self->node);
+    give_selection(self);
     return TRUE;
 }
 

@@ -54,6 +54,50 @@ def reopen(name):
     dump(layer, f"{name}.reloaded")
 
 
+def load_selected(feather, offset, ellipse, core):
+    image, layer = load("selected.tif")
+    image.resize(160, 100, *offset)
+    image.select_ellipse(Gimp.ChannelOps.REPLACE, *ellipse)
+    Gimp.Selection.feather(image, feather)
+    image.select_ellipse(Gimp.ChannelOps.ADD, *core)
+    return image, layer
+
+
+def dump_shown(image, layer, name):
+    """What the canvas shows of the layer, with its filters still live."""
+    shown = Gimp.Layer.new_from_visible(image, image, "shown")
+    box = Gegl.Rectangle.new(*layer.get_offsets()[1:], layer.get_width(), layer.get_height())
+    Path(name).write_bytes(shown.get_buffer().get(box, 1, "R'G'B' u16", Gegl.AbyssPolicy.NONE))
+
+
+def filter_selection(name, operation, *selection):
+    image, layer = load_selected(*selection)
+    box = Gegl.Rectangle.new(*layer.get_offsets()[1:], layer.get_width(), layer.get_height())
+    weights = image.get_selection().get_buffer().get(box, 1, "Y float", Gegl.AbyssPolicy.NONE)
+    Path(f"{name}.weights").write_bytes(weights)
+    layer.merge_filter(new_filter(layer, operation))
+    dump(layer, f"{name}.merged")
+
+    image, layer = load_selected(*selection)
+    layer.append_filter(new_filter(layer, operation))
+    dump_shown(image, layer, f"{name}.live")
+    Gimp.Selection.none(image)
+    Gimp.file_save(UNATTENDED, image, Gio.File.new_for_path(f"{name}.xcf"))
+    dump_shown(*load(f"{name}.xcf"), f"{name}.reloaded")
+
+    image, layer = load_selected(*selection)
+    layer.append_filter(new_filter(layer, "sparsehist:stretch", "amount=0"))
+    layer.append_filter(new_filter(layer, operation))
+    dump_shown(image, layer, f"{name}.stacked")
+
+
+def change_precision(*effect):
+    image, layer = load("many-tiles.tif")
+    layer.append_filter(new_filter(layer, *effect))
+    image.convert_precision(Gimp.Precision.U16_NON_LINEAR)
+    dump_shown(image, layer, "levels.deepened")
+
+
 Gegl.init(None)
 cases = json.loads(Path("cases.json").read_text())
 for case, (operation, properties) in cases.items():
@@ -68,3 +112,9 @@ keep_in_xcf(
     ("sparsehist:stretch",),
 )
 reopen("filters")
+reopen("defaults")
+for case, arguments in json.loads(Path("selections.json").read_text()).items():
+    filter_selection(case, *arguments)
+levels = "sparsehist:stretch", "range=levels levels-low=20 levels-high=40"
+keep_in_xcf("many-tiles", "levels", ("gegl:invert-linear",), ("gegl:invert-linear",), levels)
+change_precision(*levels)

@@ -8,7 +8,7 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : ['rendering', 'operations']
+foreach name : ['rendering', 'operations', 'selection']
   test(
     name,
     executable(

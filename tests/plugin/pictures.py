@@ -20,6 +20,13 @@ SETTINGS = [
     ("stretch", "range=values range-low=9000 range-high=30000.5", "--range 9000,30000.5"),
     ("stretch", "color=channels", "--color channels"),
     ("match", "color=linked", "--color linked"),
+    ("equalize", "color=auto", "--color value"),
+    ("clahe", "color=auto", "--color value"),
+    ("stretch", "color=tone", "--color tone"),
+    ("match", "color=tone", "--color tone"),
+    ("equalize", "clip=1.5 amount=0.75", "--clip 1.5 --amount 0.75"),
+    ("stretch", "range=levels levels-low=20 levels-high=40", "--range 13107,26214"),
+    ("clahe", "range=levels levels-low=20 levels-high=40", "--range 13107,26214"),
 ]
 
 RAMP = np.arange(4096, dtype=np.uint16).reshape(64, 64, 1)

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from plugin.pictures import (
     LAYOUTS,
+    OPERATIONS,
     RAMP,
     SETTINGS,
     TYPES,
@@ -52,11 +53,17 @@ def equalize(operate):
     return partial(operate, "equalize")
 
 
+@pytest.fixture
+def equalize_value(equalize):
+    """In a mode whose definition is exact to the last bit."""
+    return lambda image, *properties: equalize(image, "color=value", *properties)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("dtype", TYPES)
-def test_pixels_equal_the_definition(equalize, dtype, layout):
+def test_pixels_equal_the_definition(equalize_value, dtype, layout):
     image = noise(dtype, layout)
-    pixels, log = equalize(image)
+    pixels, log = equalize_value(image)
     assert_array_equal(pixels, expected(image), strict=True)
     assert "sparsehist" not in log
 
@@ -71,7 +78,7 @@ def test_each_color_name_selects_its_mode(equalize, dtype, color):
 
 @pytest.mark.parametrize("layout", ["grey", "rgba"])
 @pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("operation", ["clahe", "stretch", "match"])
+@pytest.mark.parametrize("operation", OPERATIONS)
 def test_pixels_equal_the_commands(operate, command, tmp_path, operation, dtype, layout):
     image, aux = noise(dtype, layout), reference_noise(dtype, layout)
     if "float" in dtype:
@@ -100,6 +107,17 @@ def test_a_reference_may_be_grey_or_of_another_type(operate, command, tmp_path, 
     assert_array_equal(pixels, expected, strict=True)
 
 
+@pytest.mark.parametrize("operation", ["stretch", "clahe"])
+@pytest.mark.parametrize("form", ["R'G'B' u16", "R'G'B' u32", "R'G'B' float", "RGB float"])
+def test_levels_mean_the_same_in_every_format(gegl, command, tmp_path, operation, form):
+    image = noise("uint8", "rgb")
+    words = ["gegl:convert-format", f"format={form}", f"sparsehist:{operation}", "color=linked"]
+    words += ["range=levels", "levels-low=20", "levels-high=40"]
+    gegl(write_tiff(tmp_path / "in.tif", image), "-o", tmp_path / "out.png", "--", *words)
+    wanted = by_command(command, tmp_path, operation, image, "--color linked --range 51,102")
+    assert_allclose(read_png(tmp_path / "out.png") / 257, wanted, rtol=0, atol=1)
+
+
 def test_match_without_a_reference_changes_nothing(operate):
     image = noise("uint8", "rgb")
     pixels, log = operate("match", image)
@@ -108,12 +126,12 @@ def test_match_without_a_reference_changes_nothing(operate):
 
 
 @pytest.mark.parametrize("dtype", TYPES)
-def test_amount_mixes_with_the_original_and_leaves_alpha(equalize, dtype):
+def test_amount_mixes_with_the_original_and_leaves_alpha(equalize_value, dtype):
     image = noise(dtype, "rgba")
     is_float = "float" in dtype
     if is_float:
         image[0, 0] = [np.nan, 0.3, 0.3, 1]
-    pixels, _ = equalize(image, "amount=0.25")
+    pixels, _ = equalize_value(image, "amount=0.25")
     mixed = 0.75 * image.astype(float) + 0.25 * expected(image).astype(float)
     assert_allclose(pixels, mixed, rtol=0, atol=np.finfo(dtype).eps / 2 if is_float else 0.5)
     assert_array_equal(pixels[..., 3], image[..., 3])
@@ -148,34 +166,36 @@ def test_nan_is_kept_and_a_hot_pixel_flattens_nothing(equalize):
     assert_array_equal(pixels.ravel(), np.float32([0, 1 / 3, np.nan, 2 / 3, 1]))
 
 
-def test_a_refused_image_is_unchanged_and_the_warning_has_the_way_out(equalize):
+def test_a_refused_image_is_unchanged_and_the_warning_has_the_way_out(equalize_value):
     image = -noise("float32", "rgb")
-    pixels, log = equalize(image)
+    pixels, log = equalize_value(image)
     assert_array_equal(pixels, image)
     assert re.search("sparsehist:equalize left the image unchanged: .*linked", log)
 
 
-def assert_both_front_ends_equal_the_definition(gegl, command, source, folder):
+def assert_both_front_ends_agree(gegl, command, source, folder):
+    """Returns the pixels."""
     image = read_png(source)
     subprocess.run([command, "equalize", source, "-o", folder / "command.png"], check=True)
     gegl(source, "-o", folder / "gegl.png", "--", "sparsehist:equalize")
 
-    result = expected(image)
-    assert_array_equal(read_png(folder / "command.png"), result, strict=True)
+    result = read_png(folder / "command.png")
     widened = result.astype(np.uint16) * (65535 // np.iinfo(image.dtype).max)  # as gegl writes
     assert_array_equal(read_png(folder / "gegl.png"), widened, strict=True)
+    return result
 
 
 @pytest.mark.parametrize(("dtype", "layout"), [("uint8", "rgba"), ("uint16", "rgb")])
 def test_the_command_has_the_same_defaults(gegl, command, tmp_path, dtype, layout):
     source = tmp_path / "in.png"
     source.write_bytes(imagecodecs.png_encode(noise(dtype, layout)))
-    assert_both_front_ends_equal_the_definition(gegl, command, source, tmp_path)
+    assert_both_front_ends_agree(gegl, command, source, tmp_path)
 
 
 def test_a_real_micrograph_equals_the_command_and_the_definition(gegl, command, corpus, tmp_path):
     source = corpus / "real/cellprof-0_1_N_R.png"
-    assert_both_front_ends_equal_the_definition(gegl, command, source, tmp_path)
+    result = assert_both_front_ends_agree(gegl, command, source, tmp_path)
+    assert_array_equal(result, expected(read_png(source)), strict=True)
 
 
 def work_in(log):

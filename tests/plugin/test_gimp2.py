@@ -8,7 +8,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from plugin.gimp import CASES, INSTALLER, Gimp
+from plugin.gimp import (
+    CASES,
+    CORE,
+    ELLIPSE,
+    INSTALLER,
+    LAYER_OFFSET,
+    SELECTIONS,
+    Gimp,
+    assert_equals_the_commands_mask,
+)
 from plugin.pictures import by_command, read_png, read_tiff
 from support.manual import snippets
 
@@ -35,7 +44,25 @@ def call(operation, properties="", reference=""):
     return f'(plug-in-sparsehist-{operation} 1 image (layer image) "{properties}" {reference})'
 
 
+def select_ellipse(feather):
+    return f"""
+        (gimp-image-resize image 160 100 {" ".join(map(str, LAYER_OFFSET))})
+        (gimp-image-select-ellipse image CHANNEL-OP-REPLACE {" ".join(map(str, ELLIPSE))})
+        (gimp-selection-feather image {feather})
+        (gimp-image-select-ellipse image CHANNEL-OP-ADD {" ".join(map(str, CORE))})"""
+
+
+# Leaves the selection in the layer's alpha, where it is saved without a gamma.
+SHOW_SELECTION = """
+    (define shown (layer image))
+    (gimp-layer-add-mask shown (car (gimp-layer-create-mask shown ADD-MASK-SELECTION)))
+    (gimp-layer-remove-mask shown MASK-APPLY)"""
+
+
 def steps():
+    for name, (operation, feather) in SELECTIONS.items():
+        yield "selected", name, select_ellipse(feather) + call(operation)
+        yield "selected", f"{name}-weights", select_ellipse(feather) + SHOW_SELECTION
     for name, case in CASES.items():
         reference = f'(layer (open "{name}-reference"))' if case.operation == "match" else ""
         yield name, name, call(case.operation, case.properties, reference)
@@ -82,6 +109,13 @@ def test_only_the_selection_is_counted_and_changed(gimp, command, tmp_path):
     expected = CASES[PLAIN].image.copy()
     expected[5:35, 7:47] = by_command(command, tmp_path, "clahe", expected[5:35, 7:47])
     assert_array_equal(read_tiff(gimp.folder / "selection.out.tif"), expected)
+
+
+@pytest.mark.parametrize("name", SELECTIONS)
+def test_an_ellipse_is_the_commands_mask(gimp, command, tmp_path, name):
+    weights = read_tiff(gimp.folder / f"{name}-weights.out.tif")[..., 3] / 65535
+    pixels = read_tiff(gimp.folder / f"{name}.out.tif")
+    assert_equals_the_commands_mask(pixels, weights, SELECTIONS[name][0], command, tmp_path)
 
 
 @pytest.mark.parametrize(("index", "message"), [*enumerate(REFUSALS.values())])

@@ -8,9 +8,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from plugin.gimp import CASES, Gimp
+from plugin.gimp import (
+    CASES,
+    CORE,
+    ELLIPSE,
+    LAYER_OFFSET,
+    SELECTED,
+    SELECTIONS,
+    Gimp,
+    assert_equals_the_commands_mask,
+)
 from plugin.pictures import by_command, read_png
-from promises.lists import STORED
+from promises.test_xcf import FILES
 from support.manual import snippets
 
 pytestmark = pytest.mark.xdist_group("gimp3")
@@ -23,7 +32,13 @@ def gimp(gegl_module, tmp_path_factory):
         name: (f"sparsehist:{each.operation}", each.properties) for name, each in CASES.items()
     }
     (gimp.folder / "cases.json").write_text(json.dumps(cases))
-    shutil.copy(STORED / "filters.xcf", gimp.folder)
+    selections = {
+        name: (f"sparsehist:{operation}", feather, LAYER_OFFSET, ELLIPSE, CORE)
+        for name, (operation, feather) in SELECTIONS.items()
+    }
+    (gimp.folder / "selections.json").write_text(json.dumps(selections))
+    for name, folder in FILES.items():
+        shutil.copy(folder / f"{name}.xcf", gimp.folder)
     script = Path(__file__).with_name("inside_gimp3.py").read_text()
     gimp.log = gimp.run("--batch-interpreter=python-fu-eval", "--quit", "-b", script)
     return gimp
@@ -46,9 +61,32 @@ def test_a_filter_survives_in_an_xcf_file_over_untouched_pixels(gimp, command, t
     assert_array_equal(dumped(gimp, f"{name}.reloaded", expected), expected)
 
 
-def test_the_xcf_file_of_release_1_0_shows_what_it_showed(gimp):
-    expected = np.load(STORED / "filters-shown.npy")
-    assert_array_equal(dumped(gimp, "filters.reloaded", expected), expected)
+@pytest.mark.parametrize("name", FILES)
+def test_an_xcf_file_of_release_1_0_shows_what_it_showed(gimp, name):
+    expected = np.load(FILES[name] / f"{name}-shown.npy")
+    assert_array_equal(dumped(gimp, f"{name}.reloaded", expected), expected)
+
+
+@pytest.mark.parametrize("how", ["merged", "live", "reloaded", "stacked"])
+@pytest.mark.parametrize("name", SELECTIONS)
+def test_an_ellipse_is_the_commands_mask(gimp, command, tmp_path, name, how):
+    weights = np.fromfile(gimp.folder / f"{name}.weights", np.float32).reshape(SELECTED.shape[:2])
+    pixels = dumped(gimp, f"{name}.{how}", SELECTED)
+    in_floats = how == "stacked"  # as GIMP passes samples from one filter to the next
+    operation = SELECTIONS[name][0]
+    assert_equals_the_commands_mask(pixels, weights, operation, command, tmp_path, in_floats)
+
+
+@pytest.mark.parametrize("name", SELECTIONS)
+def test_a_live_filter_shows_what_merging_gives(gimp, name):
+    assert_array_equal(*(dumped(gimp, f"{name}.{how}", SELECTED) for how in ["live", "merged"]))
+
+
+def test_levels_hold_above_another_filter_and_at_another_precision(gimp, command, tmp_path):
+    image = CASES["many-tiles"].image
+    expected = by_command(command, tmp_path, "stretch", image, "--range 51,102 --depth u16")
+    assert_allclose(dumped(gimp, "levels.deepened", expected), expected.astype(int), atol=1)
+    assert_allclose(dumped(gimp, "levels.reloaded", image), expected / 257, atol=0.51)
 
 
 def test_a_filter_below_that_works_in_linear_light_does_not_turn_ours_pale(gimp, command, tmp_path):

@@ -40,14 +40,41 @@ static void *matched(GeglNode *node, GeglNode *reference)
 
 TEST(the_amount_counts_nothing_again)
 {
+    static const char *const operations[] = {"sparsehist:equalize", "sparsehist:clahe",
+                                             "sparsehist:stretch", "sparsehist:match"};
+    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
+        g_auto(graph) g = graph_of(operations[i], noise_new(&large, RGBA8));
+        if (gegl_node_has_pad(g.filter, "aux")) {
+            gegl_node_link(g.source, g.upstream);
+            gegl_node_connect_to(g.upstream, "output", g.filter, "aux");
+        }
+        void *whole = render(g.cache, &large, RGBA8);
+        const messages first = logged;
+        gegl_node_set(g.filter, "amount", 0.5, NULL);
+        g_autofree void *half = render(g.cache, &large, RGBA8);
+        assert_memory_not_equal(half, whole, LARGE_PIXELS * 4);
+        gegl_node_set(g.filter, "amount", 0.0, NULL);
+        assert_renders(g.cache, RGBA8, render(g.source, &large, RGBA8));
+        gegl_node_set(g.filter, "amount", 1.0, NULL);
+        assert_renders(g.cache, RGBA8, whole);
+        assert_int_equal(logged.counted_pixels, first.counted_pixels);
+        assert_int_equal(logged.tiled_pixels, first.tiled_pixels);
+    }
+}
+
+TEST(the_clip_limit_of_equalize_counts_nothing_again)
+{
+    static const double clips[][2] = {{0, 0}, {2.5, 2.5}, {0.5, 1}, {0, 0}};
     g_auto(graph) g = graph_new(noise_new(&large, RGBA8));
-    gegl_node_set(g.filter, "amount", 0.5, NULL);
-    g_free(render(g.cache, &large, RGBA8));
-    gegl_node_set(g.filter, "amount", 0.0, NULL);
-    assert_renders(g.cache, RGBA8, render(g.source, &large, RGBA8));
-    gegl_node_set(g.filter, "amount", 1.0, NULL);
-    assert_renders(g.cache, RGBA8, equalized(g.source, RGBA8, SPARSEHIST_COLOR_AUTO));
+    for (size_t i = 0; i < G_N_ELEMENTS(clips); i++) {
+        const sparsehist_curve_options options = {.size = sizeof options, .clip = clips[i][1]};
+        const sparsehist_view view = view_of(g.source, RGBA8);
+        assert_int_equal(sparsehist_equalize(NULL, &view, &view, &options, NULL), SPARSEHIST_OK);
+        gegl_node_set(g.filter, "clip", clips[i][0], NULL);
+        assert_renders(g.cache, RGBA8, view.data);
+    }
     assert_int_equal(logged.counted_pixels, LARGE_PIXELS);
+    assert_int_equal(logged.tiled_pixels, 0);
 }
 
 TEST(a_percentile_counts_nothing_again)
@@ -181,6 +208,20 @@ TEST(match_follows_its_reference_as_that_comes_changes_and_goes)
     assert_int_equal(logged.warnings, 0);
 }
 
+TEST(match_counts_its_reference_again_for_tone_and_back)
+{
+    g_auto(graph) g = graph_of("sparsehist:match", noise_new(&large, RGBA8));
+    gegl_node_link(g.source, g.upstream);
+    gegl_node_connect_to(g.upstream, "output", g.filter, "aux");
+    gegl_node_set(g.filter, "color", SPARSEHIST_COLOR_TONE, NULL);
+    void *toned = render(g.cache, &large, RGBA8);
+    gegl_node_set(g.filter, "color", SPARSEHIST_COLOR_AUTO, NULL);
+    assert_renders(g.cache, RGBA8, matched(g.source, g.upstream));
+    gegl_node_set(g.filter, "color", SPARSEHIST_COLOR_TONE, NULL);
+    assert_renders(g.cache, RGBA8, toned);
+    assert_int_equal(logged.warnings, 0);
+}
+
 TEST(a_reference_without_bounds_changes_nothing)
 {
     g_auto(graph) g = graph_of("sparsehist:match", noise_new(&small, RGBA8));
@@ -194,6 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_amount_counts_nothing_again),
+        cmocka_unit_test(the_clip_limit_of_equalize_counts_nothing_again),
         cmocka_unit_test(a_percentile_counts_nothing_again),
         cmocka_unit_test(a_slider_that_passes_the_other_and_returns_leaves_no_trace),
         cmocka_unit_test(the_clip_limit_counts_nothing_again_and_the_grid_only_its_tiles),
@@ -201,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_reduced_preview_has_the_curve_of_the_full_image),
         cmocka_unit_test(a_thumbnail_with_fewer_pixels_than_tiles_counts_nothing_again),
         cmocka_unit_test(match_follows_its_reference_as_that_comes_changes_and_goes),
+        cmocka_unit_test(match_counts_its_reference_again_for_tone_and_back),
         cmocka_unit_test(a_reference_without_bounds_changes_nothing),
     };
     start_gegl();

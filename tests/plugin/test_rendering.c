@@ -66,6 +66,18 @@ TEST(linear_light_is_used_only_when_asked_for)
     assert_works_in(babl_format("Y'A u8"), TRUE, babl_format("YA float"));
 }
 
+TEST(auto_and_tone_take_each_channel_of_cmyk_and_grey)
+{
+    static const char *const formats[] = {"CMYK u8", "cmykA u16", "Y'A u8"};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        const Babl *format = babl_format(formats[i]);
+        g_auto(graph) g = graph_new(noise_new(&small, format));
+        assert_renders(g.filter, format, equalized(g.source, format, SPARSEHIST_COLOR_CHANNELS));
+        gegl_node_set(g.filter, "color", SPARSEHIST_COLOR_AUTO, NULL);
+        assert_renders(g.filter, format, equalized(g.source, format, SPARSEHIST_COLOR_CHANNELS));
+    }
+}
+
 TEST(palette_indices_are_not_taken_for_levels)
 {
     static const uint8_t greys[] = {150, 150, 150, 90, 90, 90, 120, 120, 120};
@@ -236,6 +248,7 @@ int main(void)
         cmocka_unit_test(samples_are_not_converted_to_another_type_curve_or_space),
         cmocka_unit_test(other_formats_become_the_nearest_with_straight_alpha),
         cmocka_unit_test(linear_light_is_used_only_when_asked_for),
+        cmocka_unit_test(auto_and_tone_take_each_channel_of_cmyk_and_grey),
         cmocka_unit_test(palette_indices_are_not_taken_for_levels),
         cmocka_unit_test(tiles_share_the_curve_of_the_whole_image_which_is_counted_once),
         cmocka_unit_test(a_tile_needs_only_itself_once_the_curve_is_built),

@@ -1,16 +1,19 @@
-"""filters.xcf is from GIMP 3.0.4 and release 1.0. Beside it are its layer and what GIMP showed.
+"""XCF files from GIMP 3.0.4 and release 1.0. Beside each are its layer and what GIMP showed.
 
-Here its settings go to gegl. plugin/test_gimp3.py opens it in GIMP, where that is installed.
+In filters.xcf the settings were changed. In defaults.xcf none was, so the colour choice is 0.
+Here their settings go to gegl. plugin/test_gimp3.py opens them in GIMP, where that is installed.
 """
 
 import re
 import struct
 
 import numpy as np
+import pytest
 
 from plugin.pictures import read_tiff, write_tiff
 from promises.lists import STORED
 
+FILES = {"filters": STORED, "defaults": STORED.with_name("1.0-defaults")}
 END, FILTER_ARGUMENT = 0, 45
 BOOLEAN, FLOAT, CHOICE = 2, 3, 5
 AS_FLOAT = ["gegl:convert-format", "format=R'G'B' float"]
@@ -33,9 +36,11 @@ def settings_of(content, start):
             yield name[:-1].decode(), form, value
 
 
-def test_the_stored_filters_show_what_they_showed(gegl, build, tmp_path):
+@pytest.mark.parametrize("file", FILES)
+def test_the_stored_filters_show_what_they_showed(gegl, build, tmp_path, file):
+    folder = FILES[file]
     listed = gegl(program=build / "tests/plugin/list-properties")
-    content = (STORED / "filters.xcf").read_bytes()
+    content = (folder / f"{file}.xcf").read_bytes()
     words = []
     for found in reversed([*re.finditer(rb"(sparsehist:\w+)\0", content)]):
         operation = found[1].decode()
@@ -47,8 +52,8 @@ def test_the_stored_filters_show_what_they_showed(gegl, build, tmp_path):
             words.append(f"{name}={['false', 'true'][value] if form == BOOLEAN else value}")
     assert len(words) == 31
 
-    layer = write_tiff(tmp_path / "layer.tif", np.load(STORED / "filters-layer.npy"))
+    layer = write_tiff(tmp_path / "layer.tif", np.load(folder / f"{file}-layer.npy"))
     assert gegl(layer, "-o", tmp_path / "shown.tif", "--", *words) == ""
     levels = read_tiff(tmp_path / "shown.tif").astype(float) * 65535
     # GIMP rounds to 16 bits by way of linear light, which can tip a value that is almost halfway.
-    assert np.abs(levels - np.load(STORED / "filters-shown.npy")).max() < 0.55
+    assert np.abs(levels - np.load(folder / f"{file}-shown.npy")).max() < 0.55
