@@ -8,28 +8,20 @@
 #include "base/module.h"
 
 /* The probes are here, so that a file is known even if its format's code is not. */
-static bool has_mark(struct input *input, uint64_t offset, const char *mark, size_t size)
-{
-    uint8_t found[16];
-    return input_peek(input, offset, found, size) && memcmp(found, mark, size) == 0;
-}
-
-#define HAS_MARK(input, offset, mark) has_mark(input, offset, mark, sizeof(mark) - 1)
-
 static bool is_png(struct input *input)
 {
-    return HAS_MARK(input, 0, "\x89PNG");
+    return INPUT_HAS(input, 0, "\x89PNG");
 }
 
 static bool is_jpeg(struct input *input)
 {
-    return HAS_MARK(input, 0, "\xff\xd8\xff");
+    return INPUT_HAS(input, 0, "\xff\xd8\xff");
 }
 
 static bool is_tiff(struct input *input)
 {
-    return HAS_MARK(input, 0, "II*\0") || HAS_MARK(input, 0, "MM\0*") ||
-           HAS_MARK(input, 0, "II+\0") || HAS_MARK(input, 0, "MM\0+");
+    return INPUT_HAS(input, 0, "II*\0") || INPUT_HAS(input, 0, "MM\0*") ||
+           INPUT_HAS(input, 0, "II+\0") || INPUT_HAS(input, 0, "MM\0+");
 }
 
 static bool is_netpbm(struct input *input, const char *kinds, const char *separators)
@@ -51,7 +43,7 @@ static bool is_pfm(struct input *input)
 
 static bool is_npy(struct input *input)
 {
-    return HAS_MARK(input, 0, "\x93NUMPY");
+    return INPUT_HAS(input, 0, "\x93NUMPY");
 }
 
 /* Weak, so NULL for a format that is a module or is left out of the build. */
@@ -118,6 +110,11 @@ const struct format *format_of(struct input *input)
             return &formats[i];
     }
     return NULL;
+}
+
+bool format_fail_unknown(struct input *input)
+{
+    return fail(input->failure, input->name, "not a %s file", format_titles(0).text);
 }
 
 static bool load_module(struct format *format, const char *blamed, struct failure *failure)

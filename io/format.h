@@ -52,6 +52,9 @@ const struct format *format_named(const char *name);
 /* By content. NULL if there is none, which is no failure. */
 const struct format *format_of(struct input *input);
 
+/* Says what an input of no format is instead. Returns false. */
+bool format_fail_unknown(struct input *input);
+
 /* Makes the decoder and the encoder ready, from a module if need be. Any thread may call it. */
 bool format_load(const struct format *format, const char *blamed, struct failure *failure);
 

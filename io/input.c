@@ -103,6 +103,12 @@ bool input_peek(struct input *input, uint64_t offset, void *bytes, size_t size)
     return end <= head->size;
 }
 
+bool input_has(struct input *input, uint64_t offset, const char *mark, size_t size)
+{
+    uint8_t found[16];
+    return input_peek(input, offset, found, size) && memcmp(found, mark, size) == 0;
+}
+
 size_t input_read_up_to(struct input *input, void *buffer, size_t capacity)
 {
     uint8_t *bytes = buffer;

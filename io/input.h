@@ -51,6 +51,10 @@ void input_stop_recording(struct input *input);
  * failure, if they lie beyond the end, or beyond the head of a pipe that is no longer recorded. */
 bool input_peek(struct input *input, uint64_t offset, void *bytes, size_t size);
 
+/* Whether these bytes, 16 at most, stand there. */
+bool input_has(struct input *input, uint64_t offset, const char *mark, size_t size);
+#define INPUT_HAS(input, offset, mark) input_has(input, offset, mark, sizeof(mark) - 1)
+
 /* Reads exactly `size` bytes. */
 bool input_read(struct input *input, void *bytes, size_t size);
 
