@@ -50,7 +50,13 @@ ROWS = [
     Row("match f32, 16 MP", inputs.f32, peers.match, 5),
     Row("count RGB8 channels, 224 x 224", inputs.thumbnail, peers.count_channels, 1, "channels"),
     Row("equalize RGB8 channels, 224 x 224", inputs.thumbnail, peers.equalize_integers, 1),
-    Row("equalize RGB8 value, 224 x 224", inputs.thumbnail, peers.equalize_value, 1, options={}),
+    Row(
+        "equalize RGB8 value, 224 x 224",
+        inputs.thumbnail,
+        peers.equalize_value,
+        1,
+        options={"color": "value"},
+    ),
     Row("clahe RGB8 channels, 224 x 224", inputs.thumbnail, peers.clahe, 1),
     Row(
         "equalize 64 RGB8 of 224 x 224",

@@ -12,7 +12,8 @@ if meson.version().version_compare('>=1.3.0')
     'extension/transform.c',
     c_args: '-DPY_SSIZE_T_CLEAN',
     dependencies: sparsehist_static_dep,
-    limited_api: '3.11',
+    # Free-threaded Python has no stable ABI before 3.15.
+    limited_api: python.get_variable('Py_GIL_DISABLED', 0) == 1 ? '' : '3.11',
     # Our copy of the library stays private, in case the program has another.
     link_args: '-Wl,--exclude-libs=ALL',
     subdir: 'sparsehist',

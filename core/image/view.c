@@ -1,9 +1,11 @@
 #include "image/view.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/sized.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* Far beyond any address space, and low enough that sums of such distances cannot overflow. */
 #define MAX_OFFSET ((uint64_t)1 << 60)
@@ -96,12 +98,26 @@ static bool same_samples(const struct view *a, const struct view *b)
     return same;
 }
 
-static bool repeats_samples(const struct view *view)
+/* Whether two of its samples may share a byte: so unless each axis steps over all finer ones. */
+static bool overlaps_itself(const struct view *view)
 {
-    bool repeats = view->format.channels > 1 && view->samples.channel_stride == 0;
-    for (unsigned axis = 0; axis < AXES; axis++)
-        repeats |= view->extents[axis] > 1 && view->samples.strides[axis] == 0;
-    return repeats;
+    uint64_t strides[AXES + 1] = {(uint64_t)llabs(view->samples.channel_stride)};
+    uint64_t extents[AXES + 1] = {view->format.channels};
+    for (unsigned axis = 0; axis < AXES; axis++) {
+        strides[axis + 1] = (uint64_t)llabs(view->samples.strides[axis]);
+        extents[axis + 1] = view->extents[axis];
+    }
+    for (unsigned axis = 0; axis <= AXES; axis++) {
+        uint64_t finer = type_bytes(view->format.type);
+        for (unsigned other = 0; other <= AXES; other++) {
+            if (other != axis && strides[other] <= strides[axis])
+                finer =
+                    saturating_sum(finer, saturating_product(strides[other], extents[other] - 1));
+        }
+        if (extents[axis] > 1 && strides[axis] < finer)
+            return true;
+    }
+    return false;
 }
 
 static sparsehist_status check_destination(const struct view *source,
@@ -119,8 +135,8 @@ static sparsehist_status check_destination(const struct view *source,
                              destination->format.channels, source->format.channels);
     if (source->pixels == 0)
         return SPARSEHIST_OK;
-    if (repeats_samples(destination))
-        return FAIL_ARGUMENT(error, "the destination has a stride of 0, so its samples overlap");
+    if (overlaps_itself(destination))
+        return FAIL_ARGUMENT(error, "the destination's strides make its samples overlap");
     if (destination->samples.data == source->samples.data && !same_samples(source, destination))
         return FAIL_ARGUMENT(error, "to work in place, the destination needs the source's "
                                     "strides and sample size");

@@ -599,8 +599,9 @@ SPARSEHIST_API sparsehist_number sparsehist_curve_nodata(const sparsehist_curve 
 
 /* `source` has the curve's format. `destination` has the same size and channels, and the curve's
  * output type; of the rest of its format only SPARSEHIST_VIEW_EXACT_STRIDES matters, and its mask
- * does not. The two are either the same samples or do not overlap. After a failure the destination
- * may be partly written. */
+ * does not. The two are either the same samples or do not overlap, and each stride of the
+ * destination steps over all smaller ones. After a failure the destination may be partly written.
+ */
 SPARSEHIST_API sparsehist_status sparsehist_apply(sparsehist_context *context,
                                                   const sparsehist_curve *curve,
                                                   const sparsehist_view *source,

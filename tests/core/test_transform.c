@@ -325,6 +325,18 @@ static void a_call_out_of_turn_is_refused_and_changes_nothing(void **state)
     sparsehist_transform_free(transform);
 }
 
+static void a_destination_that_overlaps_itself_is_refused(void **state)
+{
+    (void)state;
+    sparsehist_view from = whole(pixels), to = whole(found);
+    to.y_stride -= 1;
+    assert_fails(sparsehist_equalize(NULL, &from, &to, NULL, &error), ARGUMENT, "overlap");
+    to = whole(found);
+    to.channel_stride = 2;
+    to.x_stride = 4;
+    assert_fails(sparsehist_equalize(NULL, &from, &to, NULL, &error), ARGUMENT, "overlap");
+}
+
 static void a_sum_refuses_a_stranger_at_once_and_goes_on(void **state)
 {
     (void)state;
@@ -359,6 +371,7 @@ int main(void)
         cmocka_unit_test(only_a_flag_keeps_a_deep_image_deep_beside_a_byte_reference),
         cmocka_unit_test(only_kept_tiles_can_be_resized),
         cmocka_unit_test(a_call_out_of_turn_is_refused_and_changes_nothing),
+        cmocka_unit_test(a_destination_that_overlaps_itself_is_refused),
         cmocka_unit_test(a_sum_refuses_a_stranger_at_once_and_goes_on),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -1,6 +1,8 @@
 """Chunked arrays give the in-memory result."""
 
 import os
+import subprocess
+import sys
 
 import dask
 import dask.array as da
@@ -215,3 +217,18 @@ def test_nodata_may_be_one():
     image, reference = noise("u8", (6, 5)) % 7, noise("u8", (4, 5), 1) % 9
     lazy = sparsehist.dask.match(da.from_array(image, 3), da.from_array(reference, 2), nodata=1)
     assert_same(lazy.compute(), sparsehist.match(image, reference, nodata=1))
+
+
+def test_arrays_of_the_query_planner_go_in_and_come_out():
+    program = """if True:
+        import dask.array as da, numpy as np, sparsehist, sparsehist.dask
+        image = np.random.default_rng(0).integers(0, 200, (8, 7, 3), "u1")
+        lazy, options = da.from_array(image, 2), {"channel_axis": -1}
+        assert not isinstance(lazy, da.core.Array)
+        result = sparsehist.dask.match(lazy, lazy // 2, mask=lazy[:, :, 0] > 9, **options)
+        expected = sparsehist.match(image, image // 2, mask=image[..., 0] > 9, **options)
+        assert type(result) is type(lazy) and ((result + 1).compute() == expected + 1).all()
+        assert sparsehist.dask.histogram(lazy).compute() == sparsehist.histogram(image)
+    """
+    environment = {**os.environ, "DASK_ARRAY__QUERY_PLANNING": "True"}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)

@@ -126,3 +126,16 @@ def test_a_depth_that_loses_the_reference_is_refused():
         match(image, Histogram(np.arange(256), np.ones(256, int)), depth="u8")
     assert match(image, np.float32([0, 0.2, 1]), depth="u8").tolist() == [0, 51, 255]
     assert match(image, np.uint16([0, 257, 514]), depth="u8").tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("shape", "strides"),
+    [((4, 3), (2, 2)), ((4, 3), (0, 2)), ((4, 3), (8, 1)), ((2, 2, 2, 2, 2), (30, 16, 8, 4, 2))],
+)
+def test_an_out_that_overlaps_itself_is_refused_and_left_alone(shape, strides):
+    memory = np.zeros(64, np.uint16)
+    out = np.lib.stride_tricks.as_strided(memory, shape, strides)
+    image = np.arange(out.size, dtype=np.uint16).reshape(shape)
+    with pytest.raises(ValueError, match="overlaps itself"):
+        equalize(image, channel_axis=None, out=out)
+    assert not memory.any()

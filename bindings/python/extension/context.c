@@ -19,8 +19,18 @@ struct runner {
     struct runner *next;
 };
 
-/* Those that keep memory on a GPU for the next call. The GIL guards the list. */
+/* Those that keep memory on a GPU for the next call. */
 static struct runner *idle_runners;
+
+/* Where there is a GIL, that guards the list. */
+#ifdef Py_GIL_DISABLED
+static PyMutex idle_lock;
+#define LOCK_IDLE() PyMutex_Lock(&idle_lock)
+#define UNLOCK_IDLE() PyMutex_Unlock(&idle_lock)
+#else
+#define LOCK_IDLE() (void)0
+#define UNLOCK_IDLE() (void)0
+#endif
 
 static PyObject *raise_device_error(PyObject *message)
 {
@@ -93,7 +103,9 @@ static struct runner *runner_for(PyObject *context_options)
     if (!PyArg_Parse(context_options, "(IIII)", &options.device, &options.device_index,
                      &options.algorithm, &options.threads))
         return NULL;
+    LOCK_IDLE();
     struct runner *runner = take_idle(&options);
+    UNLOCK_IDLE();
     if (runner)
         return runner;
     runner = calloc(1, sizeof *runner);
@@ -108,8 +120,10 @@ static void release(struct runner *runner)
 {
     if (runner->context && strcmp(sparsehist_context_report(runner->context)->device, "cpu") != 0) {
         runner->process = getpid();
+        LOCK_IDLE();
         runner->next = idle_runners;
         idle_runners = runner;
+        UNLOCK_IDLE();
     } else {
         sparsehist_context_free(runner->context);
         free(runner);
@@ -120,9 +134,13 @@ static PyObject *free_card_memory(PyObject *module, PyObject *unused)
 {
     (void)module;
     (void)unused;
-    while (idle_runners) {
-        struct runner *runner = idle_runners;
-        idle_runners = runner->next;
+    LOCK_IDLE();
+    struct runner *next = idle_runners;
+    idle_runners = NULL;
+    UNLOCK_IDLE();
+    while (next) {
+        struct runner *runner = next;
+        next = runner->next;
         /* What a parent left on the GPU is not a forked child's to free. */
         if (runner->process == getpid())
             sparsehist_context_free(runner->context);

@@ -18,7 +18,13 @@ PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void)
 {
-    static PyModuleDef_Slot slots[] = {{Py_mod_exec, (void *)fill}, {0, NULL}};
+    static PyModuleDef_Slot slots[] = {
+        {Py_mod_exec, (void *)fill},
+#ifdef Py_GIL_DISABLED
+        {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
+        {0, NULL},
+    };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "sparsehist._core", .m_slots = slots};
     return PyModuleDef_Init(&definition);
 }

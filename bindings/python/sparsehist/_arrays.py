@@ -161,6 +161,16 @@ def overlap(a: Array, b: Array) -> bool:
         return True
 
 
+def overlaps_itself(memory: Memory) -> bool:
+    """As a sliding window does. The library sees at most four axes at a time."""
+    finer = memory.dtype.itemsize
+    for stride, size in sorted(zip(map(abs, memory.strides), memory.shape, strict=True)):
+        if size > 1 and stride < finer:
+            return 0 not in memory.shape
+        finer += stride * max(size - 1, 0)
+    return False
+
+
 def same_samples(a: Memory, b: Memory) -> bool:
     """Of two arrays of one shape."""
     first, second = (x.address if isinstance(x, GpuArray) else x.ctypes.data for x in (a, b))

@@ -35,6 +35,9 @@ def checked_out(out: Any, image: Image, dtype: np.dtype[Any]) -> Memory:
     if not (target.is_writable if isinstance(target, GpuArray) else target.flags.writeable):
         is_old = not isinstance(out, np.ndarray) and np.lib.NumpyVersion(np.__version__) < "2.2.5"
         raise ValueError("out is read-only" + is_old * ", or NumPy is too old to write to a tensor")
+    is_packed = isinstance(target, np.ndarray) and target.flags.forc
+    if not is_packed and _arrays.overlaps_itself(target):
+        raise ValueError("out overlaps itself, so one result would overwrite another")
     if image.hidden is not None and not isinstance(out, np.ma.MaskedArray):
         raise TypeError("out must be a masked array, as the image is")
 

@@ -209,7 +209,8 @@ def reference_axis(reference: Any, image: Image, batch_axis: int) -> int | Unsta
     """The reference is one image, laid out as ours, or grey."""
     if is_pillow(reference):
         return UNSTATED
-    rank, own_rank = np.ndim(reference), image.samples.ndim - (batch_axis >= 0)
+    rank = reference.ndim if hasattr(reference, "ndim") else np.ndim(reference)
+    own_rank = image.samples.ndim - (batch_axis >= 0)
     if image.channel_axis >= 0 and rank == own_rank:
         return image.channel_axis - (0 <= batch_axis < image.channel_axis)
     if rank <= 2 or (image.channel_axis < 0 and not image.is_ambiguous):

@@ -19,12 +19,16 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 try:
-    import dask.array as da
-    from dask.base import tokenize
+    # With query planning on, dask.array is another implementation, which lacks what is used here.
+    import dask.array.core as da
+    from dask.base import is_dask_collection, tokenize
     from dask.blockwise import Blockwise
+    from dask.core import flatten
     from dask.delayed import Delayed, delayed
     from dask.graph_manipulation import bind
-except ImportError as error:
+except ModuleNotFoundError as error:
+    if error.name != "dask":
+        raise
     raise ImportError("sparsehist.dask needs Dask: pip install 'sparsehist[dask]'") from error
 
 from . import _counting, _running, _transform
@@ -50,6 +54,7 @@ def histogram(
 ) -> Delayed:
     """`sparsehist.histogram` of each chunk, added up in a tree. Call `compute()` on the result."""
     check_keywords("histogram", options, _counting.KEYWORDS)
+    image, mask = _classic(image), _classic(mask)
     model = _model_of(image, channel_axis, options)
     _counting.count(model, key, _on_cpu(options))
     count = partial(_count_chunk, key, channel_axis, options)
@@ -99,6 +104,29 @@ def match(
 # ---- Building the graph ----
 
 
+def _is_planned(value: object) -> bool:
+    return (
+        is_dask_collection(value) and hasattr(value, "chunks") and not isinstance(value, da.Array)
+    )
+
+
+def _classic(value: Any) -> Any:
+    """An array of Dask's query planner as its graph of tasks; anything else as it is."""
+    if not _is_planned(value):
+        return value
+    lowered = value.optimize()
+    name = next(flatten(lowered.__dask_keys__()))[0]
+    return da.Array(dict(lowered.__dask_graph__()), name, lowered.chunks, meta=lowered._meta)
+
+
+def _like(given: Any, result: da.Array) -> Any:
+    if not _is_planned(given):
+        return result
+    rebuild, _ = given.__dask_postpersist__()
+    keys = [*flatten(result.__dask_keys__())]
+    return rebuild(dict(result.__dask_graph__()), result._meta, result.chunks, keys, "sparsehist")
+
+
 def _on_cpu(options: Any) -> Any:
     """The client checks the options, and need not have the workers' GPU."""
     return {**options, "device": "cpu", "algorithm": "auto"}
@@ -136,7 +164,7 @@ def _mask_for(image: da.Array, mask: Any, model: Image) -> Any:
         own = zip(mask.shape, chunks[len(chunks) - mask.ndim :], strict=True)
         mask = mask.rechunk(tuple((1,) if size == 1 else sizes for size, sizes in own))
         mask = da.broadcast_to(mask, shape).rechunk(tuple(chunks))
-    return mask if model.channel_axis < 0 else da.expand_dims(mask, model.channel_axis)
+    return mask if model.channel_axis < 0 else mask[(slice(None),) * model.channel_axis + (None,)]
 
 
 def _sum_of_chunks(
@@ -157,9 +185,12 @@ def _sum_of_chunks(
     return parts[0]
 
 
-def _lazily(operation: Operation, image: da.Array, given: Any, options: Options) -> da.Array:
+def _lazily(operation: Operation, array: da.Array, given: Any, options: Options) -> da.Array:
     check_keywords(operation.name, options, _running.KEYWORDS)
-    mask = options.pop("mask", None)
+    image, mask = _classic(array), _classic(options.pop("mask", None))
+    operation = operation._replace(
+        reference=_classic(operation.reference), reference_mask=_classic(operation.reference_mask)
+    )
     if mask is not None and (operation.compat or given is not None):
         raise ValueError("neither like= nor histogram= counts under mask=")
     model = _model_of(image, options.get("channel_axis", UNSTATED), options)
@@ -170,7 +201,8 @@ def _lazily(operation: Operation, image: da.Array, given: Any, options: Options)
         if transform.batch_axis >= 0 and given is None
         else _with_one_curve(operation, image, mask, model, transform, reference, given, options)
     )
-    return result
+    planned: da.Array = _like(array, result)
+    return planned
 
 
 def _checked(
