@@ -41,7 +41,14 @@ struct box {
     size_t sample_size;
 };
 
-/* Packs the samples with the last axis fastest. Goes through the file once, from front to back. */
-void gather_box(struct file_map *file, struct box box, uint8_t *packed);
+/* It is read and not mapped, so that a file which shrinks is an error and no SIGBUS. */
+struct array_file {
+    bool (*read)(void *data, uint64_t offset, void *bytes, size_t size);
+    void *data;
+};
+
+/* Packs the samples with the last axis fastest. Goes through the file once, from front to back.
+ * False if a read failed, or else memory is short. */
+bool gather_box(struct array_file file, struct box box, uint8_t *packed);
 
 #endif

@@ -1,18 +1,26 @@
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "array.h"
 #include "io/reader.h"
 
-/* More, and the last axis is more likely the width of a stack. */
 enum {
-    MAX_GUESSED_CHANNELS = 16
+    /* More, and the last axis is more likely the width of a stack. */
+    MAX_GUESSED_CHANNELS = 16,
+    PAGES_BYTES = 8 << 20
 };
 
 struct npy_reading {
     struct npy_header header;
     struct box array; /* with the axes of enum axis_kind */
     bool is_in_order; /* the file holds blocks as they are wanted */
-    struct file_map map;
+
+    /* Pages whose samples are interleaved are gathered several in each pass through the file. */
+    uint64_t pages_at_once; /* 0 if blocks are gathered one by one */
+    uint8_t *pages;
+    uint64_t first_page;
+    uint64_t page_count;
 };
 
 static bool choose_layout(struct reader *reader, const struct npy_header *header,
@@ -88,8 +96,10 @@ static bool open_npy(struct reader *reader)
     state->is_in_order |= size == 0;
     if (state->is_in_order)
         return input_expect(input, size);
-    return input_make_seekable(input) && input_expect(input, size) &&
-           file_map_open(&state->map, input->stream, input->size, input->name, input->failure);
+    uint64_t fitting = min_u64(PAGES_BYTES / image_bytes(&image), extents[AXIS_PAGE]);
+    if (fitting > 1 && state->array.strides[AXIS_PAGE] < image_bytes(&image))
+        state->pages_at_once = fitting;
+    return input_make_seekable(input) && input_expect(input, size);
 }
 
 static bool start_page(struct reader *reader)
@@ -100,23 +110,50 @@ static bool start_page(struct reader *reader)
            input_seek(reader->input, state->array.offset + reader->page * page_bytes);
 }
 
-static void gather_block(struct reader *reader, struct block block)
+static bool read_input(void *input, uint64_t offset, void *bytes, size_t size)
+{
+    return input_read_at(input, offset, bytes, size);
+}
+
+static bool gather(struct reader *reader, uint64_t pages, uint64_t first_row, uint64_t rows,
+                   uint8_t *samples)
+{
+    const struct npy_reading *state = reader->state;
+    struct box box = state->array;
+    box.offset += reader->page * box.strides[AXIS_PAGE] + first_row * box.strides[AXIS_ROW];
+    box.extents[AXIS_PAGE] = pages;
+    box.extents[AXIS_ROW] = rows;
+    return (samples && gather_box((struct array_file){read_input, reader->input}, box, samples)) ||
+           reader_fail_memory(reader);
+}
+
+static bool gather_block(struct reader *reader, struct block block)
 {
     struct npy_reading *state = reader->state;
-    struct box box = state->array;
-    box.offset += reader->page * box.strides[AXIS_PAGE] + reader->rows_read * box.strides[AXIS_ROW];
-    box.extents[AXIS_PAGE] = 1;
-    box.extents[AXIS_ROW] = block.rows;
-    gather_box(&state->map, box, block.samples);
+    const struct image *image = reader_page(reader, 0);
+    if (!state->pages_at_once)
+        return gather(reader, 1, reader->rows_read, block.rows, block.samples);
+    if (!state->pages)
+        state->pages = buffer_allocate(state->pages_at_once * image_bytes(image));
+    if (reader->page - state->first_page >= state->page_count) {
+        state->first_page = reader->page;
+        state->page_count =
+            min_u64(state->pages_at_once, reader->description.page_count - reader->page);
+        if (!gather(reader, state->page_count, 0, image->height, state->pages))
+            return false;
+    }
+    uint64_t row = (reader->page - state->first_page) * image->height + reader->rows_read;
+    memcpy(block.samples, state->pages + row * image_row_bytes(image),
+           block.rows * image_row_bytes(image));
+    return true;
 }
 
 static bool read_npy(struct reader *reader, struct block block)
 {
     const struct npy_reading *state = reader->state;
     size_t size = block.rows * image_row_bytes(reader_page(reader, 0));
-    if (!state->is_in_order)
-        gather_block(reader, block);
-    else if (!input_read(reader->input, block.samples, size))
+    if (state->is_in_order ? !input_read(reader->input, block.samples, size)
+                           : !gather_block(reader, block))
         return false;
     if (state->header.is_swapped)
         swap_byte_order(block.samples, size / state->array.sample_size, state->array.sample_size);
@@ -129,7 +166,7 @@ static bool read_npy(struct reader *reader, struct block block)
 static void close_npy(struct reader *reader)
 {
     struct npy_reading *state = reader->state;
-    file_map_close(&state->map);
+    free(state->pages);
 }
 
 const struct decoder npy_decoder = {

@@ -86,20 +86,25 @@ static struct box array_in_file_order(const struct writer *writer)
     return array;
 }
 
-/* Writes `box`, whose axes before `axis` have an extent of 1, in slabs that fit the buffer. */
-static bool write_box(struct output *output, struct file_map *map, struct box box, unsigned axis,
-                      uint8_t *slab)
+static bool read_scratch(void *scratch, uint64_t offset, void *bytes, size_t size)
 {
+    return scratch_read(scratch, offset, bytes, size);
+}
+
+/* Writes `box`, whose axes before `axis` have an extent of 1, in slabs that fit the buffer. */
+static bool write_box(struct writer *writer, struct box box, unsigned axis, uint8_t *slab)
+{
+    struct npy_writing *state = writer->state;
     uint64_t layer_bytes = box.sample_size;
     for (unsigned inner = axis + 1; inner < BOX_AXES; inner++)
         layer_bytes *= box.extents[inner];
     for (uint64_t left = box.extents[axis]; left > 0; left -= box.extents[axis]) {
         box.extents[axis] = min_u64(left, max_u64(1, SLAB_BYTES / layer_bytes));
         bool fits = axis + 1 == BOX_AXES || layer_bytes <= SLAB_BYTES;
-        if (fits)
-            gather_box(map, box, slab);
-        if (fits ? !output_write(output, slab, box.extents[axis] * layer_bytes)
-                 : !write_box(output, map, box, axis + 1, slab))
+        if (fits && !gather_box((struct array_file){read_scratch, &state->blocks}, box, slab))
+            return writer_fail_memory(writer);
+        if (fits ? !output_write(writer->output, slab, box.extents[axis] * layer_bytes)
+                 : !write_box(writer, box, axis + 1, slab))
             return false;
         box.offset += box.extents[axis] * box.strides[axis];
     }
@@ -111,13 +116,9 @@ static bool finish_npy(struct writer *writer)
     struct npy_writing *state = writer->state;
     if (!state->blocks.stream)
         return true;
-    struct file_map map = {0};
     uint8_t *slab = malloc(SLAB_BYTES);
     bool done = (slab || writer_fail_memory(writer)) &&
-                file_map_open(&map, state->blocks.stream, state->size, writer->output->name,
-                              writer->failure) &&
-                write_box(writer->output, &map, array_in_file_order(writer), 0, slab);
-    file_map_close(&map);
+                write_box(writer, array_in_file_order(writer), 0, slab);
     free(slab);
     return done;
 }

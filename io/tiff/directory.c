@@ -9,7 +9,8 @@ static tmsize_t read_bytes(thandle_t user, void *bytes, tmsize_t wanted)
     uint64_t left = offset < handle->input->size ? handle->input->size - offset : 0;
     size_t size = min_u64((uint64_t)wanted, left);
     handle->hit_end |= size < (size_t)wanted;
-    if (size > 0 && !input_read_at(handle->input, offset, bytes, size))
+    bool is_there = (uintptr_t)bytes - (uintptr_t)handle->strip < handle->strip_size;
+    if (size > 0 && !is_there && !input_read_at(handle->input, offset, bytes, size))
         return -1;
     handle->position += size;
     return (tmsize_t)size;
@@ -40,21 +41,6 @@ static int leave_open(thandle_t user)
 {
     (void)user;
     return 0;
-}
-
-static int lend_map(thandle_t user, void **bytes, toff_t *size)
-{
-    const struct tiff_handle *handle = user;
-    if (!handle->map)
-        return 0;
-    *bytes = handle->map->bytes;
-    *size = handle->map->size;
-    return 1;
-}
-
-static void keep_map(thandle_t user, void *bytes, toff_t size)
-{
-    (void)user, (void)bytes, (void)size;
 }
 
 __attribute__((format(printf, 4, 0))) static int
@@ -110,9 +96,10 @@ bool tiff_handle_open(struct tiff_handle *handle, uint64_t directory_offset)
         return fail_memory(handle->input->failure, handle->input->name);
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, handle);
-    /* h: go straight to the directory. C: cut one long uncompressed strip into short ones. */
-    handle->tiff = TIFFClientOpenExt("", "rhC", handle, read_bytes, refuse_write, seek, leave_open,
-                                     file_size, lend_map, keep_map, options);
+    /* h: go straight to the directory. C: cut one long uncompressed strip into short ones.
+     * m: map nothing. */
+    handle->tiff = TIFFClientOpenExt("", "rhCm", handle, read_bytes, refuse_write, seek, leave_open,
+                                     file_size, NULL, NULL, options);
     TIFFOpenOptionsFree(options);
     if (!tiff_handle_check(handle,
                            handle->tiff && TIFFSetSubDirectory(handle->tiff, directory_offset)))

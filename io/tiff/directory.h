@@ -84,7 +84,10 @@ sparsehist_type tiff_sample_type(const struct tiff_layout *layout);
 struct tiff_handle {
     TIFF *tiff;
     struct input *input;
-    const struct file_map *map; /* if not NULL, libtiff decodes from it and loads no strip whole */
+    /* If not NULL, libtiff's buffer for the strip being read, which already holds it. */
+    uint8_t *strip;
+    uint64_t strip_size;
+    uint64_t next_strip; /* its place in the spool */
     uint64_t position;
     uint64_t shift; /* added to the offsets of pixels */
     bool is_decoding;
@@ -92,7 +95,7 @@ struct tiff_handle {
     char message[256]; /* the first that matters */
 };
 
-/* Set `input` and `map` first. Close the handle whatever the result. */
+/* Set `input` first. Close the handle whatever the result. */
 bool tiff_handle_open(struct tiff_handle *handle, uint64_t directory_offset);
 void tiff_handle_close(struct tiff_handle *handle);
 

@@ -8,7 +8,6 @@
 
 struct tiff_reading {
     struct tiff_contents contents;
-    struct file_map map;
 
     /* Of the page being read. */
     struct tiff_rows *members;
@@ -149,7 +148,7 @@ static void end_page(struct tiff_reading *state)
     free(state->members);
     free(state->palette.entries);
     free(state->stored_row);
-    *state = (struct tiff_reading){.contents = state->contents, .map = state->map};
+    *state = (struct tiff_reading){.contents = state->contents};
 }
 
 static bool load_palette(struct reader *reader, const struct tiff_directory *directory)
@@ -161,7 +160,7 @@ static bool load_palette(struct reader *reader, const struct tiff_directory *dir
                       &colors[2]))
         return reader_fail(reader, "corrupt TIFF: there is no palette");
     *palette = palette_of(reader, directory);
-    palette->entries = malloc(palette->size * sizeof *palette->entries);
+    palette->entries = calloc(palette->size, (size_t)4 * palette->index_bytes);
     if (!palette->entries)
         return reader_fail_memory(reader);
     /* Entries have 16 bits, but old programs wrote 8. */
@@ -169,11 +168,14 @@ static bool load_palette(struct reader *reader, const struct tiff_directory *dir
     for (size_t i = 0; i < palette->size; i++)
         all_bits |= colors[0][i] | colors[1][i] | colors[2][i];
     int64_t transparent = transparent_index(reader, directory);
+    unsigned scale = all_bits > UINT8_MAX ? 1 : 257;
+    unsigned size = palette->index_bytes;
+    uint8_t *entry = palette->entries;
     for (uint32_t i = 0; i < palette->size; i++) {
-        for (size_t c = 0; c < 3; c++)
-            palette->entries[i][c] =
-                (uint8_t)(all_bits > UINT8_MAX ? colors[c][i] >> 8 : colors[c][i]);
-        palette->entries[i][3] = i == transparent ? 0 : UINT8_MAX;
+        for (size_t c = 0; c < 4; c++, entry += size) {
+            unsigned value = c < 3 ? colors[c][i] * scale : i == transparent ? 0 : UINT16_MAX;
+            number_store(entry, size == 1 ? value >> 8 : value, size, IS_BIG_ENDIAN);
+        }
     }
     return true;
 }
@@ -198,11 +200,11 @@ static bool start_page(struct reader *reader)
         return reader_fail_memory(reader);
     state->member_count = count;
     for (size_t i = 0; i < count; i++) {
-        if (!tiff_rows_open(&state->members[i], reader, &state->map,
-                            tiff_member(contents, reader->page, i), count))
+        if (!tiff_rows_open(&state->members[i], reader, tiff_member(contents, reader->page, i),
+                            count))
             return false;
     }
-    return (!mask || tiff_rows_open(&state->mask, reader, &state->map, mask, 1)) &&
+    return (!mask || tiff_rows_open(&state->mask, reader, mask, 1)) &&
            (!has_palette(contents, reader->page) || load_palette(reader, first));
 }
 
@@ -273,7 +275,6 @@ static void close_tiff(struct reader *reader)
 {
     struct tiff_reading *state = reader->state;
     end_page(state);
-    file_map_close(&state->map);
     tiff_contents_free(&state->contents);
 }
 

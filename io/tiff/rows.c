@@ -69,6 +69,8 @@ static bool check_deflate(struct tiff_handle *handle, const struct tiff_layout *
 enum {
     /* Strips that would take more are decoded a row at a time, which is slower. */
     MAX_BANDS_BYTES = 16 << 20,
+    /* Stored strips that would take more go through a scratch file. */
+    MAX_STORED_BYTES = 32 << 20,
     /* Smaller bands are decoded several at once, so that threads can share their chunks. */
     BYTES_AT_ONCE = 4 << 20,
     MIN_BYTES_PER_SLOT = 1 << 18,
@@ -105,7 +107,7 @@ static bool reads_by_scanline(const struct tiff_directory *directory, uint64_t s
 }
 
 /* Uncompressed rows are read from the file, and need no decoder of their own for each plane. */
-static bool decodes_from_map(const struct tiff_rows *rows)
+static bool decodes_scanlines(const struct tiff_rows *rows)
 {
     return rows->by_scanline && rows->layout.compression != COMPRESSION_NONE;
 }
@@ -156,8 +158,7 @@ uint64_t tiff_rows_memory(const struct reader *reader, const struct tiff_directo
 static bool open_handle(struct tiff_rows *rows, struct tiff_handle *handle, struct input *input)
 {
     const struct tiff_directory *directory = rows->directory;
-    *handle =
-        (struct tiff_handle){.input = input, .map = decodes_from_map(rows) ? rows->map : NULL};
+    *handle = (struct tiff_handle){.input = input};
     if (!tiff_handle_open(handle, directory->offset))
         return false;
     if (directory->layout.compression == COMPRESSION_JPEG && !directory->needs_conversion &&
@@ -170,18 +171,91 @@ static bool open_handle(struct tiff_rows *rows, struct tiff_handle *handle, stru
                                          TIFFScanlineSize64(handle->tiff) == rows->chunk_bytes);
 }
 
-bool tiff_rows_open(struct tiff_rows *rows, struct reader *reader, struct file_map *map,
+static bool copy_strip(struct tiff_handle *handle, uint32_t strip, struct scratch *copy,
+                       uint64_t *end)
+{
+    uint8_t piece[1 << 16];
+    uint64_t offset = TIFFGetStrileOffset(handle->tiff, strip);
+    uint64_t stored = TIFFGetStrileByteCount(handle->tiff, strip);
+    for (uint64_t done = 0; done < stored; done += sizeof piece) {
+        size_t size = min_u64(sizeof piece, stored - done);
+        if (!input_read_at(handle->input, offset + done, piece, size) ||
+            !scratch_write(copy, *end + done, piece, size))
+            return false;
+    }
+    *end += stored;
+    return true;
+}
+
+/* libtiff needs a whole stored strip in memory to decode any row of it. It changes one whose bits
+ * are reversed, and its decoder for old JPEG takes no buffer. */
+static bool needs_spool(const struct tiff_rows *rows)
+{
+    const struct tiff_handle *handle = rows->handles;
+    if (!decodes_scanlines(rows) || tiff_handle_reverses_bits(handle) ||
+        rows->layout.compression == COMPRESSION_OJPEG)
+        return false;
+    uint64_t largest = 0;
+    uint64_t total = 0;
+    for (uint32_t strip = 0; strip < TIFFNumberOfStrips(handle->tiff); strip++) {
+        largest = max_u64(largest, TIFFGetStrileByteCount(handle->tiff, strip));
+        total = saturating_sum(total, TIFFGetStrileByteCount(handle->tiff, strip));
+    }
+    return largest > MAX_STORED_BYTES / rows->siblings / rows->handle_count &&
+           total <= handle->input->size;
+}
+
+/* Leaves each plane's handle at its first strip. */
+static bool spool_strips(struct tiff_rows *rows)
+{
+    struct input *input = rows->handles->input;
+    uint32_t strips = TIFFNumberOfStrips(rows->handles->tiff) / rows->handle_count;
+    uint64_t end = 0;
+    struct scratch copy;
+    bool is_copied = scratch_open(&copy, SIZE_UNKNOWN, input->name, input->failure);
+    for (uint32_t plane = 0; plane < rows->handle_count; plane++) {
+        rows->handles[plane].next_strip = end;
+        for (uint32_t i = 0; is_copied && i < strips; i++)
+            is_copied = copy_strip(rows->handles, plane * strips + i, &copy, &end);
+    }
+    is_copied = is_copied && file_map_open(&rows->spool, &copy, end);
+    scratch_close(&copy);
+    return is_copied;
+}
+
+static bool lend_strip(const struct tiff_rows *rows, struct tiff_handle *handle, uint32_t strip)
+{
+    handle->strip = rows->spool.bytes + handle->next_strip;
+    handle->strip_size = TIFFGetStrileByteCount(handle->tiff, strip);
+    handle->next_strip += handle->strip_size;
+    return handle->next_strip <= rows->spool.size
+               ? TIFFReadBufferSetup(handle->tiff, handle->strip, (tmsize_t)handle->strip_size)
+               : input_fail_truncated(handle->input);
+}
+
+/* libtiff's RGBA interface refuses an uncompressed tile unless its buffer has exactly the tile's
+ * size, and it rounds its own buffers up to whole kibibytes. */
+static bool lend_tile(struct tiff_rows *rows)
+{
+    struct tiff_handle *handle = rows->handles;
+    tmsize_t size = TIFFTileSize(handle->tiff);
+    rows->stored_tile = size > 0 ? malloc((size_t)size) : NULL;
+    return (rows->stored_tile && TIFFReadBufferSetup(handle->tiff, rows->stored_tile, size)) ||
+           fail_memory(handle->input->failure, handle->input->name);
+}
+
+bool tiff_rows_open(struct tiff_rows *rows, struct reader *reader,
                     const struct tiff_directory *directory, uint64_t siblings)
 {
     struct input *input = reader->input;
     *rows = (struct tiff_rows){directory,
                                layout_of_band(directory, siblings),
                                reads_by_scanline(directory, siblings),
-                               .map = map,
+                               .siblings = siblings,
                                .executor = reader->options.executor,
                                .bands_at_once = bands_at_once(reader, directory, siblings)};
     const struct tiff_layout *layout = &rows->layout;
-    uint32_t handle_count = decodes_from_map(rows) ? tiff_planes(layout) : 1;
+    uint32_t handle_count = decodes_scanlines(rows) ? tiff_planes(layout) : 1;
     rows->chunk_bytes = tiff_chunk_row_bytes(layout) * layout->chunk_height;
     rows->handles = calloc(handle_count, sizeof *rows->handles);
     uint64_t bytes = band_bytes(layout) * rows->bands_at_once;
@@ -194,14 +268,13 @@ bool tiff_rows_open(struct tiff_rows *rows, struct reader *reader, struct file_m
             (uint32_t)min_u64(min_u64(chunks, bytes / MIN_BYTES_PER_SLOT), MAX_SLOTS);
     if (!rows->handles || !rows->bands || !rows->states)
         return fail_memory(input->failure, input->name);
-    if (decodes_from_map(rows) && !map->bytes &&
-        !file_map_open(map, input->stream, input->size, input->name, input->failure))
-        return false;
     while (rows->handle_count < handle_count) {
         if (!open_handle(rows, &rows->handles[rows->handle_count++], input))
             return false;
     }
-    return true;
+    if (directory->needs_conversion && layout->is_tiled && layout->compression == COMPRESSION_NONE)
+        return lend_tile(rows);
+    return !needs_spool(rows) || spool_strips(rows);
 }
 
 static bool convert_band(struct tiff_rows *rows, uint32_t height)
@@ -240,12 +313,14 @@ static bool decode_scanline(struct tiff_rows *rows, uint32_t plane, uint32_t str
 {
     const struct tiff_layout *stored = &rows->directory->layout;
     uint32_t y = rows->next_row % stored->chunk_height;
-    if (!decodes_from_map(rows))
+    if (!decodes_scanlines(rows))
         return read_uncompressed(
             rows, TIFFGetStrileOffset(rows->handles->tiff, strip) + y * rows->chunk_bytes, bytes,
             rows->chunk_bytes);
     struct tiff_handle *handle = &rows->handles[plane];
-    file_map_touch(rows->map, rows->chunk_bytes);
+    if (y == 0 && rows->spool.bytes && !lend_strip(rows, handle, strip))
+        return false;
+    file_map_touch(&rows->spool, rows->chunk_bytes * rows->siblings);
     return (y > 0 || check_deflate(handle, stored, strip, NULL, 0)) &&
            tiff_handle_check(
                handle, TIFFReadScanline(handle->tiff, bytes, rows->next_row, (uint16_t)plane) > 0);
@@ -380,6 +455,8 @@ void tiff_rows_close(struct tiff_rows *rows)
         tiff_handle_close(&rows->handles[i]);
     for (uint32_t i = 0; rows->slots && i < rows->slot_count; i++)
         tiff_handle_close(&rows->slots[i].handle);
+    file_map_close(&rows->spool);
+    free(rows->stored_tile);
     free(rows->handles);
     free(rows->slots);
     free(rows->bands);

@@ -18,7 +18,9 @@ struct tiff_rows {
     bool by_scanline;
     struct tiff_handle *handles; /* one; for compressed scanlines, one for each plane */
     uint32_t handle_count;
-    struct file_map *map;
+    uint64_t siblings;
+    struct file_map spool; /* a copy of strips that are too large for memory even as stored */
+    uint8_t *stored_tile;  /* libtiff's buffer, if it is ours */
     const struct executor *executor;
     struct tiff_slot *slots; /* that decode in parallel; NULL until they are needed */
     uint32_t slot_count;
@@ -33,8 +35,8 @@ struct tiff_rows {
 uint64_t tiff_rows_memory(const struct reader *reader, const struct tiff_directory *directory,
                           uint64_t siblings);
 
-/* `map` is opened if it is needed. Close the rows whatever the result. */
-bool tiff_rows_open(struct tiff_rows *rows, struct reader *reader, struct file_map *map,
+/* Close the rows whatever the result. */
+bool tiff_rows_open(struct tiff_rows *rows, struct reader *reader,
                     const struct tiff_directory *directory, uint64_t siblings);
 
 /* Puts a pixel's samples, of tiff_sample_type(), every `stride` bytes. */

@@ -101,12 +101,11 @@ enum {
     MAX_RESIDENT = 16 << 20
 };
 
-bool file_map_open(struct file_map *map, FILE *stream, uint64_t size, const char *name,
-                   struct failure *failure)
+bool file_map_open(struct file_map *map, const struct scratch *scratch, uint64_t size)
 {
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(stream), 0);
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(scratch->stream), 0);
     if (bytes == MAP_FAILED)
-        return fail_errno(failure, name, "map into memory", errno);
+        return fail_errno(scratch->failure, scratch->blamed, "map into memory", errno);
     *map = (struct file_map){.bytes = bytes, .size = size};
     return true;
 }
@@ -114,7 +113,7 @@ bool file_map_open(struct file_map *map, FILE *stream, uint64_t size, const char
 void file_map_touch(struct file_map *map, uint64_t bytes)
 {
     map->touched += bytes;
-    if (map->touched < MAX_RESIDENT || map->size <= MAX_RESIDENT)
+    if (map->touched < MAX_RESIDENT || !map->bytes)
         return;
     madvise(map->bytes, map->size, MADV_DONTNEED);
     map->touched = 0;

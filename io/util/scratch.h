@@ -28,16 +28,16 @@ void scratch_close(struct scratch *scratch);
 bool read_fully(FILE *stream, uint64_t offset, void *bytes, size_t size);
 bool write_fully(FILE *stream, uint64_t offset, const void *bytes, size_t size);
 
-/* A whole file, mapped for reading, of which only a little stays resident. */
+/* A scratch file, mapped for reading, of which only a little stays resident. No other file is
+ * mapped: if another program cut it short, the next access would raise SIGBUS. */
 struct file_map {
     uint8_t *bytes; /* NULL if not open */
     uint64_t size;
     uint64_t touched;
 };
 
-/* `size` is above 0. */
-bool file_map_open(struct file_map *map, FILE *stream, uint64_t size, const char *name,
-                   struct failure *failure);
+/* `size` is above 0. The map outlasts scratch_close(). */
+bool file_map_open(struct file_map *map, const struct scratch *scratch, uint64_t size);
 
 /* Notes that about so many more bytes were brought in, and now and then lets them all go. */
 void file_map_touch(struct file_map *map, uint64_t bytes);

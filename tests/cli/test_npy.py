@@ -114,3 +114,14 @@ def test_planes_larger_than_a_slab_come_back_in_order(cli):
 def test_a_layout_must_fit_the_file(cli):
     assert "has 2" in cli.error("count", cli.save(noise((4, 5))), "--layout", "chw", status=2)
     assert "for NPY" in cli.error("count", cli.save(png(noise((4, 5)))), "--layout", "hw", status=2)
+
+
+@pytest.mark.parametrize(
+    ("layout", "shape"),
+    [("hwp", (700, 900, 15)), ("wh", (70, 9000)), ("hw", (9000, 70)), ("hpw", (3, 4, 300_000))],
+)
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_large_array_is_gathered_across_gaps_of_any_size(cli, layout, shape, order):
+    array = np.asarray(noise(shape), order=order)
+    options = ["--layout", layout, "--range=0,255", "--max-memory=4M"]
+    assert_same(cli.result("stretch", array, *options), array)

@@ -142,6 +142,15 @@ def test_a_strip_too_large_to_hold_is_read_by_rows(cli, compression):
     assert cli.count(file, "--max-memory=1M") == expected
 
 
+def test_strips_too_large_to_hold_as_stored_go_through_a_scratch_file(cli):
+    planes = np.tile(noise((3, 1, 4000)), (1, 3100, 1))
+    planes[:, -1] = 7
+    settings = {"photometric": "rgb", "planarconfig": "separate", "rowsperstrip": 3000}
+    file = tiff(planes, compression="zlib", compressionargs={"level": 0}, **settings)
+    assert_same(cli.result("stretch", file, "--range=0,255"), np.moveaxis(planes, 0, -1))
+    assert "TMPDIR" in cli.varied(TMPDIR="/nowhere").error("count", "in")
+
+
 def test_tiles_left_out_of_a_sparse_file_are_nodata(cli):
     tiles = iter([np.full((16, 16), 5, np.int16), None])
     file = tiff(
@@ -171,6 +180,17 @@ def test_a_palette_is_expanded_or_counted_by_index(cli, scale):
     assert first_page(cli.equalized_file(file, "tiff")).photometric == 2
 
 
+def test_a_palette_with_16_bit_indices_has_16_bit_colours(cli):
+    colors, indices = noise((3, 65536), np.uint16), noise((30, 20), np.uint16)
+    file = tiff(indices, photometric="palette", colormap=colors)
+    pixels = first_page(file).asrgb()
+    assert cli.count(file) == channel_counts(pixels)
+    assert cli.count(file, "--key=index") == channel_counts(indices)
+    hiding = tiff(indices, colormap=colors, extratags=[(42113, "s", 0, str(indices[0, 0]))])
+    alpha = np.where(indices == indices[0, 0], 0, 65535).astype(np.uint16)
+    assert_same(cli.result("stretch", hiding, "--range=0,65535"), np.dstack([pixels, alpha]))
+
+
 def test_a_palettes_nodata_is_an_index_and_becomes_transparent(cli):
     colors = np.tile(np.arange(256, dtype=np.uint16) * 257, (3, 1))
     file = tiff(np.uint8([[0, 1, 2]]), colormap=colors, extratags=[(42113, "s", 0, "2")])
@@ -185,6 +205,24 @@ def test_subsampled_ycbcr_becomes_rgb_the_same_way_up(cli, orientation):
     written = cli.equalized_file(file, "tiff", "--color=channels")
     assert first_page(written).photometric == 2
     assert tiff_pixels(written)[:, 0].tolist() == [[level] * 3 for level in (0, 0, 128, 255)]
+
+
+@pytest.mark.parametrize("tile", [(16, 16), (16, 48), (32, 32), (80, 80)])
+@pytest.mark.parametrize("planes", ["contig", "separate"])
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_ycbcr_tiles_of_any_size_become_rgb(cli, tile, planes, compression):
+    luma = noise((37, 50))
+    pixels = np.stack([luma, *np.full((2, 37, 50), 128, np.uint8)], -(planes == "contig"))
+    settings = {"photometric": "ycbcr", "subsampling": (1, 1), "planarconfig": planes}
+    file = tiff(pixels, tile=tile, compression=compression, **settings)
+    assert_same(cli.result("stretch", file, "--range=0,255"), np.dstack([luma] * 3))
+    assert "truncated" in cli.error("count", cli.save(file[:-9]))
+
+
+def test_small_subsampled_ycbcr_tiles_become_rgb(cli):
+    tags = {256: [16], 257: [16], 258: [8] * 3, 262: [6], 277: [3], 322: [16], 323: [16]}
+    file = handmade_tiff(tags | {530: [2, 2]}, bytes([1, 2, 3, 4, 128, 128]) * 64)
+    assert cli.count(file) == [{1: 64, 2: 64, 3: 64, 4: 64}] * 3
 
 
 @pytest.mark.parametrize(
