@@ -32,6 +32,7 @@ struct image {
     bool has_mask;    /* of the file's own */
     uint64_t white;   /* if the samples are shallower than their type; otherwise 0 */
     sparsehist_number nodata;
+    bool has_nodata_values; /* GDAL's, which hide the pixels of one colour: see validity.h */
     uint64_t channel_set; /* differs between pages that hold different channels of a stack */
 };
 

@@ -4,12 +4,13 @@ io_arguments = ['-DSPARSEHIST_VERSION="@0@"'.format(meson.project_version())]
 # It needs no third-party library.
 io = static_library(
   'sparsehist-io',
-  'atomic_file.c', 'failure.c', 'format.c', 'image.c', 'input.c', 'output.c', 'reader.c',
-  'sidecars.c', 'writer.c',
+  'atomic_file.c', 'failure.c', 'foreign.c', 'format.c', 'image.c', 'input.c', 'output.c',
+  'reader.c', 'validity.c', 'writer.c',
   'meta/exif.c', 'meta/gdal.c', 'meta/ifd.c', 'meta/imagej.c', 'meta/metadata.c', 'meta/ome.c',
   'meta/tags.c', 'meta/xml.c',
   'npy/gather.c', 'npy/header.c', 'npy/read.c', 'npy/write.c',
   'pnm/pfm.c', 'pnm/read.c', 'pnm/text.c', 'pnm/write.c',
+  'sidecars/files.c', 'sidecars/names.c', 'sidecars/pam.c',
   'util/bands.c', 'util/bytes.c', 'util/palette.c', 'util/parse.c', 'util/scratch.c',
   c_args: io_arguments,
   include_directories: io_includes,

@@ -38,7 +38,7 @@ bool reader_open(struct reader *reader, struct input *input, struct read_options
     const struct format *format = format_of(input);
     *reader = (struct reader){input, options, .description.format = format};
     if (!format)
-        return reader_fail(reader, "not a %s file", format_titles(0).text);
+        return format_fail_unknown(input);
     return format_load(format, input->name, input->failure) && open_decoder(reader);
 }
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "validity.h"
+
 static bool can(const struct writer *writer, enum ability ability)
 {
     return writer->format->abilities & ability;
@@ -91,8 +93,6 @@ bool writer_accepts(struct writer *writer, const struct image *image, uint64_t p
 static void warn_of_losses(const struct writer *writer)
 {
     const struct metadata *metadata = writer->metadata;
-    if (!can(writer, HOLDS_MASK) && description_page(writer->description, writer->page)->has_mask)
-        writer_warn_of_loss(writer, "the input's mask");
     if (!can(writer, HOLDS_GEOREFERENCING) && metadata_is_georeferenced(metadata))
         writer_warn_of_loss(writer, "the georeferencing");
     if (!can(writer, HOLDS_ORIENTATION) &&
@@ -117,6 +117,7 @@ bool writer_start_page(struct writer *writer, const struct image *image, uint64_
 
 bool writer_write(struct writer *writer, struct block block)
 {
+    keep_clear_of_nodata(&writer->image, block);
     if (!writer->format->encoder->write(writer, block))
         return false;
     writer->rows_written += block.rows;

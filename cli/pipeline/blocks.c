@@ -99,7 +99,7 @@ bool blocks_start_page(struct blocks *blocks, uint64_t page)
     blocks->buffer = (struct block){
         buffer, image->has_mask ? buffer + rows * image_row_bytes(image) : NULL, rows};
     blocks->kept_bytes += pipeline->keeps_pixels ? rows * row_bytes(image) : 0;
-    return rows == 0 || is_in_memory(blocks) || reader_start_page(&pipeline->source.reader, page);
+    return rows == 0 || is_in_memory(blocks) || validity_start_page(&pipeline->source.validity, page);
 }
 
 static void tell_progress(const struct blocks *blocks, uint64_t rows)
@@ -127,7 +127,7 @@ bool blocks_next(struct blocks *blocks, struct block *block)
     tell_progress(blocks, block->rows);
     if (is_in_memory(blocks))
         return true;
-    if (!reader_read(&pipeline->source.reader, *block))
+    if (!validity_read(&pipeline->source.validity, *block))
         return false;
     if (pipeline->divides_alpha && blocks->image.is_premultiplied)
         divide_by_alpha(&blocks->image, *block, pipeline->divided_channels);

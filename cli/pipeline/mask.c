@@ -13,7 +13,8 @@ bool mask_open(struct mask *mask, const struct source *source, uint64_t memory_l
     struct reader *reader = &mask->reader;
     if (!input_open(&mask->input, source->options->mask, source->input.failure) ||
         !input_make_seekable(&mask->input) ||
-        !reader_open(reader, &mask->input, (struct read_options){.is_mask = true}))
+        !reader_open(reader, &mask->input, (struct read_options){.is_mask = true}) ||
+        !validity_open(&mask->validity, reader, source->options->mask))
         return false;
     if (reader->description.page_count != 1 &&
         reader->description.page_count != source->reader.description.page_count)
@@ -36,6 +37,7 @@ bool mask_open(struct mask *mask, const struct source *source, uint64_t memory_l
 
 void mask_close(struct mask *mask)
 {
+    validity_close(&mask->validity);
     reader_close(&mask->reader);
     input_close(&mask->input);
     bytes_free(&mask->row);
@@ -48,7 +50,7 @@ bool mask_start_page(struct mask *mask, uint64_t page)
     mask->row.size = 0;
     return (bytes_extend(&mask->row, image_row_bytes(image) + image->width) ||
             reader_fail_memory(&mask->reader)) &&
-           reader_start_page(&mask->reader, own_page(mask, page));
+           validity_start_page(&mask->validity, own_page(mask, page));
 }
 
 static double black_of(const struct image *image)
@@ -83,14 +85,18 @@ static void mark_row(const struct image *image, struct block row, uint8_t *marks
 
 bool mask_read(struct mask *mask, uint64_t rows, const uint8_t *among)
 {
-    const struct image *image = reader_page(&mask->reader, mask->reader.page);
+    struct image page = validity_page(&mask->validity, mask->reader.page);
+    const struct image *image = &page;
+    /* Programs store an array of booleans as min-is-white, where true is black. */
+    if (page.white == 1 && mask->reader.description.format->abilities & HOLDS_MIN_IS_WHITE)
+        page.is_inverted = false;
     struct block row = {mask->row.data, mask->row.data + image_row_bytes(image), 1};
     mask->marks.size = 0;
     uint8_t *marks = bytes_extend(&mask->marks, rows * image->width);
     if (!marks)
         return reader_fail_memory(&mask->reader);
     for (size_t y = 0; y < rows; y++) {
-        if (!reader_read(&mask->reader, row))
+        if (!validity_read(&mask->validity, row))
             return false;
         mark_row(image, row, marks + y * image->width);
     }

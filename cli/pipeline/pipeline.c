@@ -53,6 +53,7 @@ void pipeline_close(struct pipeline *pipeline)
 {
     end_round(pipeline);
     output_close(&pipeline->output);
+    bytes_free(&pipeline->sidecars.aux);
     free(pipeline->pixels);
     bytes_free(&pipeline->channels);
     mask_close(&pipeline->mask);
@@ -198,7 +199,7 @@ bool pipeline_finish(struct pipeline *pipeline)
                   pipeline->options->output && output_find(pipeline->options->output, &replaced) &&
                   is_same_file(&replaced, &source->input.identity));
     if (pipeline->failure->cause || !pipeline_expect_unchanged(pipeline) ||
-        (pipeline->output.stream && !output_commit(&pipeline->output, syncs)))
+        (pipeline->output.stream && !sidecars_commit(&source->validity.sidecars, &pipeline->sidecars, &pipeline->output, syncs)))
         return false;
     stopwatch_lap(&pipeline->stopwatch, STAGE_WRITE);
     if (pipeline->options->verbose && !source->saved) {

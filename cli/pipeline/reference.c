@@ -37,11 +37,13 @@ bool reference_open(struct reference *reference, struct worker *worker,
                   source_color_space(source, 0, &reference->space);
         tags_set_text(&reference->units.tags, TAG_GDAL_METADATA,
                       tags_text(&source->reader.metadata.tags, TAG_GDAL_METADATA));
-        is_open = is_open && (!metadata_failed(&reference->units) || fail_memory(failure, NULL));
         reference->can_be_reread = S_ISREG(source->input.identity.st_mode) &&
                                    strcmp(own->input, "-") != 0 &&
                                    (!own->mask || strcmp(own->mask, "-") != 0);
     }
+    if (is_open)
+        pam_add_units(&source->validity.sidecars.pam, &reference->units.tags);
+    is_open = is_open && (!metadata_failed(&reference->units) || fail_memory(failure, NULL));
     if (is_open)
         hand_over_histogram(&pipeline, &reference->histogram, &reference->image);
     pipeline_close(&pipeline);

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "io/sidecars.h"
 
 bool render_choose_format(const struct options *options, const struct format **format,
                           struct failure *failure)
@@ -81,7 +80,7 @@ bool render_open(struct pipeline *pipeline, const struct reference *reference,
     if (isatty(fileno(pipeline->output.stream)))
         return fail_usage(pipeline->failure, pipeline->output.name,
                           "an image would garble the terminal; redirect it or use -o FILE");
-    warn_of_sidecars(options->input, options->output, pipeline->failure);
+    pipeline->sidecars.format = format;
     writer->output = &pipeline->output;
     pipeline->divides_alpha = true;
     return blocks_allocate(pipeline, options->depth);
@@ -105,25 +104,67 @@ static sparsehist_number nodata_of_result(const struct options *options, const s
     return is_unchanged ? before : after;
 }
 
-/* Leaves in `result` the nodata that the file is to declare. If it cannot, the user is told, unless
- * they chose that very value. */
-static void declare_nodata(const struct pipeline *pipeline, const struct writer *writer,
-                           struct image *result, bool inverts)
+/* Leaves in `result` the nodata that the file is to declare, and returns that for its .aux.xml. If
+ * neither can, the user is told, unless they chose that very value. */
+static sparsehist_number declare_nodata(const struct pipeline *pipeline, const struct writer *writer,
+                           uint64_t page, struct image *result, bool inverts)
 {
     const struct options *options = pipeline->options;
     if (writer->format->abilities & HOLDS_NODATA && (!options->strip || options->nodata.kind))
-        return;
+        return (sparsehist_number){0};
     sparsehist_number nodata = inverts ? inverted_nodata(result) : result->nodata;
     result->nodata = (sparsehist_number){0};
+    if (page == 0 && !options->strip && sidecars_suit(writer->format, writer->output) &&
+        pam_nodata(&pipeline->source.validity.sidecars.pam, result->channels, NULL))
+        return nodata;
     uint8_t stored[sizeof(uint64_t)] = {0};
     uint8_t chosen[sizeof(uint64_t)] = {0};
     if (is_nan(nodata) || !sample_from_number(result->type, nodata, stored) ||
         (sample_from_number(result->type, options->nodata, chosen) &&
          memcmp(stored, chosen, sizeof stored) == 0))
-        return;
+        return (sparsehist_number){0};
     add_warning(pipeline->failure, pipeline->output.name,
                 "%s stands for nodata and NaN in this file",
                 number_as_text(nodata, SPARSEHIST_F64).text);
+    return (sparsehist_number){0};
+}
+
+/* The input's sidecars describe its first page, and the output's its own first. */
+static bool plan_sidecars(struct pipeline *pipeline, const struct writer *writer, bool inverts,
+                          sparsehist_number nodata)
+{
+    const struct source *source = &pipeline->source;
+    const struct sidecars *from = &source->validity.sidecars;
+    const struct image first = source_image(source, 0);
+    const unsigned abilities = writer->format->abilities;
+    const bool suits = sidecars_suit(writer->format, writer->output);
+    struct sidecar_plan *plan = &pipeline->sidecars;
+    if (writer->page == 0)
+        plan->carries_mask =
+            suits && !(abilities & HOLDS_MASK) && validity_has_mask_file(&source->validity);
+    if (source_image(source, writer->page).has_mask && !(abilities & HOLDS_MASK) &&
+        (!plan->carries_mask || first.has_nodata_values))
+        writer_warn_of_loss(writer, "the input's mask");
+    if (writer->pages_written > 1 || pipeline->options->strip)
+        return true;
+
+    /* GeoTIFF's tags override a world file, which must not take over where they are lost. */
+    plan->carries_world =
+        from->world_path.size > 0 && writer->image.width == first.width &&
+        writer->image.height == first.height &&
+        (abilities & HOLDS_GEOREFERENCING || !metadata_is_georeferenced(writer->metadata));
+    bool is_placed_by_aux = pam_is_georeferenced(&from->pam);
+    if ((!suits && (plan->carries_world || is_placed_by_aux)) ||
+        (writer->page != 0 && is_placed_by_aux))
+        add_warning(pipeline->failure, writer->output->name,
+                    "the georeferencing in the input's sidecar files is left out");
+    bool keeps_others = writer->image.type == first.type && !first.white && !inverts;
+    struct pam_change change = {image_color_channels(&writer->image),
+                                keeps_others ? writer->options.changed_channels : NULL,
+                                writer->options.changed_channel_count, nodata};
+    if (suits && writer->page == 0)
+        pam_rewrite(&from->pam, &change, &plan->aux);
+    return !plan->aux.failed || writer_fail_memory(writer);
 }
 
 /* One block is mapped while the one before it is written. */
@@ -223,12 +264,13 @@ bool render_page(struct blocks *blocks, struct writer *writer, uint64_t page)
     job.inverts = job.result.is_inverted != blocks->image.is_inverted;
     job.step = min_u64(blocks_step(pipeline, &job.result), blocks->rows);
     struct image declared = job.result;
-    declare_nodata(pipeline, writer, &declared, job.inverts);
+    sparsehist_number beside = declare_nodata(pipeline, writer, page, &declared, job.inverts);
     job.buffer = buffer_allocate(job.step * image_row_bytes(&job.result) << pipeline->overlaps);
     struct reader *reader = &pipeline->source.reader;
     bool is_done = (job.buffer || reader_fail_memory(reader)) &&
                    (pipeline->options->strip || reader_load_metadata(reader, page)) &&
                    writer_start_page(writer, &declared, page, &reader->metadata) &&
+                   plan_sidecars(pipeline, writer, job.inverts, beside) &&
                    render_blocks(blocks, &job);
     free(job.buffer);
     return is_done;

@@ -23,7 +23,7 @@ static enum alpha_choice alpha_choice(const struct source *source)
 struct image source_image(const struct source *source, uint64_t page)
 {
     const struct options *options = source->options;
-    struct image image = *reader_page(&source->reader, page);
+    struct image image = validity_page(&source->validity, page);
     if (alpha_choice(source) != ALPHA_AS_IN_FILE && image.model != MODEL_INDEX) {
         image.has_alpha = options->alpha == ALPHA_LAST;
         image.is_premultiplied &= image.has_alpha;
@@ -148,7 +148,8 @@ bool source_open(struct source *source, const struct executor *executor,
     if (options->layout && !options->is_reference && format && !(format->abilities & HOLDS_AXES))
         return fail_usage(failure, source->input.name, "--layout is for %s, and this is %s",
                           format_titles(HOLDS_AXES).text, format->title);
-    return reader_open(&source->reader, &source->input, wanted) && check_pages(source) &&
+    return reader_open(&source->reader, &source->input, wanted) &&
+           validity_open(&source->validity, &source->reader, options->input) && check_pages(source) &&
            find_linear_pages(source);
 }
 
@@ -156,6 +157,7 @@ void source_close(struct source *source)
 {
     sparsehist_histogram_free(source->saved);
     bytes_free(&source->is_linear);
+    validity_close(&source->validity);
     reader_close(&source->reader);
     input_close(&source->input);
 }

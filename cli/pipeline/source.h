@@ -6,7 +6,7 @@
 #include "io/color.h"
 #include "io/image.h"
 #include "io/input.h"
-#include "io/reader.h"
+#include "io/validity.h"
 #include "options/options.h"
 
 struct source {
@@ -14,6 +14,7 @@ struct source {
     struct input input;
     sparsehist_histogram *saved; /* if the input is one; all that follows is then zero */
     struct reader reader;
+    struct validity validity; /* through which the pixels are read */
     uint64_t page_count; /* that are chosen */
     uint64_t pixels;
     uint64_t end; /* of the pages to visit. An array without pixels has one, with no rows */
@@ -61,11 +62,12 @@ bool saved_suits_options(const sparsehist_histogram *histogram, const struct opt
 
 struct image_summary saved_summarize(const sparsehist_histogram *histogram);
 
-/* The file of --mask, read in step with the input. A pixel counts where the mask is not black,
- * transparent, NaN or nodata. */
+/* The file of --mask, read in step with the input. A pixel counts where the mask is not black
+ * (in a TIFF of 1 bit, not 0), transparent, NaN or nodata. */
 struct mask {
     struct input input;
     struct reader reader;
+    struct validity validity;
     struct bytes row;   /* of the file's samples, then of its own mask */
     struct bytes marks; /* the latest result */
 };

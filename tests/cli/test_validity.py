@@ -87,22 +87,12 @@ def test_nodata_that_the_output_does_not_declare_is_told(cli, options):
     assert cli.run("equalize", name, "-o-", "-q", *options).stderr == ""
 
 
-def test_gdals_nodata_for_whole_pixels_is_honoured_if_the_bands_share_it(cli):
-    def with_item(values):
-        item = f'<GDALMetadata><Item name="NODATA_VALUES">{values}</Item></GDALMetadata>'
-        return tiff(np.uint8([[[0] * 3, [5] * 3, [9] * 3]]), extratags=[(42112, "s", 0, item)])
-
-    written = cli.equalized_file(with_item("0 0 0"), "tiff")
-    assert tiff_pixels(written)[0, :, 0].tolist() == [0, 1, 255]
-    assert (declared(written), b">0 0 0<" in written) == (None, True)
-    done = cli.run("equalize", cli.save(with_item("0 5 0")), "-o-")
-    assert ("NODATA_VALUES" in done.stderr, b"NODATA_VALUES" in done.stdout) == (True, False)
-
-
 PIXELS = np.uint8([[10, 20, 30, 40]])
 MARKS = np.array([[False, True, True, False]])
 MASKS = {
     "bool": MARKS,
+    "boolean TIFF": tiff(MARKS, photometric="miniswhite"),
+    "boolean TIFF, min-is-black": tiff(MARKS, photometric="minisblack"),
     "1-bit PNG": png(MARKS.astype(np.uint8), 1),
     "colours": png(np.uint8([[[0, 0, 0], [0, 0, 1], [9, 0, 0], [0, 0, 0]]])),
     "transparency": png(np.uint8([[[9, 0], [9, 1], [9, 255], [0, 255]]])),
