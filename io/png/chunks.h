@@ -14,6 +14,10 @@ enum {
 /* Keeps a chunk that will stay true, and notes what other formats can take from it. */
 void png_take_chunk(struct reader *reader, const uint8_t name[4], const uint8_t *data, size_t size);
 
+/* Reads the rest of the file, from the end of the chunk in which the pixels end. */
+bool png_read_ending(struct reader *reader);
+bool png_is_chunk_name(const uint8_t name[4]);
+
 /* Fills `chunks->extras` with those that the output is to have. */
 void png_gather_chunks(const struct writer *writer, struct metadata *chunks);
 
@@ -34,7 +38,7 @@ struct png_stream *png_stream_new(struct reader *reader, struct png_shape shape,
                                   uint32_t chunk_length);
 void png_stream_free(struct png_stream *stream);
 
-/* Puts the next rows `stride` bytes apart. After the image's last it reads the rest of the file. */
+/* Puts the next rows `stride` bytes apart. After the image's last it reads to the chunk's end. */
 bool png_stream_read(struct png_stream *stream, uint8_t *rows, size_t stride, uint64_t count);
 
 #endif

@@ -1,4 +1,4 @@
 optional_formats += {'png': {
   'libraries': {'libpng': '>=1.6', 'zlib': [], 'libisal': []},
-  'sources': ['chunks.c', 'filter.c', 'read.c', 'stream.c', 'write.c'],
+  'sources': ['chunks.c', 'ending.c', 'filter.c', 'read.c', 'stream.c', 'write.c'],
 }}

@@ -283,9 +283,7 @@ static bool decode_block(struct reader *reader, struct block block)
                         block.samples + y * image_row_bytes(image)))
             return false;
     }
-    if (!state->stream && reader->rows_read + block.rows == image->height)
-        png_read_end(state->png, state->info);
-    return true;
+    return reader->rows_read + block.rows < image->height || png_read_ending(reader);
 }
 
 static bool read_png(struct reader *reader, struct block block)

@@ -68,18 +68,17 @@ static bool read_in_chunk(struct png_stream *stream, uint8_t *bytes, uint32_t si
     return true;
 }
 
-/* Passes over what is left of it. A chunk that readers may skip may also be damaged. */
-static bool end_chunk(struct png_stream *stream, bool *is_valid)
+/* Passes over what is left of it. */
+static bool end_chunk(struct png_stream *stream)
 {
     while (stream->left > 0) {
         if (!read_in_chunk(stream, stream->input, (uint32_t)min_u64(stream->left, INPUT_BYTES)))
             return false;
     }
     uint8_t stored[4];
-    if (!input_read(stream->reader->input, stored, sizeof stored))
-        return false;
-    *is_valid = number_load(stored, sizeof stored, true) == stream->crc;
-    return *is_valid || stream->name[0] >= 'a' || fail_corrupt(stream, "CRC error");
+    return input_read(stream->reader->input, stored, sizeof stored) &&
+           (number_load(stored, sizeof stored, true) == stream->crc ||
+            fail_corrupt(stream, "CRC error"));
 }
 
 static bool next_chunk(struct png_stream *stream)
@@ -87,36 +86,11 @@ static bool next_chunk(struct png_stream *stream)
     uint8_t head[8];
     if (!input_read(stream->reader->input, head, sizeof head))
         return false;
-    for (const uint8_t *letter = head + 4; letter < head + 8; letter++) {
-        if ((*letter | 0x20) < 'a' || (*letter | 0x20) > 'z')
-            return reader_fail(stream->reader, "corrupt PNG: invalid chunk type");
-    }
+    if (!png_is_chunk_name(head + 4))
+        return reader_fail(stream->reader, "corrupt PNG: invalid chunk type");
     uint64_t length = number_load(head, 4, true);
     start_chunk(stream, head + 4, (uint32_t)length);
     return length <= MAX_CHUNK || fail_corrupt(stream, "bad length");
-}
-
-static bool take_late_chunk(struct png_stream *stream)
-{
-    struct reader *reader = stream->reader;
-    bool is_known = is_named(stream, "IDAT") || is_named(stream, "PLTE") ||
-                    is_named(stream, "IEND") || is_named(stream, "tRNS");
-    if (!is_known && stream->name[0] < 'a')
-        return fail_corrupt(stream, "unhandled critical chunk");
-    uint32_t size = is_known || reader->is_rereading ? 0 : stream->left;
-    if (size > PNG_MAX_CHUNK) {
-        add_warning(reader->input->failure, reader->input->name,
-                    "a chunk was left out: %.4s: chunk data is too large", stream->name);
-        size = 0;
-    }
-    uint8_t *data = malloc((size_t)size + 1);
-    bool is_valid = false;
-    bool is_read = data ? read_in_chunk(stream, data, size) && end_chunk(stream, &is_valid)
-                        : reader_fail_memory(reader);
-    if (is_read && is_valid)
-        png_take_chunk(reader, stream->name, data, size);
-    free(data);
-    return is_read;
 }
 
 /* ---- Inflating ---- */
@@ -124,7 +98,7 @@ static bool take_late_chunk(struct png_stream *stream)
 static bool refill(struct png_stream *stream)
 {
     while (stream->left == 0) {
-        if (!end_chunk(stream, &(bool){false}) || !next_chunk(stream))
+        if (!end_chunk(stream) || !next_chunk(stream))
             return false;
         if (!is_named(stream, "IDAT"))
             return reader_fail(stream->reader, "corrupt PNG: Not enough image data");
@@ -188,10 +162,7 @@ static bool read_to_end(struct png_stream *stream)
         if (!inflate_into(stream, spare, sizeof spare))
             return false;
     }
-    bool is_read = end_chunk(stream, &(bool){false});
-    while (is_read && !is_named(stream, "IEND"))
-        is_read = next_chunk(stream) && take_late_chunk(stream);
-    return is_read;
+    return end_chunk(stream);
 }
 
 /* ---- Rows ---- */

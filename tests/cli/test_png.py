@@ -121,3 +121,20 @@ def test_damage_to_the_pixels_is_an_error(cli, damage):
 @pytest.mark.parametrize("oddity", HARMLESS)
 def test_an_oddity_beside_the_pixels_is_no_error(cli, oddity):
     assert cli.count(HARMLESS[oddity]) == [value_counts(GREY.ravel())]
+
+
+@either_interlace
+@pytest.mark.parametrize("end", [b"", chunk(b"IEND")[:6], chunk(b"IEND")[:8], b"\0\0\0\0IENDcrc?"])
+def test_a_file_that_lacks_only_a_sound_end_is_read(cli, end, interlaced):
+    file = png(GREY, interlaced=interlaced)[:-12]
+    assert cli.count(file + end) == [value_counts(GREY.ravel())]
+    assert "truncated" in cli.error("count", cli.save(file[:-1]))
+
+
+@either_interlace
+@pytest.mark.parametrize("end", [chunk(b"tEXt", b"Title\0Lake")[:-6], bytes(40)])
+def test_damage_after_the_pixels_is_told_of(cli, end, interlaced):
+    file = png(GREY, interlaced=interlaced)
+    done = cli.run("count", cli.save(file[:-12] + end))
+    assert (done.returncode, done.stdout) == (0, cli.output("count", cli.save(file)))
+    assert "metadata may be missing" in done.stderr
