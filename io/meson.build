@@ -8,6 +8,7 @@ io = static_library(
   'reader.c', 'validity.c', 'writer.c',
   'meta/exif.c', 'meta/gdal.c', 'meta/ifd.c', 'meta/imagej.c', 'meta/metadata.c', 'meta/ome.c',
   'meta/tags.c', 'meta/xml.c',
+  'meta/maker_note.c', 'meta/preview.c', 'meta/xmp.c',
   'npy/gather.c', 'npy/header.c', 'npy/read.c', 'npy/write.c',
   'pnm/pfm.c', 'pnm/read.c', 'pnm/text.c', 'pnm/write.c',
   'sidecars/files.c', 'sidecars/names.c', 'sidecars/pam.c',

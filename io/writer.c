@@ -51,6 +51,7 @@ void writer_close(struct writer *writer)
         writer->format->encoder->close(writer);
     free(writer->state);
     writer->state = NULL;
+    metadata_free(&writer->stripped);
 }
 
 struct image writer_adapt(const struct writer *writer, const struct image *image)
@@ -98,13 +99,33 @@ static void warn_of_losses(const struct writer *writer)
     if (!can(writer, HOLDS_ORIENTATION) &&
         tags_number(&metadata->tags, TAG_ORIENTATION, 0) > ORIENTATION_UPRIGHT)
         writer_warn_of_loss(writer, "the orientation");
+    if (metadata->left_out)
+        add_warning(writer->failure, writer->output->name, "%s is left out", metadata->left_out);
+}
+
+/* Without its orientation a photograph would lie on its side. */
+static const struct metadata *strip(struct writer *writer, const struct metadata *metadata)
+{
+    uint64_t orientation = tags_number(&metadata->tags, TAG_ORIENTATION, 0);
+    metadata_free(&writer->stripped);
+    if (orientation > ORIENTATION_UPRIGHT && orientation <= MAX_ORIENTATION)
+        tags_append(&writer->stripped.tags, TAG_ORIENTATION, TYPE_SHORT, orientation);
+    return &writer->stripped;
 }
 
 bool writer_start_page(struct writer *writer, const struct image *image, uint64_t page,
                        const struct metadata *metadata)
 {
     static const struct metadata none;
-    writer->metadata = metadata && !writer->options.strips_metadata ? metadata : &none;
+    metadata = metadata ? metadata : &none;
+    writer->metadata = writer->options.strips_metadata ? strip(writer, metadata) : metadata;
+    if (metadata_failed(&writer->stripped))
+        return writer_fail_memory(writer);
+    if (metadata->trailer.video_size > 0 &&
+        (writer->options.strips_metadata || !writer_keeps_format(writer)))
+        add_warning(writer->failure, writer->output->name,
+                    "the motion photo's video is left out; only %s with its metadata keeps it",
+                    writer->description->format->title);
     writer->image = *image;
     writer->page = page;
     writer->rows_written = 0;

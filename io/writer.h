@@ -11,7 +11,7 @@
 struct write_options {
     unsigned quality; /* 1 to 100 */
     const char *compression;
-    bool strips_metadata;
+    bool strips_metadata; /* but for the orientation */
 
     /* How the output differs from the description. */
     sparsehist_type type; /* of all pages */
@@ -40,6 +40,7 @@ struct writer {
     uint64_t page; /* of the description */
     struct image image;
     const struct metadata *metadata;
+    struct metadata stripped;
     uint64_t rows_written;
 
     uint64_t pages_written;

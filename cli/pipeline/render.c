@@ -106,8 +106,9 @@ static sparsehist_number nodata_of_result(const struct options *options, const s
 
 /* Leaves in `result` the nodata that the file is to declare, and returns that for its .aux.xml. If
  * neither can, the user is told, unless they chose that very value. */
-static sparsehist_number declare_nodata(const struct pipeline *pipeline, const struct writer *writer,
-                           uint64_t page, struct image *result, bool inverts)
+static sparsehist_number declare_nodata(const struct pipeline *pipeline,
+                                        const struct writer *writer, uint64_t page,
+                                        struct image *result, bool inverts)
 {
     const struct options *options = pipeline->options;
     if (writer->format->abilities & HOLDS_NODATA && (!options->strip || options->nodata.kind))
@@ -267,11 +268,10 @@ bool render_page(struct blocks *blocks, struct writer *writer, uint64_t page)
     sparsehist_number beside = declare_nodata(pipeline, writer, page, &declared, job.inverts);
     job.buffer = buffer_allocate(job.step * image_row_bytes(&job.result) << pipeline->overlaps);
     struct reader *reader = &pipeline->source.reader;
-    bool is_done = (job.buffer || reader_fail_memory(reader)) &&
-                   (pipeline->options->strip || reader_load_metadata(reader, page)) &&
-                   writer_start_page(writer, &declared, page, &reader->metadata) &&
-                   plan_sidecars(pipeline, writer, job.inverts, beside) &&
-                   render_blocks(blocks, &job);
+    bool is_done =
+        (job.buffer || reader_fail_memory(reader)) && reader_load_metadata(reader, page) &&
+        writer_start_page(writer, &declared, page, &reader->metadata) &&
+        plan_sidecars(pipeline, writer, job.inverts, beside) && render_blocks(blocks, &job);
     free(job.buffer);
     return is_done;
 }

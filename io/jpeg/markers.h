@@ -6,6 +6,7 @@
 
 #include <jpeglib.h>
 
+#include "io/meta/xmp.h"
 #include "io/reader.h"
 #include "io/writer.h"
 
@@ -20,8 +21,11 @@ struct jpeg_storage {
 void jpeg_request_markers(j_decompress_ptr jpeg);
 void jpeg_take_markers(j_decompress_ptr jpeg, struct metadata *metadata);
 
-/* Before and after compression starts. `segment` is a buffer for the caller to free. */
+/* What the XMP that was taken says. */
+struct xmp_attachments jpeg_xmp_claims(const struct metadata *metadata);
+
+/* Before and after compression starts. The buffers are for the caller to free. */
 void jpeg_choose_density(j_compress_ptr jpeg, const struct metadata *metadata);
-void jpeg_put_markers(j_compress_ptr jpeg, const struct writer *writer, struct bytes *segment);
+void jpeg_put_markers(j_compress_ptr jpeg, const struct writer *writer, struct bytes buffers[2]);
 
 #endif

@@ -1,4 +1,4 @@
 optional_formats += {'jpeg': {
   'libraries': {'libjpeg': []},
-  'sources': ['markers.c', 'read.c', 'write.c'],
+  'sources': ['markers.c', 'md5.c', 'read.c', 'trailer.c', 'write.c'],
 }}

@@ -2,12 +2,22 @@
 #include <string.h>
 
 #include "markers.h"
+#include "trailer.h"
 
 #include <jerror.h>
 
-/* Each scan sweeps the whole image and may take only a few bytes. Encoders write about ten. */
+#if defined(LIBJPEG_TURBO_VERSION_NUMBER) && LIBJPEG_TURBO_VERSION_NUMBER >= 3000000
+#define READS_DEEP_JPEG 1
+#else
+#define READS_DEEP_JPEG 0
+#endif
+
 enum {
-    MAX_SCANS = 1000
+    /* Each scan sweeps the whole image and may take only a few bytes. Encoders write about ten. */
+    MAX_SCANS = 1000,
+    LOSSLESS_FRAME = 0xc3,
+    ARITHMETIC_LOSSLESS_FRAME = 0xcb,
+    MIN_PADDING = 4, /* zeros at the end of a file; fewer may be a scan's own */
 };
 
 struct jpeg_reading {
@@ -18,13 +28,49 @@ struct jpeg_reading {
     struct jpeg_storage storage;
     struct input *input;
     jmp_buf escape;
+    bool is_lossless;
+    unsigned scanned; /* a bit for each component that had a scan */
+
+    bool is_at_end;
+    bool lacks_end_marker;
+    size_t padding;      /* at the end of the file, which the decoder is not given */
+    uint32_t last_bytes; /* that it was given */
     JOCTET buffer[1 << 16];
 };
+
+static _Noreturn void stop_truncated(struct jpeg_reading *state)
+{
+    input_fail_truncated(state->input);
+    longjmp(state->escape, 1);
+}
+
+static void refuse_frame(struct input *input, int marker)
+{
+    if (marker == LOSSLESS_FRAME)
+        fail(input->failure, input->name, "lossless JPEG needs a build with libjpeg-turbo 3");
+    else if (marker == ARITHMETIC_LOSSLESS_FRAME)
+        fail(input->failure, input->name, "lossless JPEG with arithmetic coding is not supported");
+    else
+        fail(input->failure, input->name, "hierarchical JPEG is not supported");
+}
+
+static void refuse_precision(const struct jpeg_reading *state, int bits)
+{
+    struct input *input = state->input;
+    if (bits == 12 && !READS_DEEP_JPEG)
+        fail(input->failure, input->name, "12-bit JPEG needs a build with libjpeg-turbo 3");
+    else if (state->is_lossless && bits >= 2 && bits <= 16)
+        fail(input->failure, input->name, "%d-bit JPEG needs a build with libjpeg-turbo 3.1", bits);
+    else
+        fail(input->failure, input->name, "%d-bit JPEG is not supported", bits);
+}
 
 static void on_error(j_common_ptr jpeg)
 {
     struct jpeg_reading *state = jpeg->client_data;
     struct input *input = state->input;
+    if (state->lacks_end_marker && jpeg->err->msg_code != JERR_OUT_OF_MEMORY)
+        stop_truncated(state);
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
 
@@ -32,10 +78,13 @@ static void on_error(j_common_ptr jpeg)
     size_t skip = strncmp(message, repeated, sizeof repeated - 1) == 0 ? sizeof repeated - 1 : 0;
     switch (jpeg->err->msg_code) {
     case JERR_BAD_PRECISION:
-        fail(input->failure, input->name, "%d-bit JPEG is not supported", jpeg->err->msg_parm.i[0]);
+        refuse_precision(state, jpeg->err->msg_parm.i[0]);
         break;
     case JERR_SOF_UNSUPPORTED:
-        fail(input->failure, input->name, "lossless and hierarchical JPEG are not supported");
+        refuse_frame(input, jpeg->err->msg_parm.i[0]);
+        break;
+    case JERR_CONVERSION_NOTIMPL:
+        fail(input->failure, input->name, "lossless JPEG of luma and chroma is not supported");
         break;
     case JERR_EMPTY_IMAGE:
         fail(input->failure, input->name, "a JPEG without a size in its header is not supported");
@@ -66,10 +115,19 @@ static bool stray_bytes_are_harmless(const struct jpeg_reading *state)
 /* After most warnings libjpeg goes on with pixels that it makes up. */
 static void on_message(j_common_ptr jpeg, int level)
 {
-    const struct jpeg_reading *state = jpeg->client_data;
+    struct jpeg_reading *state = jpeg->client_data;
     int code = jpeg->err->msg_code;
+    /* Only its trace tells which kind of frame libjpeg found. */
+    if (code == JTRC_SOF) {
+        int marker = jpeg->err->msg_parm.i[0];
+        state->is_lossless = marker == LOSSLESS_FRAME;
+        if (marker == ARITHMETIC_LOSSLESS_FRAME)
+            ERREXIT1(jpeg, JERR_SOF_UNSUPPORTED, marker);
+    }
     bool is_harmless = level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
                        code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_ICC;
+    if (code == JWRN_EXTRANEOUS_DATA && state->lacks_end_marker)
+        stop_truncated(state);
     if (code == JWRN_EXTRANEOUS_DATA && !stray_bytes_are_harmless(state))
         add_warning(state->input->failure, state->input->name,
                     "stray bytes follow the JPEG's pixels, which may be damaged");
@@ -77,23 +135,76 @@ static void on_message(j_common_ptr jpeg, int level)
         on_error(jpeg);
 }
 
-static void limit_scans(j_common_ptr jpeg)
+static void note_scan(j_common_ptr jpeg)
 {
     struct jpeg_reading *state = jpeg->client_data;
+    for (int c = 0; c < state->jpeg.comps_in_scan; c++)
+        state->scanned |= 1U << state->jpeg.cur_comp_info[c]->component_index;
     if (state->jpeg.input_scan_number <= MAX_SCANS)
         return;
     fail(state->input->failure, state->input->name, "corrupt JPEG: more than %d scans", MAX_SCANS);
     longjmp(state->escape, 1);
 }
 
+/* libjpeg takes what no scan gave for zeros. A file may end its progression early, but then it must
+ * say so with an end marker. */
+static void check_scans(struct jpeg_reading *state)
+{
+    const struct jpeg_decompress_struct *jpeg = &state->jpeg;
+    bool has_components = state->scanned == (1U << jpeg->num_components) - 1;
+    bool has_bits = true;
+    for (int c = 0; jpeg->coef_bits && c < jpeg->num_components; c++) {
+        for (int k = 0; k < DCTSIZE2; k++)
+            has_bits &= jpeg->coef_bits[c][k] == 0;
+    }
+    if (state->lacks_end_marker && !(has_components && has_bits))
+        stop_truncated(state);
+    if (has_components)
+        return;
+    fail(state->input->failure, state->input->name, "corrupt JPEG: a component has no scan");
+    longjmp(state->escape, 1);
+}
+
+/* A Huffman decoder warns if the marker comes before the last pixel. An arithmetic one cannot, as
+ * its scans leave out their last zeros. */
+static void supply_end_marker(struct jpeg_reading *state)
+{
+    static const JOCTET marker[] = {0xff, JPEG_EOI};
+    if (state->lacks_end_marker || state->jpeg.input_scan_number == 0 || state->jpeg.arith_code ||
+        state->last_bytes == 0 || ferror(state->input->stream))
+        stop_truncated(state);
+    state->lacks_end_marker = true;
+    state->source.next_input_byte = marker;
+    state->source.bytes_in_buffer = sizeof marker;
+}
+
+/* Zeros would decode as pixels where they fill up a file that was cut. */
+static size_t count_padding(const struct jpeg_reading *state, size_t size)
+{
+    size_t end = size;
+    while (end > 0 && state->buffer[end - 1] == 0)
+        end--;
+    /* In a scan, a zero follows each 0xff. */
+    end += end < size && (end > 0 ? state->buffer[end - 1] : state->last_bytes & 0xff) == 0xff;
+    return size - end >= MIN_PADDING ? size - end : 0;
+}
+
 static boolean fill_buffer(j_decompress_ptr jpeg)
 {
     struct jpeg_reading *state = jpeg->client_data;
-    size_t size = input_read_some(state->input, state->buffer, sizeof state->buffer);
-    if (size == 0)
-        longjmp(state->escape, 1);
+    size_t size = 0;
+    if (!state->is_at_end) {
+        size = input_read_up_to(state->input, state->buffer, sizeof state->buffer);
+        state->is_at_end = size < sizeof state->buffer;
+        state->padding = state->is_at_end ? count_padding(state, size) : 0;
+        size -= state->padding;
+    }
+    for (size_t i = size - min_u64(size, MIN_PADDING); i < size; i++)
+        state->last_bytes = state->last_bytes << 8 | state->buffer[i];
     state->source.next_input_byte = state->buffer;
     state->source.bytes_in_buffer = size;
+    if (size == 0)
+        supply_end_marker(state);
     return TRUE;
 }
 
@@ -129,15 +240,17 @@ static void create_decompressor(struct jpeg_reading *state)
         .term_source = do_nothing,
     };
     state->jpeg.src = &state->source;
-    state->progress.progress_monitor = limit_scans;
+    state->progress.progress_monitor = note_scan;
     state->jpeg.progress = &state->progress;
 }
 
 static struct image describe(const struct jpeg_decompress_struct *jpeg)
 {
     bool is_cmyk = jpeg->out_color_space == JCS_CMYK;
+    int bits = jpeg->data_precision;
     return (struct image){
-        .type = SPARSEHIST_U8,
+        .type = bits > 8 ? SPARSEHIST_U16 : SPARSEHIST_U8,
+        .white = bits % 8 != 0 ? (1U << bits) - 1 : 0,
         .width = jpeg->image_width,
         .height = jpeg->image_height,
         .channels = (uint32_t)jpeg->num_components,
@@ -146,11 +259,15 @@ static struct image describe(const struct jpeg_decompress_struct *jpeg)
     };
 }
 
-static void note_storage(const struct jpeg_decompress_struct *jpeg, struct jpeg_storage *storage)
+static void note_storage(struct jpeg_reading *state)
 {
+    const struct jpeg_decompress_struct *jpeg = &state->jpeg;
+    struct jpeg_storage *storage = &state->storage;
+    for (size_t i = 0; state->is_lossless && i < DCTSIZE2; i++)
+        storage->quantization[0][i] = storage->quantization[1][i] = 1;
     storage->is_ycck = jpeg->jpeg_color_space == JCS_YCCK;
     bool has_chroma = storage->is_ycck || jpeg->jpeg_color_space == JCS_YCbCr;
-    for (int c = 0; has_chroma && c < jpeg->num_components; c++) {
+    for (int c = 0; has_chroma && c < 4 && c < jpeg->num_components; c++) {
         storage->sampling[c][0] = (uint8_t)jpeg->comp_info[c].h_samp_factor;
         storage->sampling[c][1] = (uint8_t)jpeg->comp_info[c].v_samp_factor;
     }
@@ -162,14 +279,16 @@ static void note_storage(const struct jpeg_decompress_struct *jpeg, struct jpeg_
     }
 }
 
-/* A file of several scans is held whole, as coefficients. */
-static uint64_t coefficient_bytes(struct jpeg_decompress_struct *jpeg)
+/* A file of several scans is held whole, as coefficients or, if lossless, as samples. */
+static uint64_t coefficient_bytes(struct jpeg_reading *state)
 {
+    struct jpeg_decompress_struct *jpeg = &state->jpeg;
     uint64_t blocks = 0;
     for (int c = 0; c < jpeg->num_components; c++)
         blocks +=
             (uint64_t)jpeg->comp_info[c].width_in_blocks * jpeg->comp_info[c].height_in_blocks;
-    return jpeg_has_multiple_scans(jpeg) ? blocks * sizeof(JBLOCK) : 0;
+    size_t block_bytes = state->is_lossless ? sizeof(JCOEF) : sizeof(JBLOCK);
+    return jpeg_has_multiple_scans(jpeg) ? blocks * block_bytes : 0;
 }
 
 static bool open_jpeg(struct reader *reader)
@@ -181,29 +300,69 @@ static bool open_jpeg(struct reader *reader)
     create_decompressor(state);
     jpeg_request_markers(&state->jpeg);
     jpeg_read_header(&state->jpeg, TRUE);
-    /* libjpeg-turbo 3 reads deeper headers, but their pixels need other calls. */
-    if (state->jpeg.data_precision != BITS_IN_JSAMPLE)
-        ERREXIT1(&state->jpeg, JERR_BAD_PRECISION, state->jpeg.data_precision);
     if (!reader->is_rereading)
         jpeg_take_markers(&state->jpeg, &reader->metadata);
-    note_storage(&state->jpeg, &state->storage);
+    note_storage(state);
     reader->description.storage = &state->storage;
-    reader->working_bytes = coefficient_bytes(&state->jpeg);
+    reader->working_bytes = coefficient_bytes(state);
     struct image image = describe(&state->jpeg);
     return reader_add_page(reader, &image);
 }
 
-static void decode_block(struct jpeg_decompress_struct *jpeg, uint8_t *block, uint64_t rows)
+/* Given room for a whole row group, libjpeg spares itself a copy. Returns the rows decoded. */
+static JDIMENSION decode_rows(struct jpeg_decompress_struct *jpeg, uint8_t *first, size_t row_bytes,
+                              JDIMENSION rows)
 {
-    size_t row_bytes = (size_t)jpeg->output_width * (size_t)jpeg->output_components;
-    for (size_t y = 0; y < rows;) {
-        /* Given room for a whole row group, libjpeg spares itself a copy. */
-        JSAMPROW group[MAX_SAMP_FACTOR];
-        JDIMENSION size = 0;
-        for (; size < MAX_SAMP_FACTOR && y + size < rows; size++)
-            group[size] = block + (y + size) * row_bytes;
-        y += jpeg_read_scanlines(jpeg, group, size);
+#define DECODE_WITH(function, row_type)                   \
+    do {                                                  \
+        row_type group[MAX_SAMP_FACTOR];                  \
+        for (size_t y = 0; y < rows; y++)                 \
+            group[y] = (row_type)(first + y * row_bytes); \
+        return function(jpeg, group, rows);               \
+    } while (0)
+
+#if READS_DEEP_JPEG
+    if (jpeg->data_precision > 12)
+        DECODE_WITH(jpeg16_read_scanlines, J16SAMPROW);
+    if (jpeg->data_precision > 8)
+        DECODE_WITH(jpeg12_read_scanlines, J12SAMPROW);
+#endif
+    DECODE_WITH(jpeg_read_scanlines, JSAMPROW);
+}
+
+/* Lossless differences add up modulo 2^16, whatever the precision. */
+static bool is_in_range(const struct image *image, struct block block)
+{
+    size_t size = sparsehist_type_size(image->type);
+    for (size_t at = 0, end = block.rows * image_row_bytes(image); at < end; at += size) {
+        if (number_load(block.samples + at, (unsigned)size, IS_BIG_ENDIAN) > image->white)
+            return false;
     }
+    return true;
+}
+
+static bool decode_block(struct reader *reader, struct block block)
+{
+    struct jpeg_reading *state = reader->state;
+    const struct image *image = reader_page(reader, 0);
+    if (reader->rows_read == 0) {
+        jpeg_start_decompress(&state->jpeg);
+        note_scan((j_common_ptr)&state->jpeg);
+        check_scans(state);
+    }
+    size_t row_bytes = image_row_bytes(image);
+    for (size_t y = 0; y < block.rows;)
+        y += decode_rows(&state->jpeg, block.samples + y * row_bytes, row_bytes,
+                         (JDIMENSION)min_u64(block.rows - y, MAX_SAMP_FACTOR));
+    if (state->is_lossless && image->white && !is_in_range(image, block))
+        return reader_fail(reader, "corrupt JPEG: a sample is beyond the precision");
+    if (reader->rows_read + block.rows < image->height)
+        return true;
+    jpeg_finish_decompress(&state->jpeg);
+    if (!state->lacks_end_marker)
+        reader->metadata.trailer.start =
+            reader->input->position - state->padding - state->source.bytes_in_buffer;
+    return true;
 }
 
 static bool read_jpeg(struct reader *reader, struct block block)
@@ -211,12 +370,20 @@ static bool read_jpeg(struct reader *reader, struct block block)
     struct jpeg_reading *state = reader->state;
     if (setjmp(state->escape))
         return false;
-    if (reader->rows_read == 0)
-        jpeg_start_decompress(&state->jpeg);
-    decode_block(&state->jpeg, block.samples, block.rows);
-    if (reader->rows_read + block.rows == state->jpeg.image_height)
-        jpeg_finish_decompress(&state->jpeg);
-    return true;
+    return decode_block(reader, block);
+}
+
+/* Only an output has use for the trailer, so counting does not read it. */
+static bool examine_trailer(struct reader *reader, uint64_t page)
+{
+    (void)page;
+    const struct jpeg_reading *state = reader->state;
+    struct trailer *trailer = &reader->metadata.trailer;
+    if (trailer->start == 0 || trailer->is_examined)
+        return true;
+    trailer->is_examined = true;
+    return jpeg_find_video(reader, jpeg_xmp_claims(&reader->metadata).video_size,
+                           state->source.next_input_byte);
 }
 
 static void close_jpeg(struct reader *reader)
@@ -230,5 +397,6 @@ const struct decoder jpeg_decoder = {
 
     .open = open_jpeg,
     .read = read_jpeg,
+    .load_metadata = examine_trailer,
     .close = close_jpeg,
 };

@@ -5,6 +5,7 @@
 
 #include "io/util/bands.h"
 #include "markers.h"
+#include "trailer.h"
 
 #include <jerror.h>
 
@@ -189,7 +190,7 @@ static uint64_t choose_band_rows(struct jpeg_compress_struct *jpeg, const struct
 }
 
 /* Of the whole image, up to its scan. */
-static bool compose_header(struct compressor *state, struct writer *writer, struct bytes *segment)
+static bool compose_header(struct compressor *state, struct writer *writer, struct bytes buffers[2])
 {
     if (setjmp(state->escape))
         return false;
@@ -198,22 +199,23 @@ static bool compose_header(struct compressor *state, struct writer *writer, stru
     *(struct bands *)writer->state = (struct bands){choose_band_rows(&state->jpeg, &writer->image),
                                                     encode_band, .emit = emit_band};
     jpeg_start_compress(&state->jpeg, TRUE);
-    jpeg_put_markers(&state->jpeg, writer, segment);
+    jpeg_put_markers(&state->jpeg, writer, buffers);
     jpeg_write_scanlines(&state->jpeg, &(JSAMPROW){NULL}, 0); /* which the headers wait for */
     note_size(&state->jpeg);
-    return !segment->failed;
+    return !buffers[0].failed && !buffers[1].failed;
 }
 
 static bool start_page(struct writer *writer)
 {
     struct band header = {0};
-    struct bytes segment = {0};
+    struct bytes buffers[2] = {0};
     struct compressor state = {.band = &header};
-    bool is_done = compose_header(&state, writer, &segment)
+    bool is_done = compose_header(&state, writer, buffers)
                        ? output_write(writer->output, header.bytes, header.size)
                        : writer_fail_memory(writer);
     jpeg_destroy_compress(&state.jpeg);
-    bytes_free(&segment);
+    bytes_free(&buffers[0]);
+    bytes_free(&buffers[1]);
     free(header.bytes);
     return is_done;
 }
@@ -233,5 +235,6 @@ const struct encoder jpeg_encoder = {
     .accepts = accepts,
     .start_page = start_page,
     .write = write_jpeg,
+    .finish = jpeg_write_trailer,
     .close = close_jpeg,
 };

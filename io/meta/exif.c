@@ -2,20 +2,48 @@
 #include <string.h>
 
 #include "ifd.h"
+#include "maker_note.h"
 #include "metadata.h"
+#include "preview.h"
 #include "stack.h"
 
 static bool locates_thumbnail(uint16_t code, uint16_t type)
 {
     (void)type;
-    return code == TAG_THUMBNAIL_OFFSET || code == TAG_THUMBNAIL_SIZE;
+    return code == TAG_THUMBNAIL_OFFSET || code == TAG_THUMBNAIL_SIZE ||
+           code == TAG_STRIP_OFFSETS || code == TAG_STRIP_SIZES;
+}
+
+/* 0 after the last. */
+static uint64_t number_at(const struct tags *tags, uint16_t code, size_t index)
+{
+    const struct tag *tag = tags_find(tags, code);
+    unsigned size = tag ? tag_type_size(tag->type) : 0;
+    return tag && index < tag->values.size / size
+               ? number_load(tag->values.data + index * size, size, IS_BIG_ENDIAN)
+               : 0;
+}
+
+/* Of an uncompressed thumbnail. They ascend, and follow their directory unless they are stale. */
+static void wipe_strips(struct bytes *block, const struct ifd *ifd)
+{
+    uint64_t done = ifd->next_link;
+    for (size_t i = 0;; i++) {
+        uint64_t start = number_at(&ifd->tags, TAG_STRIP_OFFSETS, i);
+        uint64_t size = number_at(&ifd->tags, TAG_STRIP_SIZES, i);
+        if (start < done || start > block->size || size == 0 || size > block->size - start)
+            return;
+        memset(block->data + start, 0, size);
+        done = start + size;
+    }
 }
 
 static void drop_thumbnail(struct bytes *block, const struct ifd_source *source,
                            const struct ifd *first)
 {
     struct ifd second;
-    ifd_read(source, first->next, locates_thumbnail, &second);
+    if (ifd_read(source, first->next, locates_thumbnail, &second))
+        wipe_strips(block, &second);
     uint64_t start = tags_number(&second.tags, TAG_THUMBNAIL_OFFSET, 0);
     uint64_t size = tags_number(&second.tags, TAG_THUMBNAIL_SIZE, 0);
     tags_free(&second.tags);
@@ -33,15 +61,22 @@ static void drop_thumbnail(struct bytes *block, const struct ifd_source *source,
 
 void metadata_set_exif(struct metadata *metadata, const uint8_t *block, size_t size)
 {
-    if (metadata->exif.size > 0)
+    struct bytes *exif = &metadata->exif;
+    if (exif->size > 0)
         return;
-    bytes_add(&metadata->exif, block, size);
-    struct ifd_source source = {.memory = metadata->exif.data, .size = metadata->exif.size};
+    bytes_add(exif, block, size);
+    struct ifd_source source = {.memory = exif->data, .size = exif->size};
     uint64_t offset;
     struct ifd first = {0};
-    if (ifd_read_header(&source, &offset) && ifd_read(&source, offset, tag_is_portable, &first) &&
-        first.next != 0)
-        drop_thumbnail(&metadata->exif, &source, &first);
+    bool is_whole =
+        ifd_read_header(&source, &offset) && ifd_read(&source, offset, tag_is_portable, &first);
+    if (first.note_size > 0)
+        maker_note_drop_previews(
+            &(struct maker_note){exif->data + first.note_offset, first.note_size, first.note_offset,
+                                 source.format.is_big_endian, tags_text(&first.tags, TAG_MAKE)});
+    if (is_whole && first.next != 0)
+        drop_thumbnail(exif, &source, &first);
+    wipe_previews(exif->data, exif->size);
 
     /* What the file says in its own way comes first. */
     tags_copy(&first.tags, &metadata->tags, NULL);
@@ -81,7 +116,9 @@ static bool says_more_than_resolution(uint16_t code)
 
 static bool write_if_fits(const struct tags *tags, size_t max, struct bytes *block)
 {
-    const struct ifd_format format = {0};
+    const struct tag *exif = tags_find(tags, TAG_EXIF_IFD);
+    const struct tag *note = exif && exif->child ? tags_find(exif->child, TAG_MAKER_NOTE) : NULL;
+    const struct ifd_format format = {.is_big_endian = note && note->was_big_endian};
     bytes_free(block);
     ifd_write_header(block, format, 8);
     ifd_write(block, 0, format, tags, false);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "maker_note.h"
+
 enum {
     VERSION_CLASSIC = 42,
     VERSION_BIG = 43,
@@ -138,6 +140,7 @@ static void read_entry(struct reading *reading, const uint8_t *entry,
     unsigned field = ifd_offset_size(source->format);
     uint16_t code = (uint16_t)number_load(entry, 2, is_big_endian);
     uint16_t type = (uint16_t)number_load(entry + 2, 2, is_big_endian);
+    type = type == TYPE_UTF8 ? TYPE_ASCII : type;
     uint64_t count = number_load(entry + 4, field, is_big_endian);
     uint64_t offset = number_load(entry + 4 + field, field, is_big_endian);
     uint64_t size = count > source->size ? UINT64_MAX : count * tag_type_size(type);
@@ -159,6 +162,8 @@ static void read_entry(struct reading *reading, const uint8_t *entry,
         ifd->is_cut |= !fetch(source, offset, values, size);
     if (is_big_endian != IS_BIG_ENDIAN)
         tag_swap(type, values, size);
+    if (code == TAG_MAKER_NOTE && size > field)
+        tag->origin = offset;
 }
 
 static bool read_directory(struct reading *reading, uint64_t offset,
@@ -188,12 +193,35 @@ static bool read_directory(struct reading *reading, uint64_t offset,
             depth > 0);
 }
 
+/* The tags are for writing elsewhere, so they keep only a note that will be true there. */
+static void detach_note(const struct ifd_source *source, struct ifd *ifd)
+{
+    const struct tag *exif = tags_find(&ifd->tags, TAG_EXIF_IFD);
+    struct tags *tags = exif && exif->child ? exif->child : &ifd->tags;
+    struct tag *tag = tags_find(tags, TAG_MAKER_NOTE);
+    if (!tag || tag->origin == 0)
+        return;
+    ifd->note_offset = tag->origin;
+    ifd->note_size = tag->values.size;
+    tag->was_big_endian = source->format.is_big_endian;
+    const struct maker_note note = {tag->values.data, tag->values.size, tag->origin,
+                                    tag->was_big_endian, tags_text(&ifd->tags, TAG_MAKE)};
+    maker_note_drop_previews(&note);
+    enum note_mobility mobility = maker_note_mobility(&note);
+    if (mobility == NOTE_FIXED || tag_type_size(tag->type) > 1)
+        tags_remove(tags, TAG_MAKER_NOTE);
+    else if (mobility == NOTE_SELF_CONTAINED)
+        tag->origin = 0;
+}
+
 bool ifd_read(const struct ifd_source *source, uint64_t offset,
               bool (*wanted)(uint16_t code, uint16_t type), struct ifd *ifd)
 {
     *ifd = (struct ifd){0};
     struct reading reading = {source, source->size};
-    return read_directory(&reading, offset, wanted, 0, ifd);
+    bool is_whole = read_directory(&reading, offset, wanted, 0, ifd);
+    detach_note(source, ifd);
+    return is_whole;
 }
 
 /* ---- Writing ---- */
@@ -266,6 +294,10 @@ static void write_entry(const struct writing *writing, size_t place, const struc
     store_at(writing, place + 4, values.size / tag_type_size(type), field);
     if (values.size > field) {
         link_to_end(writing, value_place);
+        if (tag->origin > 0)
+            maker_note_move(&(struct maker_note){values.data, values.size, tag->origin,
+                                                 tag->was_big_endian, NULL},
+                            writing->base + out->size);
         bytes_add(out, values.data, values.size);
     } else if (!out->failed && values.size > 0) {
         memcpy(out->data + value_place, values.data, values.size);

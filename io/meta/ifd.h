@@ -45,6 +45,10 @@ struct ifd {
     uint64_t next;      /* 0 after the last */
     uint64_t next_link; /* where `next` is stored */
     bool is_cut;        /* the values of a well-known tag lie beyond the end */
+
+    /* Of the maker's note, even if that cannot move and so is not among the tags. */
+    uint64_t note_offset;
+    uint64_t note_size;
 };
 
 /* Sets the source's format. False if it does not start as a TIFF file does. */

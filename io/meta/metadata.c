@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "xml.h"
+#include "preview.h"
+#include "xmp.h"
 
 /* An extra is stored as its name, its size and its data. */
 enum {
@@ -32,18 +33,15 @@ bool metadata_next_extra(const struct metadata *metadata, struct extra *extra)
 
 void metadata_set_xmp(struct metadata *metadata, const uint8_t *packet, size_t size)
 {
-    struct bytes text = {0};
     struct bytes kept = {0};
-    bytes_add(&text, packet, size);
-    const char *rest = bytes_text(&text);
-    const char *end = rest + text.size;
-    for (struct xml_element element; xml_find(rest, end, "Thumbnails", &element);
-         rest = element.end)
-        bytes_add(&kept, rest, (size_t)(element.start - rest));
-    bytes_add(&kept, rest, (size_t)(end - rest));
-    kept.failed |= text.failed;
+    if (xmp_copy(packet, size, &(struct xmp_attachments){0}, &kept) == XMP_MALFORMED)
+        metadata->left_out = "a malformed XMP packet";
     tags_adopt(&metadata->tags, TAG_XMP, TYPE_BYTE, &kept);
-    bytes_free(&text);
+}
+
+static size_t resource_header_size(const uint8_t *resource)
+{
+    return 6 + ((size_t)resource[6] + 2) / 2 * 2 + 4;
 }
 
 /* "8BIM", a number, a name with its length, then data with theirs; both padded to even sizes.
@@ -52,7 +50,7 @@ static size_t resource_size(const uint8_t *resource, size_t left)
 {
     if (left < 12 || memcmp(resource, "8BIM", 4) != 0)
         return 0;
-    size_t header = 6 + ((size_t)resource[6] + 2) / 2 * 2 + 4;
+    size_t header = resource_header_size(resource);
     size_t size = header <= left ? header + number_load(resource + header - 4, 4, true) : SIZE_MAX;
     return size > left ? 0 : size + (size % 2 && size < left);
 }
@@ -60,8 +58,20 @@ static size_t resource_size(const uint8_t *resource, size_t left)
 enum resource {
     RESOURCE_IPTC = 0x0404,
     RESOURCE_OLD_THUMBNAIL = 0x0409,
-    RESOURCE_THUMBNAIL = 0x040c
+    RESOURCE_THUMBNAIL = 0x040c,
+    RESOURCE_XMP = 0x0424,
 };
+
+/* A second copy of the XMP is not worth mending. */
+static bool is_stale_xmp(const uint8_t *resource, size_t size)
+{
+    size_t header = resource_header_size(resource);
+    struct bytes copy = {0};
+    xmp_copy(resource + header, size - header, &(struct xmp_attachments){0}, &copy);
+    bool is_stale = copy.size != size - header;
+    bytes_free(&copy);
+    return is_stale;
+}
 
 static void copy_resources(const uint8_t *resources, size_t size, bool with_iptc,
                            struct bytes *kept)
@@ -69,7 +79,8 @@ static void copy_resources(const uint8_t *resources, size_t size, bool with_iptc
     for (size_t one; (one = resource_size(resources, size)) > 0; resources += one, size -= one) {
         uint64_t number = number_load(resources + 4, 2, true);
         if (number == RESOURCE_OLD_THUMBNAIL || number == RESOURCE_THUMBNAIL ||
-            (number == RESOURCE_IPTC && !with_iptc))
+            (number == RESOURCE_IPTC && !with_iptc) ||
+            (number == RESOURCE_XMP && is_stale_xmp(resources, one)))
             continue;
         bytes_add(kept, resources, one);
         bytes_extend(kept, one % 2);
@@ -80,6 +91,7 @@ void metadata_set_photoshop(struct metadata *metadata, const uint8_t *resources,
 {
     struct bytes kept = {0};
     copy_resources(resources, size, true, &kept);
+    wipe_previews(kept.data, kept.size); /* as in a copy of the EXIF block */
     tags_adopt(&metadata->tags, TAG_PHOTOSHOP, TYPE_BYTE, &kept);
 }
 
@@ -150,7 +162,8 @@ bool metadata_is_georeferenced(const struct metadata *metadata)
 
 bool metadata_failed(const struct metadata *metadata)
 {
-    return metadata->tags.failed || metadata->exif.failed || metadata->extras.failed;
+    return metadata->tags.failed || metadata->exif.failed || metadata->extras.failed ||
+           metadata->trailer.ranges.failed || metadata->trailer.ending.failed;
 }
 
 void metadata_free(struct metadata *metadata)
@@ -158,6 +171,9 @@ void metadata_free(struct metadata *metadata)
     tags_free(&metadata->tags);
     bytes_free(&metadata->exif);
     bytes_free(&metadata->extras);
+    scratch_close(&metadata->trailer.copy);
+    bytes_free(&metadata->trailer.ranges);
+    bytes_free(&metadata->trailer.ending);
     while (metadata->next) {
         struct metadata *next = metadata->next;
         metadata->next = next->next;

@@ -3,7 +3,23 @@
 #ifndef IO_META_METADATA_H
 #define IO_META_METADATA_H
 
+#include "io/util/scratch.h"
 #include "tags.h"
+
+/* What follows a JPEG's image, and the part of it that a JPEG output is to have: a motion photo's
+ * video. That stays in the input until it is copied. */
+struct trailer {
+    uint64_t start; /* 0 until the image was read */
+    bool is_examined;
+    FILE *stream;        /* the input's, or that of `copy` */
+    struct scratch copy; /* of a pipe's */
+    struct bytes ranges; /* of the stream, to be written in order */
+    struct bytes ending; /* to be written after them */
+
+    /* Of all that is written: the bytes before the video, and the rest. 0 without a video. */
+    uint64_t video_padding;
+    uint64_t video_size;
+};
 
 /* Zero is none. */
 struct metadata {
@@ -14,6 +30,9 @@ struct metadata {
     struct bytes exif;
     /* PNG chunks or JPEG markers, for an output of the same format: see metadata_next_extra(). */
     struct bytes extras;
+    struct trailer trailer;
+    /* If not NULL, something of the input that no output will have, and that a user may miss. */
+    const char *left_out;
 
     /* That of the page's next channel, if the file stores and describes each apart. */
     struct metadata *next;
@@ -31,7 +50,8 @@ void metadata_add_extra(struct metadata *metadata, const uint8_t name[4], const 
 /* Moves a zeroed `extra` to the first, and any other to the next. False after the last. */
 bool metadata_next_extra(const struct metadata *metadata, struct extra *extra);
 
-/* Each takes a block as files hold it, less its thumbnails. A block that makes no sense is no
+/* Each takes a block as files hold it, less its previews and its claims of what other formats
+ * cannot hold. A block that makes no sense is no
  * error. */
 void metadata_set_exif(struct metadata *metadata, const uint8_t *block, size_t size);
 void metadata_set_xmp(struct metadata *metadata, const uint8_t *packet, size_t size);

@@ -128,6 +128,16 @@ static void copy_child(struct tags *to, const struct tag *tag)
     to->failed |= !child || child->failed;
 }
 
+static void copy_values(struct tags *to, const struct tag *tag)
+{
+    tags_set(to, tag->code, tag->type, tag->values.data, tag->values.size);
+    struct tag *copy = tags_find(to, tag->code);
+    if (copy) {
+        copy->origin = tag->origin;
+        copy->was_big_endian = tag->was_big_endian;
+    }
+}
+
 void tags_copy(struct tags *to, const struct tags *from, bool (*wanted)(uint16_t code))
 {
     to->failed |= from->failed;
@@ -138,7 +148,7 @@ void tags_copy(struct tags *to, const struct tags *from, bool (*wanted)(uint16_t
         if (tag->child)
             copy_child(to, tag);
         else
-            tags_set(to, tag->code, tag->type, tag->values.data, tag->values.size);
+            copy_values(to, tag);
     }
 }
 

@@ -10,7 +10,9 @@ enum {
     TAG_DESCRIPTION = 270,
     TAG_MAKE = 271,
     TAG_MODEL = 272,
+    TAG_STRIP_OFFSETS = 273,
     TAG_ORIENTATION = 274,
+    TAG_STRIP_SIZES = 279,
     TAG_X_RESOLUTION = 282,
     TAG_Y_RESOLUTION = 283,
     TAG_RESOLUTION_UNIT = 296,
@@ -69,6 +71,7 @@ enum tag_type {
     TYPE_LONG8 = 16,
     TYPE_SLONG8,
     TYPE_IFD8,
+    TYPE_UTF8 = 129, /* EXIF 3's. It is read as TYPE_ASCII, as TIFF's readers know no other text. */
 };
 
 enum resolution_unit {
@@ -78,12 +81,17 @@ enum resolution_unit {
 };
 
 #define ORIENTATION_UPRIGHT 1
+#define MAX_ORIENTATION 8
 
 struct tag {
     uint16_t code;
     uint16_t type;
     struct bytes values; /* in the machine's byte order */
     struct tags *child;  /* in place of values, if the tag points to a directory */
+
+    /* Of a maker's note whose offsets count from the TIFF header: where it was, or 0. */
+    uint64_t origin;
+    bool was_big_endian;
 };
 
 /* Zero is empty. Tags ascend by code. `failed` says that memory ran short and some are missing. */

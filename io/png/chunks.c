@@ -3,9 +3,12 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
+
+#include "io/meta/preview.h"
 
 #define XMP_KEYWORD "XML:com.adobe.xmp"
 #define METRES_PER_INCH 0.0254
@@ -53,20 +56,18 @@ static void take_profile(struct metadata *metadata, const uint8_t *data, const u
     tags_adopt(&metadata->tags, TAG_ICC_PROFILE, TYPE_UNDEFINED, &profile);
 }
 
-/* After the keyword: whether it is compressed, a method, a language, a translation, the text. */
-static void take_xmp(struct metadata *metadata, const uint8_t *flags, const uint8_t *end)
+/* After the keyword, zTXt has a method; and iTXt has whether it is compressed, a method, a language
+ * and a translation. */
+static void unpack_text(uint8_t kind, const uint8_t *body, const uint8_t *end, struct bytes *text)
 {
-    if (end - flags < 4 || tags_find(&metadata->tags, TAG_XMP))
+    if (end - body < (kind == 'i' ? 4 : 1))
         return;
-    const uint8_t *text = past_string(past_string(flags + 2, end), end);
-    struct bytes packet = {0};
-    if (*flags)
-        inflate_all(text, (size_t)(end - text), &packet);
+    bool is_compressed = kind == 'z' || (kind == 'i' && *body);
+    body = kind == 'i' ? past_string(past_string(body + 2, end), end) : body + (kind == 'z');
+    if (is_compressed)
+        inflate_all(body, (size_t)(end - body), text);
     else
-        bytes_add(&packet, text, (size_t)(end - text));
-    metadata_set_xmp(metadata, packet.data, packet.size);
-    metadata->tags.failed |= packet.failed;
-    bytes_free(&packet);
+        bytes_add(text, body, (size_t)(end - body));
 }
 
 static void take_exif(struct metadata *metadata, const uint8_t *block, size_t size)
@@ -92,27 +93,40 @@ static void decode_hex(const char *text, struct bytes *out)
     }
 }
 
-/* ImageMagick keeps EXIF and XMP in text chunks. False if this is not one of those. */
-static bool take_raw_profile(struct metadata *metadata, bool is_compressed, const uint8_t *data,
-                             const uint8_t *end)
+/* ImageMagick keeps other formats' blocks as text. False if the chunk can be copied as it is. */
+static bool take_raw_profile(struct metadata *metadata, const char *type, const struct bytes *text)
 {
+    struct bytes block = {0};
+    decode_hex(text->size > 0 ? bytes_text(text) : "", &block);
+    bool is_taken = block.size > 0;
+    if (is_taken && strcasecmp(type, "xmp") == 0)
+        metadata_set_xmp(metadata, block.data, block.size);
+    else if (is_taken && (strcasecmp(type, "exif") == 0 || strcmp(bytes_text(&block), "Exif") == 0))
+        take_exif(metadata, block.data, block.size);
+    else
+        is_taken = wipe_previews(block.data, block.size);
+    metadata->tags.failed |= block.failed;
+    bytes_free(&block);
+    return is_taken;
+}
+
+/* False unless the text is metadata that needs more than copying. */
+static bool take_text(struct metadata *metadata, uint8_t kind, const uint8_t *data,
+                      const uint8_t *end)
+{
+    static const char raw_profile[] = "Raw profile type ";
     const uint8_t *body = past_string(data, end);
     const char *keyword = body < end ? (const char *)data : "";
-    bool is_xmp = strcmp(keyword, "Raw profile type xmp") == 0;
-    if (!is_xmp && strcmp(keyword, "Raw profile type exif") != 0)
+    bool is_xmp = strcmp(keyword, XMP_KEYWORD) == 0;
+    if (!is_xmp && strncmp(keyword, raw_profile, sizeof raw_profile - 1) != 0)
         return false;
     struct bytes text = {0};
-    struct bytes block = {0};
-    if (is_compressed)
-        inflate_all(body + 1, (size_t)(end - body - 1), &text);
-    else
-        bytes_add(&text, body, (size_t)(end - body));
-    decode_hex(text.size > 0 ? bytes_text(&text) : "", &block);
-    bool is_taken = block.size > 0 && !block.failed;
-    if (is_taken)
-        (is_xmp ? metadata_set_xmp : take_exif)(metadata, block.data, block.size);
+    unpack_text(kind, body, end, &text);
+    if (is_xmp && !tags_find(&metadata->tags, TAG_XMP))
+        metadata_set_xmp(metadata, text.data, text.size);
+    bool is_taken = is_xmp || take_raw_profile(metadata, keyword + sizeof raw_profile - 1, &text);
+    metadata->tags.failed |= text.failed;
     bytes_free(&text);
-    bytes_free(&block);
     return is_taken;
 }
 
@@ -129,17 +143,12 @@ void png_take_chunk(struct reader *reader, const uint8_t name[4], const uint8_t 
     struct metadata *metadata = &reader->metadata;
     if (size == 0)
         return;
-    if (is_one_of(name, "eXIf")) {
+    if (is_one_of(name, "eXIf exIf")) {
         take_exif(metadata, data, size);
         return;
     }
-    if (is_one_of(name, "tEXt zTXt") && take_raw_profile(metadata, *name == 'z', data, data + size))
+    if (is_one_of(name, "tEXt zTXt iTXt") && take_text(metadata, *name, data, data + size))
         return;
-    if (is_one_of(name, "iTXt") && size > sizeof XMP_KEYWORD &&
-        memcmp(data, XMP_KEYWORD, sizeof XMP_KEYWORD) == 0) {
-        take_xmp(metadata, data + sizeof XMP_KEYWORD, data + size);
-        return;
-    }
     if (is_one_of(name, "iCCP"))
         take_profile(metadata, data, data + size);
     if (is_one_of(name, "pHYs") && size == 9)
@@ -197,6 +206,17 @@ static bool background_still_fits(const struct writer *writer, size_t size)
            size == (size_t)2 * image_color_channels(&writer->image);
 }
 
+/* Curves fill the whole type, so video's narrow range is left only to channels that are kept. */
+static void add_code_points(const struct writer *writer, struct metadata *chunks,
+                            const uint8_t points[4])
+{
+    const struct write_options *options = &writer->options;
+    bool keeps_channels = options->changed_channels &&
+                          options->changed_channel_count < image_color_channels(&writer->image);
+    const uint8_t now[] = {points[0], points[1], points[2], keeps_channels ? points[3] : 1};
+    metadata_add_extra(chunks, (const uint8_t *)"cICP", now, sizeof now);
+}
+
 void png_gather_chunks(const struct writer *writer, struct metadata *chunks)
 {
     const struct metadata *metadata = writer->metadata;
@@ -204,7 +224,9 @@ void png_gather_chunks(const struct writer *writer, struct metadata *chunks)
     struct resolution resolution;
     if (writer_keeps_format(writer)) {
         for (struct extra chunk = {0}; metadata_next_extra(metadata, &chunk);) {
-            if (!is_one_of(chunk.name, "bKGD") || background_still_fits(writer, chunk.size))
+            if (is_one_of(chunk.name, "cICP") && chunk.size == 4)
+                add_code_points(writer, chunks, chunk.data);
+            else if (!is_one_of(chunk.name, "bKGD") || background_still_fits(writer, chunk.size))
                 metadata_add_extra(chunks, chunk.name, chunk.data, chunk.size);
         }
     } else {

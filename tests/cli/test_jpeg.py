@@ -147,6 +147,93 @@ def test_cmyk_looks_the_same_in_tiff_and_back(cli, kind):
     assert distance(np.asarray(opened(cli.equalized_file(as_tiff, "jpeg"))), inks) < 6
 
 
-def test_twelve_bits_are_refused_by_name(cli):
-    file = imagecodecs.jpeg8_encode(noise((8, 8), np.uint16, 4095), bitspersample=12)
-    assert cli.error("count", cli.save(file)) == "in: 12-bit JPEG is not supported"
+# ---- No end marker
+
+
+@pytest.mark.parametrize("end", [b"", b"\xff", bytes(100)], ids=["none", "half", "zeros"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_file_that_lacks_only_its_end_marker_is_read(cli, kind, end):
+    assert cli.count(KINDS[kind][:-2] + end) == channel_counts(stored_samples(KINDS[kind]))
+
+
+@pytest.mark.parametrize("fill", [b"", bytes(9), bytes(5000), bytes(200_000)], ids=len)
+@pytest.mark.parametrize("kind", ["baseline", "progressive", "restarts"])
+def test_missing_pixels_are_an_error_even_if_zeros_fill_the_file(cli, kind, fill):
+    for missing in (3, 4, 9, 30):
+        assert "truncated" in cli.error("count", cli.save(KINDS[kind][:-missing] + fill))
+
+
+def test_a_progressive_file_cut_between_scans_is_an_error(cli):
+    file = KINDS["progressive"]
+    for marker in (START_OF_SCAN, b"\xff\xc4"):
+        assert "truncated" in cli.error("count", cli.save(file[: file.rindex(marker)]))
+
+
+@pytest.mark.skipif(not shutil.which("jpegtran"), reason="jpegtran makes the file")
+def test_each_component_needs_its_scan(cli):
+    words = ["jpegtran", "-scans", cli.folder / cli.save(b"0; 1; 2;", "scans")]
+    file = subprocess.run(words, input=BASELINE, capture_output=True, check=True).stdout
+    assert cli.count(file[:-2]) == cli.count(BASELINE)
+    cut = file[: file.rindex(START_OF_SCAN)]
+    assert "truncated" in cli.error("count", cli.save(cut))
+    assert "a component has no scan" in cli.error("count", cli.save(cut + END))
+
+
+# ---- Lossless and 12 bits
+
+
+def lossless(pixels, bits, **settings):
+    space = "RGB" if pixels.ndim == 3 else "GRAYSCALE"
+    return imagecodecs.jpeg8_encode(
+        pixels, lossless=True, bitspersample=bits, colorspace=space, outcolorspace=space, **settings
+    )
+
+
+def skip_unless_read(cli, file):
+    done = cli.run("count", cli.save(file))
+    if "needs a build with libjpeg-turbo 3" in done.stderr:
+        pytest.skip(done.stderr.strip())
+
+
+TWELVE_BITS = imagecodecs.jpeg8_encode(scene().astype(np.uint16) * 16, bitspersample=12)
+
+
+@pytest.mark.parametrize("shape", [(19, 23), (19, 23, 3)])
+@pytest.mark.parametrize("bits", [4, 8, 10, 12, 14, 16])
+def test_lossless_samples_are_read_as_stored(cli, bits, shape):
+    pixels = noise(shape, np.uint8 if bits <= 8 else np.uint16, 2**bits - 1)
+    file = lossless(pixels, bits, predictor=4)
+    skip_unless_read(cli, file)
+    assert cli.count(file) == cli.count(file[:-2]) == channel_counts(pixels)
+    assert_same(
+        cli.equalize(file, "--color=channels", "--max-memory=4K"),
+        reference.apply(reference.equalize, pixels),
+    )
+    assert "truncated" in cli.error("count", cli.save(file[:-4]))
+
+
+def test_twelve_bits_are_read_as_stored(cli):
+    skip_unless_read(cli, TWELVE_BITS)
+    assert cli.count(TWELVE_BITS) == channel_counts(imagecodecs.jpeg8_decode(TWELVE_BITS))
+    assert "--depth u8" in cli.error("equalize", cli.save(TWELVE_BITS), "-o", "out.jpg")
+
+
+def test_a_lossless_input_is_written_with_the_finest_steps(cli):
+    file = lossless(scene(), 8)
+    skip_unless_read(cli, file)
+    tables = opened(cli.equalized_file(file, "jpeg")).quantization
+    assert {step for table in tables.values() for step in table} == {1}
+
+
+@pytest.mark.parametrize("kind", ["12-bit", "lossless"])
+def test_an_older_library_is_named_as_the_cause(cli, kind):
+    name = cli.save(TWELVE_BITS if kind == "12-bit" else lossless(scene(), 8))
+    if cli.run("count", name).returncode == 0:
+        pytest.skip("this build has libjpeg-turbo 3")
+    assert cli.error("count", name) == f"in: {kind} JPEG needs a build with libjpeg-turbo 3"
+
+
+@pytest.mark.parametrize(("frame", "cause"), [(0xC5, "hierarchical"), (0xCB, "arithmetic")])
+def test_other_kinds_of_frame_are_refused_by_name(cli, frame, cause):
+    file = BASELINE.replace(b"\xff\xc0", bytes([0xFF, frame]), 1)
+    assert cause in cli.error("count", cli.save(file))

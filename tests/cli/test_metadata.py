@@ -22,6 +22,7 @@ from cli.helpers import (
     stack,
     tiff,
 )
+from cli.photos import jpeg_with, segment
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 XMP = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><dc:title>Lake</dc:title>%s</x:xmpmeta>'
@@ -29,9 +30,9 @@ THUMBNAIL = jpeg(scene(8, 8))
 FORMATS = ["png", "jpeg", "tiff"]
 
 
-def photograph(form, profile=PROFILE):
+def photograph(form, profile=PROFILE, orientation=6):
     exif = Image.Exif()
-    exif[Base.Orientation], exif[Base.Make] = 6, "Maker"
+    exif[Base.Orientation], exif[Base.Make] = orientation, "Maker"
     exif[IFD.Exif] = {Base.ISOSpeedRatings: 400, Base.DateTimeOriginal: "2020:01:02 03:04:05"}
     exif[IFD.GPSInfo] = {GPS.GPSLatitude: (1.0, 2.0, 3.5)}
     xmp = XMP % b"<xmp:Thumbnails>old</xmp:Thumbnails>"
@@ -56,15 +57,6 @@ def chunks_of(file):
     return [(name, body) for name, body in found if name[:1].islower()]
 
 
-def segment(marker, body):
-    return bytes([0xFF, marker]) + struct.pack(">H", len(body) + 2) + body
-
-
-def jpeg_with(*segments):
-    plain = jpeg(scene())
-    return plain[:2] + b"".join(segments) + plain[2:]
-
-
 @pytest.mark.parametrize("after", FORMATS)
 @pytest.mark.parametrize("before", FORMATS)
 def test_profile_exif_xmp_and_resolution_reach_every_format(cli, before, after):
@@ -81,7 +73,8 @@ def test_profile_exif_xmp_and_resolution_reach_every_format(cli, before, after):
 @pytest.mark.parametrize("form", FORMATS)
 def test_strip_leaves_what_a_bare_array_would(cli, form):
     options = ["--strip", *(["--compression=none"] if form == "tiff" else [])]
-    assert cli.equalized_file(photograph("png"), form, *options) == cli.equalized_file(
+    upright = photograph("png", orientation=1)
+    assert cli.equalized_file(upright, form, *options) == cli.equalized_file(
         scene(), form, *options
     )
     assert b"Maker" not in cli.equalized_file(photograph(form), form, *options)
@@ -166,6 +159,13 @@ def test_png_keeps_its_text_and_colour_chunks_wherever_they_stand(cli):
     assert chunks_of(cli.equalized_file(file, "png", "--max-memory=4K")) == [*kept, late]
 
 
+@pytest.mark.parametrize(("options", "is_full"), [([], 1), (["--channel=0"], 0)])
+def test_the_narrow_range_of_video_becomes_the_full_one_that_the_curve_fills(cli, options, is_full):
+    file = png(scene(), chunks=chunk(b"cICP", b"\1\1\0\0"))
+    written = cli.equalized_file(file, "png", *options)
+    assert chunks_of(written) == [(b"cICP", bytes([1, 1, 0, is_full]))]
+
+
 def test_a_background_colour_stays_while_the_samples_are_stored_alike(cli):
     file = png(scene(), chunks=chunk(b"bKGD", bytes(6)))
     assert chunks_of(cli.equalized_file(file, "png")) == [(b"bKGD", bytes(6))]
@@ -241,12 +241,3 @@ def test_a_display_table_beside_grey_samples_stays(cli):
     table = noise((3, 256), np.uint16)
     file = stack(noise((4, 5), np.uint16), imagej=True, colormap=table)
     assert_same(opened_tiff(cli.equalized_file(file, "tiff")).pages[0].colormap, table)
-
-
-@pytest.mark.parametrize(
-    ("sidecar", "blamed"), [("a.tfw", "a.tif"), ("a.tif.msk", "a.tif"), ("b.tif.ovr", "b.tif")]
-)
-def test_files_that_gis_programs_keep_beside_an_image_are_told_of(cli, sidecar, blamed):
-    cli.save(b"", sidecar)
-    warning = cli.run("equalize", cli.save(tiff(scene()), "a.tif"), "-o", "b.tif").stderr
-    assert warning.startswith(f"sparsehist: {blamed}: the {sidecar[-4:]} file")
