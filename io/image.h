@@ -33,7 +33,7 @@ struct image {
     uint64_t white;   /* if the samples are shallower than their type; otherwise 0 */
     sparsehist_number nodata;
     bool has_nodata_values; /* GDAL's, which hide the pixels of one colour: see validity.h */
-    uint64_t channel_set; /* differs between pages that hold different channels of a stack */
+    uint64_t channel_set;   /* differs between pages that hold different channels of a stack */
 };
 
 enum axis_kind {

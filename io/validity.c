@@ -15,15 +15,15 @@
 /* Within about 4 steps of a float, for doubles too. The sum overflows near the ends of the type,
  * and that is how -3.40282e+38 comes to stand for the lowest float. */
 #define IS_NEAR(absolute, a, b) \
-    (absolute((a) - (b)) < FLT_EPSILON * absolute((a) + (b)) * 2 || (a) == (b))
+    ((absolute((a) - (b)) < FLT_EPSILON * absolute((a) + (b)) * 2) | ((a) == (b)))
 
 /* Samples may lie at any address. With a constant stride the loop is vectorized. */
-#define REPLACE_NEAR(type, absolute, samples, count, stride, near, with)           \
-    for (size_t i = 0; i < (count); i++) {                                         \
-        type value;                                                                \
-        memcpy(&value, (samples) + i * (stride) * sizeof value, sizeof value);     \
-        value = IS_NEAR(absolute, value, (type)(near)) ? (type)(with) : value;     \
-        memcpy((samples) + i * (stride) * sizeof value, &value, sizeof value);     \
+#define REPLACE_NEAR(type, absolute, samples, count, stride, near, with)       \
+    for (size_t i = 0; i < (count); i++) {                                     \
+        type value;                                                            \
+        memcpy(&value, (samples) + i * (stride) * sizeof value, sizeof value); \
+        value = IS_NEAR(absolute, value, (type)(near)) ? (type)(with) : value; \
+        memcpy((samples) + i * (stride) * sizeof value, &value, sizeof value); \
     }
 
 static void replace_near(sparsehist_type type, uint8_t *samples, size_t count, size_t stride,
@@ -56,16 +56,16 @@ static bool has_near_values(sparsehist_type type, double nodata)
     return (type == SPARSEHIST_F32 || type == SPARSEHIST_F64) && isfinite(nodata) && nodata != 0;
 }
 
-#define MOVE_OUT(type, samples, count, nodata, margin)                                   \
-    for (size_t i = 0; i < (count); i++) {                                               \
-        const type middle = (type)(nodata);                                              \
-        const type low = (type)((nodata) - (margin));                                    \
-        const type high = (type)((nodata) + (margin));                                   \
-        type value;                                                                      \
-        memcpy(&value, (samples) + i * sizeof value, sizeof value);                      \
-        value = (value > low) & (value < middle) ? low : value;                          \
-        value = (value > middle) & (value < high) ? high : value;                        \
-        memcpy((samples) + i * sizeof value, &value, sizeof value);                      \
+#define MOVE_OUT(type, samples, count, nodata, margin)              \
+    for (size_t i = 0; i < (count); i++) {                          \
+        const type middle = (type)(nodata);                         \
+        const type low = (type)((nodata) - (margin));               \
+        const type high = (type)((nodata) + (margin));              \
+        type value;                                                 \
+        memcpy(&value, (samples) + i * sizeof value, sizeof value); \
+        value = (value > low) & (value < middle) ? low : value;     \
+        value = (value > middle) & (value < high) ? high : value;   \
+        memcpy((samples) + i * sizeof value, &value, sizeof value); \
     }
 
 void keep_clear_of_nodata(const struct image *image, struct block block)
@@ -309,7 +309,9 @@ static bool find_hidden_pixel(struct validity *validity, const struct image *ima
     struct reader *reader = validity->reader;
     sparsehist_number *values = calloc(image->channels, sizeof *values);
     uint8_t *pixel = bytes_extend(&validity->hidden_pixel, image_pixel_bytes(image));
-    bool is_read = (values && pixel) || reader_fail_memory(reader);
+    bool is_read = values && pixel;
+    if (!is_read)
+        reader_fail_memory(reader);
     bool is_held =
         is_read &&
         ((page == 0 && pam_nodata_values(&validity->sidecars.pam, image->channels, values)) ||

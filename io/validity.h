@@ -30,7 +30,8 @@ struct validity {
     struct bytes hidden_pixel; /* of the page being read, by NODATA_VALUES */
 };
 
-/* `reader` is open on `path`. Call validity_close() whatever the result; it accepts a zeroed one. */
+/* `reader` is open on `path`. Call validity_close() whatever the result; it accepts a zeroed one.
+ */
 bool validity_open(struct validity *validity, struct reader *reader, const char *path);
 void validity_close(struct validity *validity);
 

@@ -99,7 +99,8 @@ bool blocks_start_page(struct blocks *blocks, uint64_t page)
     blocks->buffer = (struct block){
         buffer, image->has_mask ? buffer + rows * image_row_bytes(image) : NULL, rows};
     blocks->kept_bytes += pipeline->keeps_pixels ? rows * row_bytes(image) : 0;
-    return rows == 0 || is_in_memory(blocks) || validity_start_page(&pipeline->source.validity, page);
+    return rows == 0 || is_in_memory(blocks) ||
+           validity_start_page(&pipeline->source.validity, page);
 }
 
 static void tell_progress(const struct blocks *blocks, uint64_t rows)

@@ -199,7 +199,9 @@ bool pipeline_finish(struct pipeline *pipeline)
                   pipeline->options->output && output_find(pipeline->options->output, &replaced) &&
                   is_same_file(&replaced, &source->input.identity));
     if (pipeline->failure->cause || !pipeline_expect_unchanged(pipeline) ||
-        (pipeline->output.stream && !sidecars_commit(&source->validity.sidecars, &pipeline->sidecars, &pipeline->output, syncs)))
+        (pipeline->output.stream &&
+         !sidecars_commit(&source->validity.sidecars, &pipeline->sidecars, &pipeline->output,
+                          syncs)))
         return false;
     stopwatch_lap(&pipeline->stopwatch, STAGE_WRITE);
     if (pipeline->options->verbose && !source->saved) {

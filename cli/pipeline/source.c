@@ -149,8 +149,8 @@ bool source_open(struct source *source, const struct executor *executor,
         return fail_usage(failure, source->input.name, "--layout is for %s, and this is %s",
                           format_titles(HOLDS_AXES).text, format->title);
     return reader_open(&source->reader, &source->input, wanted) &&
-           validity_open(&source->validity, &source->reader, options->input) && check_pages(source) &&
-           find_linear_pages(source);
+           validity_open(&source->validity, &source->reader, options->input) &&
+           check_pages(source) && find_linear_pages(source);
 }
 
 void source_close(struct source *source)

@@ -15,7 +15,7 @@ struct source {
     sparsehist_histogram *saved; /* if the input is one; all that follows is then zero */
     struct reader reader;
     struct validity validity; /* through which the pixels are read */
-    uint64_t page_count; /* that are chosen */
+    uint64_t page_count;      /* that are chosen */
     uint64_t pixels;
     uint64_t end; /* of the pages to visit. An array without pixels has one, with no rows */
     struct bytes is_linear; /* a bool for each page, where the last also serves those after it */

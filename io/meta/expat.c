@@ -137,8 +137,6 @@ void xml_build_tree(struct xml *xml, const char *text, size_t size, const char *
     XML_SetCharacterDataHandler(builder.parser, add_text);
     XML_SetEntityDeclHandler(builder.parser, refuse_entity);
     XML_SetAttlistDeclHandler(builder.parser, refuse_defaults);
-    /* expat would follow UTF-16's mark whatever the encoding, and offsets would not be of ASCII. */
-    size = size > 0 && (uint8_t)*text >= 0xfe ? 0 : size;
     for (size_t done = 0, part;; done += part) {
         part = min_u64(size - done, CHUNK);
         bool is_last = done + part == size;

@@ -15,6 +15,11 @@ bool xml_parse(struct xml *xml, const char *text, size_t size)
         text += 3;
     while (text < end && strchr(" \t\r\n", *text))
         text++;
+    /* expat would follow UTF-16's mark, and callers could not edit the text as ASCII. */
+    if (text < end && (uint8_t)*text >= 0xfe) {
+        xml->error = "it is in UTF-16; save it as UTF-8";
+        return false;
+    }
     xml_build_tree(xml, text, (size_t)(end - text), "UTF-8");
     /* Programs write a micro sign or a degree in their code page, whatever they declare. */
     if (!xml->root && !xml->is_out_of_memory)

@@ -42,9 +42,9 @@ struct xml {
     unsigned long line;
 };
 
-/* Reads up to the end of the root element, or to a NUL. Text that is not UTF-8 is taken for Latin-1,
- * and one that declares entities is refused. Nodes point into `text`. Returns whether there is a
- * root; call xml_free() either way. */
+/* Reads up to the end of the root element, or to a NUL. Text that is not UTF-8 is taken for
+ * Latin-1, and one that declares entities is refused. Nodes point into `text`. Returns whether
+ * there is a root; call xml_free() either way. */
 bool xml_parse(struct xml *xml, const char *text, size_t size);
 void xml_free(struct xml *xml);
 
@@ -56,8 +56,8 @@ const struct xml_node *xml_sibling(const struct xml_node *node, const char *name
 const struct xml_node *xml_descendant(const struct xml_node *top, const struct xml_node *after,
                                       const char *name);
 
-#define FOR_XML_CHILDREN(node, parent, name)                          \
-    for (const struct xml_node *node = xml_child(parent, name); node; \
+#define FOR_XML_CHILDREN(node, parent, name)                              \
+    for (const struct xml_node *(node) = xml_child(parent, name); (node); \
          (node) = xml_sibling(node, name))
 
 /* A `name` without a prefix finds one with any. NULL if there is none. */

@@ -271,8 +271,8 @@ static bool replace_world_files(struct update *update, const char *name, const s
                            "its world file would replace %s, which places %s; choose another name",
                            path_leaf(path), whose);
         else if (!carries)
-            add_warning(failure, update->image->name, "GIS programs will take %s, of %s, for its own",
-                        path_leaf(path), whose);
+            add_warning(failure, update->image->name,
+                        "GIS programs will take %s, of %s, for its own", path_leaf(path), whose);
         bytes_free(&owner);
     }
     is_done =

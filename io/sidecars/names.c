@@ -87,7 +87,8 @@ static bool may_be_world_file(const char *path)
                          tolower((unsigned char)extension[strlen(extension) - 1]) == 'w');
 }
 
-/* ---- Listings. They find any spelling, and spare a batch a dozen failed calls for each file ---- */
+/* ---- Listings. They find any spelling, and spare a batch a dozen failed calls for each file ----
+ */
 
 struct listing {
     const char *folder; /* empty, or with its last slash */

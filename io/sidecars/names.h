@@ -9,8 +9,8 @@
 
 /* Each search appends paths to `found`, each with its NUL, in the order that GDAL prefers. It goes
  * by a listing that is made once for each folder, and with `is_fresh` also sees newer files. */
-#define FOR_PATHS(path, found)                                                                \
-    for (const char *path = bytes_text(found); (path) < bytes_text(found) + (found)->size; \
+#define FOR_PATHS(path, found)                                                               \
+    for (const char *(path) = bytes_text(found); (path) < bytes_text(found) + (found)->size; \
          (path) += strlen(path) + 1)
 
 /* `ending`, in lower case, follows the image's whole name. */

@@ -167,7 +167,8 @@ static void copy(const struct rewriting *job, const char *start, const char *end
     bytes_add(job->text, start, (size_t)(end - start));
 }
 
-/* Copies the root, a band or a list of items, without its stale children. False if it has no others.
+/* Copies the root, a band or a list of items, without its stale children. False if it has no
+ * others.
  */
 static bool copy_container(const struct rewriting *job, const struct xml_node *node,
                            bool is_changed)

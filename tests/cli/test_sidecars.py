@@ -1,7 +1,6 @@
 """Nodata and the files beside an image, with GDAL as the judge."""
 
 import json
-import os
 import struct
 
 import numpy as np
@@ -217,6 +216,7 @@ def test_an_aux_xml_may_be_spelled_in_any_way(cli, spelled):
     [
         (aux(nodata(0))[:-20], "line 1"),
         (b'<!DOCTYPE a [<!ENTITY b "0">]>' + aux(nodata("&b;")), "entities"),
+        (aux(nodata(0)).decode().encode("utf-16"), "UTF-16"),
     ],
 )
 def test_a_broken_aux_xml_is_an_error(cli, text, cause):
@@ -293,7 +293,12 @@ def test_the_sidecars_of_a_users_mask_count(cli):
 def test_a_world_file_is_renamed_for_the_output(cli, source, world):
     cli.save(WORLD, world)
     assert place(cli, image(cli, source)) == PLACE
-    for output, name in [("b.tif", "b.tfw"), ("c.png", "c.pgw"), ("d.jpg", "d.jgw"), ("e.pgm", "e.wld")]:
+    for output, name in [
+        ("b.tif", "b.tfw"),
+        ("c.png", "c.pgw"),
+        ("d.jpg", "d.jgw"),
+        ("e.pgm", "e.wld"),
+    ]:
         cli.output("equalize", source, "-o", output)
         assert (place(cli, output), cli.files()[name]) == (PLACE, WORLD)
 
@@ -321,7 +326,9 @@ def test_an_output_that_can_have_no_sidecars_is_told_of(cli, output):
 def described_png(cli, name):
     """GDAL puts all of this in an .aux.xml."""
     settings = {"driver": "PNG", "width": 10, "height": 10, "count": 3, "dtype": "uint8"}
-    with rasterio.open(cli.folder / name, "w", crs="EPSG:32633", transform=PLACE, **settings) as file:
+    with rasterio.open(
+        cli.folder / name, "w", crs="EPSG:32633", transform=PLACE, **settings
+    ) as file:
         file.write(np.stack([RAMP] * 3))
         file.update_tags(SITE="A & B")
         file.scales, file.offsets, file.units = (2, 3, 4), (5, 6, 7), ("m", "m", "<K>")
@@ -341,7 +348,8 @@ def test_an_aux_xml_keeps_what_still_holds(cli, output):
 
 
 def test_an_aux_xml_with_nothing_true_left_is_not_written(cli):
-    stale = '<Histograms><HistItem/></Histograms><Metadata><MDI key="STATISTICS_MEAN">1</MDI></Metadata>'
+    stale = "<Histograms><HistItem/></Histograms>"
+    stale += '<Metadata><MDI key="STATISTICS_MEAN">1</MDI></Metadata>'
     cli.save(aux(stale + "<GDALRasterAttributeTable/>"), "a.tif.aux.xml")
     cli.output("equalize", image(cli, "a.tif"), "-o", "a.tif", "--force")
     assert list(cli.files()) == ["a.tif"]
@@ -394,7 +402,13 @@ def test_a_sidecar_that_cannot_be_written_leaves_the_old_image(cli):
 
 
 def test_those_of_another_image_stay(cli):
-    others = {"b.png": png(RAMP), "b.wld": OTHER_WORLD, "B.tif": b"", "B.tif.ovr": b"", "B.tfw": b""}
+    others = {
+        "b.png": png(RAMP),
+        "b.wld": OTHER_WORLD,
+        "B.tif": b"",
+        "B.tif.ovr": b"",
+        "B.tfw": b"",
+    }
     cli.plant({**others, "b.tif": b"old"})
     assert "b.wld, of b.png" in cli.run("equalize", image(cli, "a.tif"), "-o", "b.tif").stderr
     cli.save(WORLD, "a.tfw")
@@ -416,7 +430,9 @@ def survey(cli):
     image(cli, "raw/a.png")
     image(cli, "raw/b.tif")
     kept = {"raw/a.wld": WORLD, "raw/a.png.msk": msk(), "raw/b.TFW": WORLD, "raw/b.tif.MSK": msk()}
-    cli.plant({**kept, "raw/a.png.ovr": tiff(RAMP[:5, :5]), "raw/b.tif.aux.xml": aux("<Scale>2</Scale>")})
+    cli.plant(
+        {**kept, "raw/a.png.ovr": tiff(RAMP[:5, :5]), "raw/b.tif.aux.xml": aux("<Scale>2</Scale>")}
+    )
     return kept
 
 
@@ -434,10 +450,10 @@ def test_sidecars_are_no_inputs_and_follow_their_images(cli, way):
 
 def test_in_place_those_that_hold_are_untouched(cli):
     kept = survey(cli)
-    before = {name: os.stat(cli.folder / name).st_ino for name in kept}
+    before = {name: (cli.folder / name).stat().st_ino for name in kept}
     cli.output("equalize", "-r", "raw", "-o", "raw", "--force")
     assert {f"raw/{name}" for name in cli.tree("raw")} == {*kept, "raw/a.png", "raw/b.tif"}
-    assert {name: os.stat(cli.folder / name).st_ino for name in kept} == before
+    assert {name: (cli.folder / name).stat().st_ino for name in kept} == before
 
 
 def test_they_are_found_in_a_folder_too_large_to_list(cli):
