@@ -3,7 +3,8 @@ cli_includes = [include_directories('.'), io_includes]
 cli_library = static_library(
   'command',
   'batch/batch.c', 'batch/files.c', 'batch/folder.c', 'batch/journal.c', 'batch/memory.c',
-  'batch/mirror.c', 'batch/paths.c', 'batch/schedule.c', 'batch/set.c', 'batch/team.c',
+  'batch/mirror.c', 'batch/overwrite.c', 'batch/paths.c', 'batch/resume.c',
+  'batch/schedule.c', 'batch/set.c', 'batch/team.c',
   'commands/clahe.c', 'commands/command.c', 'commands/compare.c', 'commands/count.c',
   'commands/devices.c', 'commands/equalize.c', 'commands/image_command.c',
   'commands/listing_command.c', 'commands/match.c', 'commands/merge.c', 'commands/stats.c',

@@ -1,6 +1,5 @@
 /* A file that takes its name only once it is complete. Until then the old file of that name is
- * untouched, and neither a failure nor a signal leaves the new one behind. Each thread has at most
- * one. */
+ * untouched, and neither a failure nor a signal leaves the new one behind. */
 #ifndef IO_ATOMIC_FILE_H
 #define IO_ATOMIC_FILE_H
 
@@ -23,7 +22,7 @@ struct atomic_file {
 };
 
 /* These three set errno on failure. `replaced` is the file now at `path`, or NULL: the new one
- * takes its permissions. */
+ * takes its owner, group, permissions, access list and other extended attributes. */
 bool atomic_file_open(struct atomic_file *file, const char *path, enum atomic_mode mode,
                       const struct stat *replaced);
 bool atomic_file_commit(struct atomic_file *file);
@@ -33,6 +32,17 @@ bool atomic_file_sync_name(const struct atomic_file *file);
 
 /* Removes the file unless it was committed. Accepts a zeroed one. */
 void atomic_file_close(struct atomic_file *file);
+
+/* Extended attributes that speak of one file's content, and so are not taken over. */
+#define OWN_ATTRIBUTES "user.sparsehist."
+
+enum {
+    DESCRIPTOR_NONE = -1,
+    DESCRIPTOR_OF_ANOTHER = -2 /* process */
+};
+
+/* The open descriptor that a path such as /dev/fd/3 leads to, where no file can take its place. */
+int descriptor_named(const char *path);
 
 bool is_temporary_name(const char *name);
 

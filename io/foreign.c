@@ -34,7 +34,7 @@ static bool is_pcx(struct input *input)
            INPUT_HAS(input, 0, "\n\2\1\1");
 }
 
-/* The first entry's image follows the table of entries. */
+/* Its first image follows the table of entries. */
 static bool is_icon(struct input *input)
 {
     return INPUT_HAS(input, 0, "\0\0\1\0") &&
@@ -88,28 +88,34 @@ static uint64_t tag_field(const struct directory *directory, uint16_t code, unsi
 static bool is_raw_tiff(struct input *input)
 {
     enum {
-        PHOTOMETRIC = 262,
         SUB_DIRECTORIES = 330,
         DNG_VERSION = 50706,
-        DNG_PRIVATE_DATA = 50740, /* in Sony's too */
+        DNG_PRIVATE_DATA = 50740 /* in Sony's too */
+    };
+    struct directory first;
+    return peek_directory(input, 0, &first) &&
+           (tag_field(&first, DNG_VERSION, 4) ||
+            (tag_field(&first, DNG_PRIVATE_DATA, 4) && tag_field(&first, SUB_DIRECTORIES, 4)));
+}
+
+static bool has_sensor_samples(struct input *input)
+{
+    enum {
+        PHOTOMETRIC = 262,
         COLOR_FILTER_ARRAY = 32803,
         LINEAR_RAW = 34892
     };
     struct directory first;
-    if (!peek_directory(input, 0, &first))
-        return false;
-    uint64_t photometric = tag_field(&first, PHOTOMETRIC, 2);
-    return photometric == COLOR_FILTER_ARRAY || photometric == LINEAR_RAW ||
-           tag_field(&first, DNG_VERSION, 4) ||
-           (tag_field(&first, DNG_PRIVATE_DATA, 4) && tag_field(&first, SUB_DIRECTORIES, 4));
+    uint64_t kind = peek_directory(input, 0, &first) ? tag_field(&first, PHOTOMETRIC, 2) : 0;
+    return kind == COLOR_FILTER_ARRAY || kind == LINEAR_RAW;
 }
 
 /* Where the data of a JPEG's segment follows its identifier; 0 if there is none before the scan. */
 static uint64_t find_segment(struct input *input, uint64_t marker, const char *identifier)
 {
     size_t size = strlen(identifier) + 1;
-    for (uint64_t at = 2, found; (found = peek_number(input, at, 2, true)) > 0xff00 &&
-                                 found != 0xffda;
+    for (uint64_t at = 2, found;
+         (found = peek_number(input, at, 2, true)) > 0xff00 && found != 0xffda;
          at += 2 + peek_number(input, at + 2, 2, true)) {
         if (found == marker && input_has(input, at + 4, identifier, size))
             return at + 4 + size;
@@ -172,6 +178,7 @@ struct kind {
  * such as HDF5, are not among them. */
 static const struct kind unread[] = {
     {"DICOM", "dcm dicom ima ", "TIFF", MARK(128, "DICM")},
+    {"DICOM", NULL, "JPEG", MARK(128, "DICM")},
     {"DICOM", MARK(0, "\10\0\5\0CS")},
     {"DICOM", MARK(0, "\10\0\5\0\12\0\0\0")},
     {"DICOM", MARK(0, "\10\0\0\0UL")},
@@ -267,6 +274,7 @@ static const struct kind unread[] = {
 };
 
 static const struct kind supersets[] = {
+    {RAW, NULL, "TIFF", .probe = has_sensor_samples},
     {"a scanner's slide", "bif ndpi qptiff scn svs svslide ", .base = "TIFF"},
     {"a microscope's file", "eer flex lsm stk ", .base = "TIFF"},
     {"a multi-picture JPEG", "mpo ", "JPEG", .probe = has_several_frames},

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/module.h"
+#include "foreign.h"
 
 /* The probes are here, so that a file is known even if its format's code is not. */
 static bool is_png(struct input *input)
@@ -103,7 +104,7 @@ const struct format *format_named(const char *name)
     return NULL;
 }
 
-const struct format *format_of(struct input *input)
+static const struct format *first_accepting(struct input *input)
 {
     for (size_t i = 0; i < FORMATS; i++) {
         if (formats[i].probe && formats[i].probe(input))
@@ -112,9 +113,34 @@ const struct format *format_of(struct input *input)
     return NULL;
 }
 
+const struct format *format_of(struct input *input)
+{
+    const struct format *format = first_accepting(input);
+    return format && !foreign_kind(input, format->title) ? format : NULL;
+}
+
+const char *format_unreadable_kind(struct input *input)
+{
+    const struct format *base = first_accepting(input);
+    return foreign_kind(input, base ? base->title : NULL);
+}
+
+bool format_fail_unreadable(struct failure *failure, const char *name, const char *kind,
+                            const char *advice)
+{
+    return fail(failure, name, "%s is not supported; convert it first%s", kind, advice);
+}
+
 bool format_fail_unknown(struct input *input)
 {
-    return fail(input->failure, input->name, "not a %s file", format_titles(0).text);
+    const char *kind = format_unreadable_kind(input);
+    return kind ? format_fail_unreadable(input->failure, input->name, kind, "")
+                : fail(input->failure, input->name, "not a %s file", format_titles(0).text);
+}
+
+bool format_is_image(struct input *input)
+{
+    return first_accepting(input) || foreign_by_content(input, NULL);
 }
 
 static bool load_module(struct format *format, const char *blamed, struct failure *failure)

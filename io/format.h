@@ -49,11 +49,20 @@ struct format {
 /* By name or extension, in any letter case. NULL if there is none. */
 const struct format *format_named(const char *name);
 
-/* By content. NULL if there is none, which is no failure. */
+/* By content. NULL if there is none, or the file is of another kind that is built on it, which is
+ * no failure. */
 const struct format *format_of(struct input *input);
 
-/* Says what an input of no format is instead. Returns false. */
+/* Of an input that has no format: what kind of image it is, by content or by name, or NULL. */
+const char *format_unreadable_kind(struct input *input);
+
+/* Whether the content is that of an image, whether or not it can be read. */
+bool format_is_image(struct input *input);
+
+/* Both return false. The first says what an input of no format is instead. */
 bool format_fail_unknown(struct input *input);
+bool format_fail_unreadable(struct failure *failure, const char *name, const char *kind,
+                            const char *advice);
 
 /* Makes the decoder and the encoder ready, from a module if need be. Any thread may call it. */
 bool format_load(const struct format *format, const char *blamed, struct failure *failure);

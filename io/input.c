@@ -7,9 +7,35 @@
 #include "io/util/scratch.h"
 
 enum {
-
-    COPY_SIZE = 1 << 16
+    COPY_SIZE = 1 << 16,
+    SMALL_PIPE = 1 << 20,
+    MAX_KEPT = 4
 };
+
+static struct kept {
+    const char *path;
+    FILE *stream;
+} kept[MAX_KEPT];
+
+/* Its place, or else the first free one, or the end. */
+static struct kept *find_kept(const char *path)
+{
+    struct kept *each = kept;
+    while (each < kept + MAX_KEPT && each->path && strcmp(each->path, path) != 0)
+        each++;
+    return each;
+}
+
+/* A copy of a descriptor would share its position with other threads. */
+static FILE *open_stream(const char *path)
+{
+    const struct kept *found = find_kept(path);
+    if (found == kept + MAX_KEPT || !found->path)
+        return is_standard_stream(path) ? stdin : fopen(path, "rbe");
+    char self[40];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", fileno(found->stream));
+    return fopen(self, "rbe");
+}
 
 bool input_find(const char *path, struct stat *file)
 {
@@ -19,7 +45,7 @@ bool input_find(const char *path, struct stat *file)
 bool input_open(struct input *input, const char *path, struct failure *failure)
 {
     *input = (struct input){.name = input_name(path), .failure = failure};
-    input->stream = is_standard_stream(path) ? stdin : fopen(path, "rbe");
+    input->stream = open_stream(path);
     if (!input->stream || fstat(fileno(input->stream), &input->identity) != 0)
         return fail_errno(failure, input->name, "open", errno);
     input->size = (uint64_t)input->identity.st_size;
@@ -68,7 +94,8 @@ bool input_make_seekable(struct input *input)
         return fail_memory(input->failure, input->name);
     struct scratch copy;
     input->size = input->head.size;
-    if (!scratch_open(&copy, SIZE_UNKNOWN, input->name, input->failure) ||
+    uint64_t expected_size = feof(input->stream) ? input->size : SIZE_UNKNOWN;
+    if (!scratch_open(&copy, expected_size, input->name, input->failure) ||
         !scratch_write(&copy, 0, input->head.data, input->head.size) || !copy_rest(input, &copy)) {
         scratch_close(&copy);
         return false;
@@ -78,6 +105,35 @@ bool input_make_seekable(struct input *input)
     input->is_seekable = true;
     input->is_recording = false;
     return input_seek(input, input->position);
+}
+
+bool input_keep(const char *path, struct failure *failure)
+{
+    struct kept *place = find_kept(path);
+    if (place == kept + MAX_KEPT)
+        return fail_errno(failure, input_name(path), "open", EMFILE);
+    if (place->path)
+        return true;
+    struct input input;
+    bool is_kept = input_open(&input, path, failure);
+    if (is_kept)
+        input_peek(&input, SMALL_PIPE, &(char){0}, 1); /* one that ends sooner needs no disk */
+    is_kept = is_kept && input_make_seekable(&input);
+    if (is_kept) {
+        *place = (struct kept){path, input.stream};
+        input.stream = NULL;
+    }
+    input_close(&input);
+    return is_kept;
+}
+
+void input_release_kept(void)
+{
+    for (struct kept *each = kept; each < kept + MAX_KEPT; each++) {
+        if (each->stream && each->stream != stdin)
+            fclose(each->stream);
+        *each = (struct kept){0};
+    }
 }
 
 void input_stop_recording(struct input *input)

@@ -43,6 +43,11 @@ bool input_find(const char *path, struct stat *file);
 bool input_open(struct input *input, const char *path, struct failure *failure);
 void input_close(struct input *input);
 
+/* From now on input_open() of this very path gives what it holds now, as often as is wanted, even
+ * if it is a pipe or is replaced. For a few paths, while there is one thread. */
+bool input_keep(const char *path, struct failure *failure);
+void input_release_kept(void);
+
 /* Possible until input_stop_recording(). */
 bool input_make_seekable(struct input *input);
 void input_stop_recording(struct input *input);

@@ -1,4 +1,4 @@
-/* Where a result goes. A regular file is replaced whole or not at all; standard output, a device
+/* Where a result goes. A regular file is replaced whole or not at all; a descriptor, a device
  * or a FIFO is written as it is. */
 #ifndef IO_OUTPUT_H
 #define IO_OUTPUT_H
@@ -13,6 +13,7 @@ struct output {
     struct atomic_file atomic;
     struct scratch waiting; /* for what is written out of order to anything but an atomic file */
     struct failure *failure;
+    bool was_taken; /* it was to be new, and the commit failed as another file has its name */
 };
 
 /* The path "-" is standard output. Call output_close() whatever the result. */
@@ -22,11 +23,22 @@ bool output_open(struct output *output, const char *path, struct failure *failur
 bool output_open_in_tree(struct output *output, const char *path, bool replaces,
                          struct failure *failure);
 
+/* For what is to be seen while it is written. It may return `stdout`. Sets errno on failure. */
+FILE *output_open_directly(const char *path);
+
 bool output_write(struct output *output, const void *bytes, size_t size);
 
 /* Makes output_write_at() the way to write. `size` is about how much will be. */
 bool output_allow_any_order(struct output *output, uint64_t size);
 bool output_write_at(struct output *output, uint64_t offset, const void *bytes, size_t size);
+
+/* Marks a file with a number that stands for how it was made, where the file system has extended
+ * attributes. A file without one gives 0. */
+void output_stamp(struct output *output, uint64_t stamp);
+uint64_t output_find_stamp(const char *path);
+
+/* In place of a commit: whether the file that has the name of one in a tree has the same bytes. */
+bool output_compare(struct output *output, bool *is_same);
 
 /* With `syncs`, a file is on the disk before it takes its name, and so is the name after. */
 bool output_commit(struct output *output, bool syncs);

@@ -4,8 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io/format.h"
 #include "io/input.h"
 #include "io/output.h"
+#include "overwrite.h"
 #include "paths.h"
 
 static bool check_options(const struct options *options, struct failure *failure)
@@ -74,6 +76,29 @@ static bool shows_progress(const struct options *options)
            !(prints && fstat(STDOUT_FILENO, &found) == 0 && S_ISFIFO(found.st_mode));
 }
 
+static bool keep_if_piped(const char *path, struct failure *failure)
+{
+    struct stat found;
+    bool is_piped =
+        path && input_find(path, &found) && (is_standard_stream(path) || S_ISFIFO(found.st_mode));
+    return !is_piped || input_keep(path, failure);
+}
+
+/* These are opened for each file, or for each colour profile, and a pipe gives its bytes once. */
+static bool keep_shared_inputs(const struct batch *batch)
+{
+    const struct options *options = batch->options;
+    struct failure *failure = batch->failure;
+    bool compares = batch->input_policy.first_operand > 0;
+    if (options->dry_run || batch->is_skipped)
+        return true;
+    bool may_replace_reference = options->to && options->force && batch_mirrors(batch);
+    return (may_replace_reference ? input_keep : keep_if_piped)(options->to, failure) &&
+           keep_if_piped(options->reference_mask, failure) &&
+           keep_if_piped(compares ? options->inputs[0] : NULL, failure) &&
+           keep_if_piped(compares || batch->files.is_many ? options->mask : NULL, failure);
+}
+
 bool batch_open(struct batch *batch, struct input_policy input_policy,
                 const struct options *options, struct failure *failure)
 {
@@ -81,8 +106,6 @@ bool batch_open(struct batch *batch, struct input_policy input_policy,
     if (!check_options(options, failure) ||
         !files_gather(&batch->files, input_policy, options, failure))
         return false;
-    if (batch->files.is_many && options->mask && is_standard_stream(options->mask))
-        return fail_usage(failure, NULL, "standard input cannot be the mask of several files");
     if (!batch_mirrors(batch))
         skip_if_done(batch);
     else if (!mirror_check(&batch->files, options, failure))
@@ -92,7 +115,7 @@ bool batch_open(struct batch *batch, struct input_policy input_policy,
     if (finds_its_own_sum(batch))
         return fail_usage(failure, options->output,
                           "it would be merged too; remove it, or write outside that folder");
-    if (!team_open(&batch->team, &batch->worker, options, failure))
+    if (!team_open(&batch->team, &batch->worker, options, failure) || !keep_shared_inputs(batch))
         return false;
     const char *terminal = getenv("TERM");
     batch->team.progress.is_enabled = shows_progress(options) && !options->dry_run &&
@@ -100,40 +123,10 @@ bool batch_open(struct batch *batch, struct input_policy input_policy,
     return true;
 }
 
-/* Fails if writing to `path` would replace a file that the run reads, unless that is forced. */
-static bool check_not_an_input(const struct batch *batch, const char *path)
-{
-    const struct options *options = batch->options;
-    const struct {
-        const char *path;
-        const char *role;
-    } others[] = {{options->mask, "mask"},
-                  {options->to, "reference"},
-                  {options->reference_mask, "reference's mask"},
-                  {options->histogram, "histogram"},
-                  {options->files_from, "list"},
-                  {batch->input_policy.first_operand ? options->inputs[0] : NULL, "input"}};
-    struct stat target;
-    if (options->force || !output_find(path, &target) || !S_ISREG(target.st_mode))
-        return true;
-    const char *role = NULL;
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
-        struct stat other;
-        if (others[i].path && input_find(others[i].path, &other) && is_same_file(&other, &target))
-            role = others[i].role;
-    }
-    for (size_t i = 0; i < files_count(&batch->files); i++)
-        role = file_is(file_at(&batch->files, i), &target) ? "input" : role;
-    return !role || fail(batch->failure, output_name(path),
-                         "this is the %s; use --force to replace it", role);
-}
-
 bool batch_start(struct batch *batch)
 {
     const struct options *options = batch->options;
-    const char *output = options->output ? options->output : "-";
-    if ((!batch_mirrors(batch) && !check_not_an_input(batch, output)) ||
-        (options->report && !check_not_an_input(batch, options->report)))
+    if (!check_overwrites(batch))
         return false;
     if (batch_mirrors(batch) && !options->dry_run &&
         !mirror_prepare(&batch->files, options, batch->failure))
@@ -164,6 +157,11 @@ void job_precheck(struct job *job, const struct task *task)
         job->outcome = OUTCOME_SKIPPED;
     else if (precheck == PRECHECK_UNREADABLE)
         fail_errno(&job->failure, input_name(file->path), "open", file->code);
+    else if (precheck == PRECHECK_UNSUPPORTED)
+        format_fail_unreadable(&job->failure, file->path, file->kind,
+                               ", or leave it out with --exclude");
+    else if (precheck == PRECHECK_IRREPLACEABLE)
+        fail_irreplaceable(&job->failure, job->options.output, file->kind);
     else if (faults[precheck])
         fail(&job->failure, file_is_input(file) ? job->options.output : file->path, "%s",
              faults[precheck]);
@@ -197,5 +195,6 @@ bool batch_close(struct batch *batch)
     /* The failure and its warnings may point to the files' names. */
     report_failure(failure, options->quiet);
     files_free(&batch->files);
+    input_release_kept();
     return failure->cause == CAUSE_NONE;
 }

@@ -55,7 +55,8 @@ struct job {
 
 struct task {
     const char *label; /* before the progress bar */
-    /* Runs beside others. Returns false with the job's failure set. */
+    /* Runs beside others. Returns false with the job's failure set. The outcome is otherwise
+     * OUTCOME_DONE, unless it sets another. */
     bool (*work)(struct job *job, void *shared);
     /* If not NULL, runs for one job at a time, in order, if the work succeeded. It may fail the
      * job, or end the run by setting the batch's failure. */
@@ -116,5 +117,16 @@ void set_add(struct set *set, struct job *job, struct failure *failure);
 /* `*total` is NULL if nothing was added. */
 bool set_take(struct set *set, sparsehist_histogram **total, struct failure *failure);
 void set_free(struct set *set);
+
+/* ---- One curve for all outputs of a set, each of which is stamped with its digest ---- */
+
+uint64_t digest_curve_options(sparsehist_operation operation, const struct options *options);
+uint64_t digest_histogram(uint64_t digest, const sparsehist_histogram *histogram);
+
+/* Of those that exist; true if none does. */
+bool outputs_have_one_stamp(const struct batch *batch);
+
+/* The first call notes the state of the job's open file, and later ones fail if it has changed. */
+bool job_expect_counted_version(struct job *job, FILE *stream);
 
 #endif

@@ -121,6 +121,8 @@ static bool gather_mirrored(const struct naming *naming, const char *path, bool 
 
 static bool gather(const struct naming *naming, const char *path, bool is_alone)
 {
+    if (gather_if_left_out(&naming->gathering, path))
+        return true;
     if (naming->current_folder)
         return gather_mirrored(naming, path, is_alone);
     gather_named(&naming->gathering, path, NULL);
@@ -182,12 +184,14 @@ static bool start_mirroring(struct naming *naming)
     struct gathering *gathering = &naming->gathering;
     if (is_standard_stream(options->output))
         return fail_usage(naming->failure, NULL, "several inputs need -o FOLDER");
-    gathering->has_output_folder = stat(options->output, &gathering->output_folder) == 0;
-    if (gathering->has_output_folder && !S_ISDIR(gathering->output_folder.st_mode))
+    gathering->output_folder = options->output;
+    struct stat found;
+    bool exists = stat(options->output, &found) == 0;
+    if (exists && !S_ISDIR(found.st_mode))
         return fail_usage(naming->failure, options->output,
                           "several inputs need a folder, and this is a file");
     const char *extension = path_extension(options->output);
-    if (!gathering->has_output_folder && extension && format_named(extension))
+    if (!exists && extension && format_named(extension))
         return fail_usage(naming->failure, options->output,
                           "several inputs need a folder; end the name with / if this is to be one");
     naming->current_folder = getcwd(NULL, 0);
@@ -250,8 +254,7 @@ bool files_gather(struct files *files, struct input_policy input_policy,
                   const struct options *options, struct failure *failure)
 {
     *files = (struct files){.is_many = is_many(input_policy, options)};
-    struct naming naming = {
-        {files, input_policy, .recurses = options->recursive}, options, .failure = failure};
+    struct naming naming = {{files, input_policy, .options = options}, options, .failure = failure};
     bool is_done = !(input_policy.mirrors && files->is_many) || start_mirroring(&naming);
     bool is_alone = options->input_count == 1 && !options->files_from;
     for (size_t i = input_policy.first_operand; is_done && i < options->input_count; i++)

@@ -19,7 +19,10 @@ enum outcome {
 /* What is known of a file before it is opened. */
 enum precheck {
     PRECHECK_NONE,
-    PRECHECK_UNREADABLE, /* for the reason in `code` */
+    PRECHECK_UNREADABLE,  /* for the reason in `code` */
+    PRECHECK_UNSUPPORTED, /* an image of the `kind` */
+    PRECHECK_EXCLUDED,
+    PRECHECK_SIDECAR,
     PRECHECK_FOLDER,
     PRECHECK_FOREIGN,
     PRECHECK_LINKED_FOLDER,
@@ -29,6 +32,7 @@ enum precheck {
     PRECHECK_EXISTS,
     PRECHECK_IS_ITS_OUTPUT,
     PRECHECK_REPLACES_INPUT,
+    PRECHECK_IRREPLACEABLE, /* as it is of the `kind` */
     PRECHECK_NO_PLAIN_FILE,
     PRECHECK_LEAVES_FOLDER,
     PRECHECK_NO_FOLDER,
@@ -40,11 +44,15 @@ struct file {
     dev_t device;
     ino_t inode;
     uint64_t size;
+    const char *kind;
+    uint64_t version; /* under --scope all, of what was counted; 0 until then */
     int code;
     uint8_t precheck;
     bool is_regular;
     bool is_found; /* in a folder, and not named by the user */
     bool has_failed;
+    bool is_stale;     /* its output has another curve */
+    bool had_one_link; /* when it was counted */
 };
 
 struct files {
@@ -89,9 +97,8 @@ static inline bool file_is(const struct file *file, const struct stat *identity)
 struct gathering {
     struct files *files;
     struct input_policy input_policy;
-    bool recurses;
-    bool has_output_folder;
-    struct stat output_folder; /* which is never entered */
+    const struct options *options;
+    const char *output_folder; /* which is never entered; NULL if there is none */
 };
 
 /* Adds what the user named. `name` is the output's under -o, or NULL. Memory that runs short is
@@ -102,6 +109,9 @@ void gather_named(const struct gathering *gathering, const char *path, const cha
 void gather_ignored(const struct gathering *gathering, const char *path, enum precheck precheck);
 
 bool is_output_folder(const struct gathering *gathering, const struct stat *folder);
+
+/* Whether a file that the user named is left out, and is then added as such. */
+bool gather_if_left_out(const struct gathering *gathering, const char *path);
 
 /* ---- The file of --files-from ---- */
 

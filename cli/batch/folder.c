@@ -3,12 +3,15 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "io/atomic_file.h"
+#include "io/foreign.h"
 #include "io/format.h"
+#include "io/sidecars.h"
 #include "paths.h"
 
 static void add_file(const struct gathering *gathering, const char *path, const char *name,
@@ -17,7 +20,7 @@ static void add_file(const struct gathering *gathering, const char *path, const 
     struct bytes *items = &gathering->files->items;
     file.path = strdup(path);
     file.name = name && file_is_input(&file) ? strdup(name) : NULL;
-    file.is_regular = identity && S_ISREG(identity->st_mode);
+    file.is_regular = identity && S_ISREG(identity->st_mode) && file.precheck != PRECHECK_FOREIGN;
     if (file.is_regular) {
         file.device = identity->st_dev;
         file.inode = identity->st_ino;
@@ -42,34 +45,107 @@ static void add_unreadable(const struct gathering *gathering, const char *path, 
              (struct file){.code = code, .precheck = PRECHECK_UNREADABLE});
 }
 
+/* It is looked up each time, since another run may make it meanwhile. */
 bool is_output_folder(const struct gathering *gathering, const struct stat *folder)
 {
-    return gathering->has_output_folder && is_same_file(folder, &gathering->output_folder);
+    struct stat output;
+    return gathering->output_folder && stat(gathering->output_folder, &output) == 0 &&
+           is_same_file(folder, &output);
 }
 
-/* Such a file is taken whatever it holds, so that an empty or garbled one is an error. But macOS
- * keeps a file's attributes in another of the same name after "._". */
-static bool is_named_as_input(const struct gathering *gathering, const char *leaf)
+/* Whether the pattern matches the path's last parts; with FNM_LEADING_DIR, any run of its parts. */
+static bool matches_parts(const char *pattern, const char *path, int flags)
 {
-    const char *extension = path_extension(leaf);
-    if (!extension || strncmp(leaf, "._", 2) == 0)
+    while (fnmatch(pattern, path, FNM_PATHNAME | flags) != 0) {
+        const char *slash = strchr(path, '/');
+        if (!slash)
+            return false;
+        path = slash + 1;
+    }
+    return true;
+}
+
+/* So that the pattern for hidden files, .*, does not match all that `find .` lists. */
+static const char *without_dots(const char *path)
+{
+    while (strncmp(path, "./", 2) == 0 || strncmp(path, "../", 3) == 0)
+        path = strchr(path, '/') + 1;
+    return path;
+}
+
+static bool is_excluded(const struct gathering *gathering, const char *path, int flags)
+{
+    bool matches = false;
+    for (size_t i = 0; !matches && i < gathering->options->exclude_count; i++) {
+        /* As a shell completes it, a folder may be ./thumbs/. */
+        const char *given = without_dots(gathering->options->excludes[i]);
+        size_t length = strlen(given);
+        char *pattern = strndup(given, length - (length > 1 && given[length - 1] == '/'));
+        gathering->files->items.failed |= !pattern;
+        matches = pattern && matches_parts(pattern, without_dots(path), flags);
+        free(pattern);
+    }
+    return matches;
+}
+
+bool gather_if_left_out(const struct gathering *gathering, const char *path)
+{
+    const struct options *options = gathering->options;
+    bool is_alone =
+        !options->files_from && options->input_count == gathering->input_policy.first_operand + 1;
+    struct stat found;
+    if (is_standard_stream(path) || (is_alone && stat(path, &found) == 0 && S_ISDIR(found.st_mode)))
+        return false;
+    enum precheck precheck = is_excluded(gathering, path, FNM_LEADING_DIR) ? PRECHECK_EXCLUDED
+                             : !is_alone && is_sidecar(path)               ? PRECHECK_SIDECAR
+                                                                           : PRECHECK_NONE;
+    if (precheck)
+        gather_ignored(gathering, path, precheck);
+    return precheck != PRECHECK_NONE;
+}
+
+/* macOS keeps a file's attributes in another of the same name after "._". */
+static bool is_apple_double(const char *path)
+{
+    return strncmp(path + path_folder_length(path), "._", 2) == 0;
+}
+
+/* Such a file is taken whatever it holds, so that an empty or garbled one is an error. */
+static bool is_named_as_input(const struct gathering *gathering, const char *path)
+{
+    const char *extension = path_extension(path);
+    if (!extension || is_apple_double(path))
         return false;
     if (!gathering->input_policy.takes_histograms)
-        return format_named(extension) != NULL;
+        return format_named(extension) || !strcasecmp(extension, "jpe") ||
+               !strcasecmp(extension, "jfif");
     return !strcasecmp(extension, "json") || !strcasecmp(extension, "csv") ||
            !strcasecmp(extension, "tsv");
 }
 
-static bool holds_image(const struct gathering *gathering, const char *path)
+static bool is_named_as_foreign(const struct gathering *gathering, const char *path)
 {
-    if (gathering->input_policy.takes_histograms ||
-        is_temporary_name(path + path_folder_length(path)))
-        return false;
+    return !gathering->input_policy.takes_histograms && !is_apple_double(path) &&
+           foreign_by_name(path);
+}
+
+/* Of a file without an input's name. One that cannot be opened may be an image too. */
+static struct file identify(const struct gathering *gathering, const char *path,
+                            const struct stat *found)
+{
+    struct file file = {.precheck = PRECHECK_FOREIGN, .is_found = true};
+    bool is_named = is_named_as_foreign(gathering, path);
+    if (gathering->input_policy.takes_histograms || (found->st_size == 0 && !is_named))
+        return file;
     struct input input;
     struct failure ignored = {0};
-    bool is_image = input_open(&input, path, &ignored) && format_of(&input);
+    bool is_open = input_open(&input, path, &ignored);
+    bool is_image = is_open && (is_named || format_is_image(&input));
+    file.kind = is_image ? format_unreadable_kind(&input) : NULL;
+    if (is_image || (!is_open && (is_named || !path_extension(path))))
+        file.precheck = file.kind ? PRECHECK_UNSUPPORTED : PRECHECK_NONE;
     input_close(&input);
-    return is_image;
+    return file;
 }
 
 /* A folder that is still to be entered, or a file. */
@@ -116,7 +192,16 @@ static void push_entries(const struct gathering *gathering, const char *path, co
 /* A link to a folder is not followed: it may loop, or lead to files that count already. */
 static void visit(const struct gathering *gathering, struct entry entry, struct bytes *stack)
 {
-    bool is_named = is_named_as_input(gathering, entry.path + path_folder_length(entry.path));
+    enum precheck precheck = is_excluded(gathering, entry.path, 0) ? PRECHECK_EXCLUDED
+                             : is_sidecar(entry.path)              ? PRECHECK_SIDECAR
+                             : is_temporary_name(entry.path + path_folder_length(entry.path))
+                                 ? PRECHECK_FOREIGN
+                                 : PRECHECK_NONE;
+    if (precheck) {
+        gather_ignored(gathering, entry.path, precheck);
+        return;
+    }
+    bool is_named = is_named_as_input(gathering, entry.path);
     struct stat found;
     if (lstat(entry.path, &found) != 0) {
         add_unreadable(gathering, entry.path, errno);
@@ -124,16 +209,19 @@ static void visit(const struct gathering *gathering, struct entry entry, struct 
     }
     bool is_link = S_ISLNK(found.st_mode);
     bool is_dangling = is_link && stat(entry.path, &found) != 0;
-    if (is_dangling && is_named)
-        add_unreadable(gathering, entry.path, errno);
+    int code = errno;
+    if (is_dangling && (is_named || is_named_as_foreign(gathering, entry.path)))
+        add_unreadable(gathering, entry.path, code);
     else if (S_ISDIR(found.st_mode) && is_output_folder(gathering, &found))
         return;
     else if (S_ISDIR(found.st_mode) && is_link)
         gather_ignored(gathering, entry.path, PRECHECK_LINKED_FOLDER);
     else if (S_ISDIR(found.st_mode))
         push_entries(gathering, entry.path, entry.name, stack);
-    else if (S_ISREG(found.st_mode) && (is_named || holds_image(gathering, entry.path)))
-        add_file(gathering, entry.path, entry.name, &found, (struct file){.is_found = true});
+    else if (S_ISREG(found.st_mode))
+        add_file(gathering, entry.path, entry.name, &found,
+                 is_named ? (struct file){.is_found = true}
+                          : identify(gathering, entry.path, &found));
     else
         gather_ignored(gathering, entry.path, PRECHECK_FOREIGN);
 }
@@ -161,7 +249,7 @@ void gather_named(const struct gathering *gathering, const char *path, const cha
         add_unreadable(gathering, path, errno);
     else if (!S_ISDIR(found.st_mode) || is_standard_stream(path))
         add_file(gathering, path, name, &found, (struct file){0});
-    else if (gathering->recurses)
+    else if (gathering->options->recursive)
         walk(gathering, path, name);
     else
         add_file(gathering, path, NULL, NULL, (struct file){.precheck = PRECHECK_FOLDER});

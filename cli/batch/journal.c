@@ -13,7 +13,7 @@ bool journal_open(struct journal *journal, const struct options *options, struct
     *journal = (struct journal){options, progress, .start = seconds_now()};
     if (!options->report || options->dry_run)
         return true;
-    journal->report = is_standard_stream(options->report) ? stdout : fopen(options->report, "we");
+    journal->report = output_open_directly(options->report);
     return journal->report || fail_errno(failure, options->report, "write", errno);
 }
 

@@ -7,6 +7,7 @@
 
 #include "io/atomic_file.h"
 #include "io/format.h"
+#include "overwrite.h"
 #include "paths.h"
 
 /* Another ending than an image's stays, since it may be all that tells scan.001 from scan.002. */
@@ -174,7 +175,7 @@ static bool drop_earlier_outputs(struct files *files, const struct options *opti
     return has_memory;
 }
 
-static enum precheck inspect_output(const struct index *inputs, const struct file *file, char *path,
+static enum precheck inspect_output(const struct index *inputs, struct file *file, char *path,
                                     const struct options *options)
 {
     struct stat found;
@@ -186,9 +187,15 @@ static enum precheck inspect_output(const struct index *inputs, const struct fil
         return PRECHECK_NO_PLAIN_FILE;
     if (!options->force)
         return file_is(file, &found) ? PRECHECK_IS_ITS_OUTPUT : PRECHECK_EXISTS;
+    /* A reference that is its own input is kept open, and so may be replaced. */
     bool is_read = another_input_at(inputs, file, path, leads_through) ||
-                   (options->mask && leads_through(options->mask, path));
-    return is_read ? PRECHECK_REPLACES_INPUT : PRECHECK_NONE;
+                   (options->mask && leads_through(options->mask, path)) ||
+                   (options->reference_mask && leads_through(options->reference_mask, path)) ||
+                   (options->to && leads_through(options->to, path) && !file_is(file, &found));
+    if (is_read)
+        return PRECHECK_REPLACES_INPUT;
+    file->kind = S_ISREG(found.st_mode) ? irreplaceable_kind(path, file_is(file, &found)) : NULL;
+    return file->kind ? PRECHECK_IRREPLACEABLE : PRECHECK_NONE;
 }
 
 bool mirror_check(struct files *files, const struct options *options, struct failure *failure)

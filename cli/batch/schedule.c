@@ -1,6 +1,9 @@
 /* Workers take the files in order. Whoever finishes the oldest open job retires it, and all the
  * finished ones after it. */
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "batch.h"
 #include "paths.h"
@@ -11,7 +14,10 @@ enum {
     MAX_WAITING_BYTES = 32 << 20,
     /* A file costs about as much time as this many more bytes would. */
     BYTES_PER_FILE = 8192,
-    STACK_BYTES = 4 << 20
+    STACK_BYTES = 4 << 20,
+    /* The most that a job has open: two images and their masks, an output, and their sidecars and
+     * scratch files. */
+    DESCRIPTORS_PER_JOB = 16
 };
 
 struct slot {
@@ -71,8 +77,10 @@ static void do_job(const struct schedule *schedule, struct slot *slot, struct fi
         job_precheck(job, task);
     if (!needs_work(file, task) || job->failure.cause)
         return;
+    worker_start_file(worker);
     worker->work = worker->work_left = work_of(file);
-    if (!batch->options->dry_run && task->work(job, task->shared))
+    if (!batch->options->dry_run && task->work(job, task->shared) &&
+        job->outcome == OUTCOME_PENDING)
         job->outcome = OUTCOME_DONE;
     progress_add(&worker->team->progress, (struct progress_counts){worker->work_left, 1, 0});
 }
@@ -131,7 +139,8 @@ static bool has_more(const struct schedule *schedule)
 static bool is_too_far_ahead(const struct schedule *schedule)
 {
     return schedule->next_to_start - schedule->next_to_retire == schedule->window ||
-           schedule->waiting_bytes > MAX_WAITING_BYTES;
+           schedule->waiting_bytes >
+               min_u64(MAX_WAITING_BYTES, schedule->batch->team.memory.total / 32);
 }
 
 static void work_through(struct schedule *schedule, struct worker *worker)
@@ -177,7 +186,8 @@ static void run_workers(struct schedule *schedule, pthread_t *threads, size_t ot
     pthread_attr_t attributes;
     size_t started = 0;
     if (others > 0 && pthread_attr_init(&attributes) == 0) {
-        pthread_attr_setstacksize(&attributes, STACK_BYTES);
+        bool is_limited = team->memory.address_space != UINT64_MAX;
+        pthread_attr_setstacksize(&attributes, is_limited ? SMALL_STACK_BYTES : STACK_BYTES);
         while (started < others &&
                !pthread_create(&threads[started], &attributes, run_worker, schedule))
             started++;
@@ -192,17 +202,46 @@ static void run_workers(struct schedule *schedule, pthread_t *threads, size_t ot
     team->spare_threads--;
 }
 
+/* Counts up to `wanted`. The soft limit is only for programs that use select(), and is raised. */
+static uint64_t free_descriptors(uint64_t wanted)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return wanted;
+    if (limit.rlim_cur < 2 * wanted) {
+        struct rlimit raised = {min_u64(2 * wanted, limit.rlim_max), limit.rlim_max};
+        limit = setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised : limit;
+    }
+    uint64_t found = 0;
+    for (int each = 0; found < wanted && (uint64_t)each < min_u64(limit.rlim_cur, INT_MAX); each++)
+        found += fcntl(each, F_GETFD) < 0;
+    return found;
+}
+
+/* A worker that waits for memory has its file open, and perhaps mapped. The threads of those that
+ * there is no room for help the others. */
+static size_t workers_that_fit(const struct batch *batch, uint64_t wanted, uint64_t largest_file)
+{
+    wanted = min_u64(wanted, 1 + batch->team.memory.address_space / 32 / max_u64(largest_file, 1));
+    if (wanted <= 1)
+        return 1;
+    return max_u64(free_descriptors(wanted * DESCRIPTORS_PER_JOB) / DESCRIPTORS_PER_JOB, 1);
+}
+
 bool batch_run(struct batch *batch, const struct task *task)
 {
     struct progress_counts total = {0};
+    uint64_t largest_file = 0;
     for (size_t i = 0; i < files_count(&batch->files); i++) {
         const struct file *file = file_at(&batch->files, i);
         total.files += needs_work(file, task);
         total.work += needs_work(file, task) ? work_of(file) : 0;
+        largest_file = max_u64(largest_file, needs_work(file, task) ? file->size : 0);
     }
     progress_start(&batch->team.progress, task->label, total);
-    size_t workers =
-        task->is_serial ? 1 : max_u64(min_u64(batch->team.executor.threads, total.files), 1);
+    size_t workers = workers_that_fit(
+        batch, task->is_serial ? 1 : min_u64(batch->team.executor.threads, total.files),
+        largest_file);
     if (total.files > 1)
         limit_idle_memory(batch->team.executor.memory_limit / 4 / workers);
     struct schedule schedule = {batch, task, .window = workers > 1 ? JOBS_PER_THREAD * workers : 1};

@@ -61,20 +61,56 @@ void worker_leave(struct worker *worker)
     pthread_mutex_unlock(&team->lock);
 }
 
-static bool has_memory(const struct team *team, uint64_t bytes)
+/* What files at work may need together. The rest is for what no estimate covers, and for other
+ * programs. A file that needs more has the memory to itself, as it would with one thread. */
+static uint64_t shared_room(const struct team *team)
 {
-    return team->memory_taken == 0 || team->memory_taken + bytes <= team->executor.memory_limit;
+    return min_u64(team->memory.total, team->memory.address_space) / 2;
+}
+
+static bool is_short_of_address_space(const struct team *team, uint64_t footprint)
+{
+    return footprint > team->memory.address_space / 2;
+}
+
+void worker_start_file(struct worker *worker)
+{
+    worker->overhead = 0;
+}
+
+void worker_expect_overhead(struct worker *worker, uint64_t bytes)
+{
+    if (worker->memory == 0)
+        worker->overhead =
+            min_u64(saturating_sum(worker->overhead, bytes), worker->team->memory.total);
+}
+
+bool worker_may_share(const struct worker *worker)
+{
+    return worker->team->executor.threads > 1 &&
+           !is_short_of_address_space(worker->team, worker->overhead);
+}
+
+static bool has_memory(const struct worker *worker, uint64_t bytes)
+{
+    const struct team *team = worker->team;
+    return team->memory_taken == 0 ||
+           (team->memory_taken + bytes <= team->executor.memory_limit &&
+            saturating_sum(team->footprint + bytes, worker->overhead) <= shared_room(team));
 }
 
 void worker_take_memory(struct worker *worker, uint64_t bytes)
 {
     struct team *team = worker->team;
+    if (bytes == 0)
+        return;
     pthread_mutex_lock(&team->lock);
-    bool waits = worker->memory == 0 && !has_memory(team, bytes);
+    bool waits = worker->memory == 0 && !has_memory(worker, bytes);
     if (waits)
         team_lend_thread(team);
-    while (waits && !has_memory(team, bytes))
+    while (waits && !has_memory(worker, bytes))
         pthread_cond_wait(&team->has_changed, &team->lock);
+    team->footprint += bytes + (worker->memory == 0 ? worker->overhead : 0);
     team->memory_taken += bytes;
     worker->memory += bytes;
     if (waits)
@@ -88,6 +124,7 @@ void worker_return_memory(struct worker *worker, uint64_t bytes)
     pthread_mutex_lock(&team->lock);
     team->memory_taken -= bytes;
     worker->memory -= bytes;
+    team->footprint -= bytes + (worker->memory == 0 ? worker->overhead : 0);
     pthread_cond_broadcast(&team->has_changed);
     pthread_mutex_unlock(&team->lock);
 }
@@ -96,9 +133,8 @@ void worker_return_memory(struct worker *worker, uint64_t bytes)
 static uint32_t team_borrow_threads(struct team *team, uint32_t max)
 {
     pthread_mutex_lock(&team->lock);
-    uint32_t count = team->waiting_for_threads   ? 0
-                     : team->spare_threads < max ? team->spare_threads
-                                                 : max;
+    bool lends = !team->waiting_for_threads && !is_short_of_address_space(team, team->footprint);
+    uint32_t count = lends ? (uint32_t)min_u64(team->spare_threads, max) : 0;
     team->spare_threads -= count;
     pthread_mutex_unlock(&team->lock);
     return count;
@@ -206,13 +242,15 @@ static bool execute_on_team(const struct executor *executor, struct tasks tasks)
 bool team_open(struct team *team, struct worker *first, const struct options *options,
                struct failure *failure)
 {
+    struct memory memory = memory_available();
     *team = (struct team){
         .options = options,
+        .memory = memory,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_changed = PTHREAD_COND_INITIALIZER,
         .executor.execute = execute_on_team,
         .executor.memory_limit =
-            min_u64(options->max_memory ? options->max_memory : memory_available(), PTRDIFF_MAX),
+            min_u64(options->max_memory ? options->max_memory : memory.total, PTRDIFF_MAX),
         .is_on_gpu = options->device == SPARSEHIST_DEVICE_CUDA ||
                      options->algorithm == SPARSEHIST_ALGORITHM_PAPER,
         .gpu_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -222,7 +260,8 @@ bool team_open(struct team *team, struct worker *first, const struct options *op
     if (!device_open(options, &team->context, failure))
         return false;
     team->starting_time = seconds_now() - start;
-    team->executor.threads = sparsehist_context_report(team->context)->threads;
+    team->executor.threads =
+        threads_that_fit(memory, sparsehist_context_report(team->context)->threads);
     team->spare_threads = team->executor.threads - 1;
     *first = (struct worker){team, .context = team->context};
     return true;

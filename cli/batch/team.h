@@ -11,6 +11,11 @@
 #include "options/options.h"
 #include "report/progress.h"
 
+struct memory {
+    uint64_t total;         /* the machine's, or less if the control group or `ulimit` allow less */
+    uint64_t address_space; /* that `ulimit` leaves; UINT64_MAX if it sets no limit */
+};
+
 struct team {
     struct executor executor; /* of the spare threads; the first member */
     const struct options *options;
@@ -19,7 +24,9 @@ struct team {
     uint32_t spare_threads;
     uint32_t waiting_for_threads;
 
-    uint64_t memory_taken;
+    struct memory memory;
+    uint64_t memory_taken; /* for pixels */
+    uint64_t footprint;    /* all that the files at work may come to need, by a generous estimate */
     sparsehist_context *context; /* the first worker's, and on a GPU that of all */
     double starting_time;
     bool is_on_gpu;
@@ -32,7 +39,8 @@ struct worker {
     sparsehist_context *context;
     uint32_t borrowed_threads;
     uint64_t memory;
-    double work_left; /* of its file, for the progress bar */
+    uint64_t overhead; /* that its file is expected to need beside pixels */
+    double work_left;  /* of its file, for the progress bar */
     double work;
 };
 
@@ -48,6 +56,14 @@ void worker_leave(struct worker *worker);
 /* With the team's lock held: lends the caller's thread, and takes one back. */
 void team_lend_thread(struct team *team);
 void team_take_thread(struct team *team);
+
+void worker_start_file(struct worker *worker);
+
+/* Adds to the overhead, which counts while the worker holds memory. Call it before that. */
+void worker_expect_overhead(struct worker *worker, uint64_t bytes);
+
+/* False if there is one thread, or the file may need the room that more would take. */
+bool worker_may_share(const struct worker *worker);
 
 /* Waits until it is free, unless the worker holds some already, which could deadlock. */
 void worker_take_memory(struct worker *worker, uint64_t bytes);
@@ -68,8 +84,15 @@ bool device_open(const struct options *options, sparsehist_context **context,
 
 /* ---- How much memory there is, and how to say so ---- */
 
-/* The machine's memory, or less if the process's control group or limits allow less. */
-uint64_t memory_available(void);
+enum {
+    SMALL_STACK_BYTES = 1 << 20 /* of a thread, where the address space is limited */
+};
+
+struct memory memory_available(void);
+
+/* How many of the `wanted` threads there is room for. It also makes them take less of a limited
+ * address space. */
+uint32_t threads_that_fit(struct memory memory, uint32_t wanted);
 
 /* Such as "1.5 GiB". */
 struct size_text {

@@ -20,8 +20,8 @@ const struct command *command_named(const char *name)
 
 static size_t uses_of_standard_input(const struct options *options)
 {
-    const char *const others[] = {options->mask, options->to, options->histogram,
-                                  options->files_from};
+    const char *const others[] = {options->mask, options->to, options->reference_mask,
+                                  options->histogram, options->files_from};
     size_t uses = 0;
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         uses += others[i] && is_standard_stream(others[i]);
@@ -58,9 +58,10 @@ int run_program(int argc, char **argv)
     }
 
     const struct command *command = NULL;
-    struct options options = {.inputs = calloc((size_t)argc, sizeof *options.inputs)};
+    struct options options = {.inputs = calloc((size_t)argc, sizeof *options.inputs),
+                              .excludes = calloc((size_t)argc, sizeof *options.excludes)};
     struct failure failure = {0};
-    if ((options.inputs || fail_memory(&failure, NULL)) &&
+    if (((options.inputs && options.excludes) || fail_memory(&failure, NULL)) &&
         parse_arguments(argv + 1, &command, &options, &failure) && run(command, &options, &failure))
         flush_checked(stdout, "standard output", &failure);
     report_failure(&failure, options.quiet);
@@ -68,5 +69,6 @@ int run_program(int argc, char **argv)
         fprintf(stderr, "Try 'sparsehist %s%s--help'.\n", command ? command->name : "",
                 command ? " " : "");
     free(options.inputs);
+    free(options.excludes);
     return (int)exit_status_of(&failure);
 }

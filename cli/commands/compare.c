@@ -228,13 +228,8 @@ static bool compare_file(struct job *job, const struct printer *printer)
 
 static bool run(const struct options *options, struct failure *failure)
 {
-    bool has_several = options->input_count > 2 || options->files_from || options->recursive;
     if (options->input_count < (options->files_from ? 1 : 2))
         return fail_usage(failure, NULL, "compare needs two files");
-    if (options->mask && is_standard_stream(options->mask))
-        return fail_usage(failure, NULL, "compare cannot take its mask from standard input");
-    if (has_several && is_standard_stream(options->inputs[0]))
-        return fail_usage(failure, NULL, "standard input cannot be compared with several files");
     /* A pair takes memory twice, and only one at a time keeps to a limit. */
     struct text_command command = {comparison_formats, .input_policy.first_operand = 1,
                                    .print_file = compare_file,

@@ -10,6 +10,7 @@ struct run {
     struct batch *batch;
     struct set set;
     atomic_uint passes_left; /* over all files, the current one included */
+    uint64_t stamp;          /* of the set's curve; 0 if the files share none */
 };
 
 /* OpenCV also takes limits under 1, and 0 for none. */
@@ -64,11 +65,12 @@ static bool write_round(struct run *run, struct pipeline *pipeline, struct write
     return transform_warn_if_empty(pipeline);
 }
 
+/* All but the commit. */
 static bool process(struct run *run, const struct format *format, struct pipeline *pipeline)
 {
     /* The first pass is also the one that keeps the pixels and finds all metadata. */
     const struct format *own_format = pipeline->source.reader.description.format;
-    bool has_late_metadata = own_format->abilities & HAS_LATE_METADATA && !pipeline->options->strip;
+    bool has_late_metadata = own_format->abilities & HAS_LATE_METADATA;
     if (pipeline->image_passes == 0)
         pipeline->image_passes = pipeline->page_passes > 0 || has_late_metadata;
 
@@ -77,8 +79,7 @@ static bool process(struct run *run, const struct format *format, struct pipelin
         render_open(pipeline, run->operation.reference, format ? format : own_format, &writer);
     while (is_done && pipeline_next_round(pipeline))
         is_done = write_round(run, pipeline, &writer);
-    is_done =
-        is_done && !pipeline->failure->cause && writer_finish(&writer) && pipeline_finish(pipeline);
+    is_done = is_done && !pipeline->failure->cause && writer_finish(&writer);
     writer_close(&writer);
     return is_done;
 }
@@ -100,18 +101,101 @@ static struct options options_for_job(const struct run *run, const struct job *j
     return options;
 }
 
+/* Leaves the output ready for its commit. `options` must outlive the pipeline. */
+static bool render_file(struct run *run, struct job *job, struct options *options,
+                        struct pipeline *pipeline)
+{
+    const struct format *format;
+    return render_choose_format(options, &format, &job->failure) &&
+           pipeline_open(pipeline, job->worker, options, &job->failure) &&
+           (!run->stamp || job_expect_counted_version(job, pipeline->source.input.stream)) &&
+           transform_prepare(&run->operation, pipeline, options) &&
+           process(run, format, pipeline) &&
+           (!run->stamp || job_expect_counted_version(job, pipeline->source.input.stream));
+}
+
+#define OTHER_CURVE \
+    "the set's files or the options have changed; use --force to write all with one curve"
+
+/* Another run has written the output since this one began. */
+static bool yield_to_other_run(const struct run *run, struct job *job)
+{
+    uint64_t stamp = run->stamp ? output_find_stamp(job->options.output) : 0;
+    job->failure = (struct failure){0};
+    job->outcome = OUTCOME_SKIPPED;
+    return !stamp || stamp == run->stamp ||
+           fail(&job->failure, job->options.output, "another run wrote it, and " OTHER_CURVE);
+}
+
 static bool write_file(struct job *job, void *shared)
 {
     struct run *run = shared;
     struct options options = options_for_job(run, job);
-    const struct format *format;
+    bool yields = options.skip_existing && options.is_one_of_many;
+    struct stat found;
+    if (yields && lstat(options.output, &found) == 0)
+        return yield_to_other_run(run, job);
     struct pipeline pipeline = {0};
-    bool is_done = render_choose_format(&options, &format, &job->failure) &&
-                   pipeline_open(&pipeline, job->worker, &options, &job->failure) &&
-                   transform_prepare(&run->operation, &pipeline, &options) &&
-                   process(run, format, &pipeline);
+    bool is_done = render_file(run, job, &options, &pipeline);
+    if (is_done && run->stamp)
+        output_stamp(&pipeline.output, run->stamp);
+    is_done = is_done && pipeline_finish(&pipeline);
     pipeline_close(&pipeline);
+    return yields && pipeline.output.was_taken ? yield_to_other_run(run, job) : is_done;
+}
+
+/* A stamp is lost in a copy, and many file systems hold none. Then the bytes tell. */
+static bool verify_file(struct job *job, void *shared)
+{
+    struct run *run = shared;
+    struct options options = options_for_job(run, job);
+    bool is_same =
+        job->file->precheck != PRECHECK_EXISTS || output_find_stamp(options.output) == run->stamp;
+    struct pipeline pipeline = {0};
+    bool is_done = is_same || (render_file(run, job, &options, &pipeline) &&
+                               output_compare(&pipeline.output, &is_same));
+    pipeline_close(&pipeline);
+    job->file->is_stale = is_done && !is_same;
     return is_done;
+}
+
+static void stop_if_stale(struct job *job, void *shared)
+{
+    const struct run *run = shared;
+    if (job->file->is_stale)
+        fail(run->batch->failure, job->file->path,
+             "its output is not what this run would write: " OTHER_CURVE);
+}
+
+/* Before anything is written, each output that stays must be known to have this run's curve. */
+static bool verify_outputs(struct run *run)
+{
+    struct batch *batch = run->batch;
+    struct task task = {"checking ", verify_file, stop_if_stale, run, .is_preliminary = true};
+    bool has_outputs = false;
+    for (size_t i = 0; i < files_count(&batch->files); i++)
+        has_outputs |= file_at(&batch->files, i)->precheck == PRECHECK_EXISTS;
+    if (!has_outputs)
+        return true;
+    if (!batch_run(batch, &task))
+        return false;
+    for (size_t i = 0; i < files_count(&batch->files); i++) {
+        const struct file *file = file_at(&batch->files, i);
+        if (file->precheck == PRECHECK_EXISTS && file->has_failed)
+            return fail(batch->failure, file->path,
+                        "it has an output and now fails, so the rest could get another curve; mend "
+                        "it, or use --force");
+    }
+    return true;
+}
+
+static uint64_t stamp_of(const struct run *run)
+{
+    const struct operation *operation = &run->operation;
+    uint64_t stamp = digest_curve_options(operation->options.operation, run->batch->options);
+    for (size_t pass = 0; pass < operation_sum_count(operation); pass++)
+        stamp = digest_histogram(stamp, operation_sum(operation, pass));
+    return operation->reference ? digest_histogram(stamp, operation->reference->histogram) : stamp;
 }
 
 static bool count_file(struct job *job, void *shared)
@@ -123,12 +207,14 @@ static bool count_file(struct job *job, void *shared)
     struct options options = options_for_job(run, job);
     struct pipeline pipeline;
     bool is_done = pipeline_open(&pipeline, job->worker, &options, &job->failure) &&
+                   job_expect_counted_version(job, pipeline.source.input.stream) &&
                    transform_prepare(&run->operation, &pipeline, &options);
     if (is_done && pipeline.image_passes > 0) {
         run->passes_left = pipeline.image_passes;
         pipeline.image_passes = pipeline.page_passes = 0; /* this time it is read once */
         pipeline.divides_alpha = true;
-        is_done = transform_count_part(&run->operation, &pipeline);
+        is_done = transform_count_part(&run->operation, &pipeline) &&
+                  job_expect_counted_version(job, pipeline.source.input.stream);
         if (is_done)
             hand_over_histogram(&pipeline, &job->histogram, &job->image);
     }
@@ -147,7 +233,7 @@ static void add_to_set(struct job *job, void *shared)
 static bool count_set(struct run *run)
 {
     struct batch *batch = run->batch;
-    bool has_work = false;
+    bool has_work = !outputs_have_one_stamp(batch);
     for (size_t i = 0; i < files_count(&batch->files); i++)
         has_work |= file_at(&batch->files, i)->precheck == PRECHECK_NONE;
     struct task task = {"counting ", count_file, add_to_set, run, .is_preliminary = true};
@@ -163,6 +249,7 @@ static bool count_set(struct run *run)
             return fail_memory(batch->failure, NULL);
         }
     }
+    run->stamp = operation_sum_count(&run->operation) > 0 ? stamp_of(run) : 0;
     return true;
 }
 
@@ -194,7 +281,8 @@ void run_image_batch(struct operation operation, struct batch *batch)
         batch_start(batch) && (!is_set || count_set(&run))) {
         run.operation.options.histogram = saved;
         run.operation.is_shared = saved || is_set;
-        batch_run(batch, &(struct task){is_set ? "writing  " : "", write_file, .shared = &run});
+        if (!run.stamp || verify_outputs(&run))
+            batch_run(batch, &(struct task){is_set ? "writing  " : "", write_file, .shared = &run});
     }
     set_free(&run.set);
     operation_free(&run.operation);

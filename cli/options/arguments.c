@@ -16,6 +16,7 @@ struct scanner {
 struct argument {
     const struct option_spec *spec;
     const char *value;
+    bool is_apart; /* the value is a word of its own */
 };
 
 /* By name or by letter. Of two rows with one name, the command's own wins. */
@@ -33,16 +34,28 @@ static const struct option_spec *find_spec(const struct command *command, const 
     return found;
 }
 
+/* A name could be any word, but an option in its place means that it was forgotten. Taking
+ * --dry-run for one would start the very run that it was to hold back. */
+static bool is_option_in_place_of_name(const struct option_spec *spec, const char *word)
+{
+    if (word[0] != '-' || strlen(spec->value) < 4 || !strstr("FILE FOLDER GLOB LIST", spec->value))
+        return false;
+    if (word[1] == '-')
+        return !word[2] || find_spec(NULL, word + 2, strcspn(word + 2, "="), false);
+    return find_spec(NULL, word + 1, 1, true) && word[1] && !strchr(word, '.');
+}
+
 /* `attached` is the value that came in the option's own word, or NULL. */
 static bool scan_value(struct scanner *scanner, const char *attached, struct argument *argument)
 {
     const struct option_spec *spec = argument->spec;
     if (!spec->value)
         return !attached || fail_usage(scanner->failure, NULL, "--%s takes no value", spec->name);
-    if (!attached && !*scanner->words)
+    if (!attached && (!*scanner->words || is_option_in_place_of_name(spec, *scanner->words)))
         return fail_usage(scanner->failure, NULL, "--%s needs a value: %s", spec->name,
                           spec->expected ? spec->expected : spec->value);
     argument->value = attached ? attached : *scanner->words++;
+    argument->is_apart = !attached;
     return true;
 }
 
@@ -80,7 +93,7 @@ static bool has_more(struct scanner *scanner)
 
 static bool scan(struct scanner *scanner, struct argument *argument)
 {
-    *argument = (struct argument){NULL, ""};
+    *argument = (struct argument){.value = ""};
     if (*scanner->letters)
         return scan_letter(scanner, argument);
     const char *word = *scanner->words++;
@@ -145,6 +158,9 @@ static bool take_arguments(struct scanner *scanner, struct options *options)
             return false;
         if (argument.spec && !take_option(scanner, argument, options))
             return false;
+        if (argument.spec && argument.value == options->output)
+            options->output_precedes_operand =
+                argument.is_apart && is_past_command && *scanner->words && **scanner->words != '-';
         if (argument.spec || !scanner->command)
             continue;
         if (is_past_command && !take_input(scanner, argument.value, options))

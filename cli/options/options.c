@@ -171,6 +171,12 @@ static bool set_max_memory(struct options *options, const char *value)
     return parse_size(value, &options->max_memory);
 }
 
+static bool set_exclude(struct options *options, const char *value)
+{
+    options->excludes[options->exclude_count++] = value;
+    return *value != '\0';
+}
+
 #define DEFINE_FLAG(field)                                              \
     static bool set_##field(struct options *options, const char *value) \
     {                                                                   \
@@ -348,7 +354,8 @@ const struct option_spec option_specs[] = {
     {"Output", FOR_IMAGES, 0, "compression", "NAME", set_compression,
      "none, deflate, lzw, zstd, lzma, packbits, lerc, webp or jpeg",
      "for TIFF: none, deflate, lzw, zstd, ...\n(default: the input's if lossless, else deflate)"},
-    {"Output", FOR_IMAGES, 0, "strip", NULL, set_strip, NULL, "drop all metadata"},
+    {"Output", FOR_IMAGES, 0, "strip", NULL, set_strip, NULL,
+     "drop all metadata but the orientation"},
     {"Output", FOR_FILES, 0, "sync", NULL, set_sync, NULL, "wait until the output is on the disk"},
     {"Output", FOR_FILES, 0, "force", NULL, set_force, NULL,
      "replace the input, or the files in an output folder"},
@@ -359,6 +366,8 @@ const struct option_spec option_specs[] = {
      "take the files named here, one a line"},
     {"Many files", FOR_FILES, '0', "null", NULL, set_null, NULL,
      "the names in that list end with NUL"},
+    {"Many files", FOR_FILES, 0, "exclude", "GLOB", set_exclude, "a pattern such as '*.psd'",
+     "leave out files and folders that match; repeatable"},
     {"Many files", FOR_IMAGES, 0, "base", "FOLDER", set_base, "a folder's name",
      "the top of the tree to mirror"},
     {"Many files", FOR_FILES, 0, "skip-existing", NULL, set_skip_existing, NULL,

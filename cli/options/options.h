@@ -29,12 +29,15 @@ struct options {
     sparsehist_type type;
     const char *output;
     const char *format;
+    bool output_precedes_operand; /* as in -o a.png b.png, and so perhaps -o *.png */
     bool force;
     bool sync;
 
     bool recursive;
     const char *files_from;
     bool null;
+    const char **excludes;
+    size_t exclude_count;
     const char *base;
     bool skip_existing;
     bool dry_run;

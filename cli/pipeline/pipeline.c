@@ -19,6 +19,32 @@ static bool list_channels(struct pipeline *pipeline)
     return !pipeline->channels.failed || reader_fail_memory(&pipeline->source.reader);
 }
 
+/* The most that a file is likely to need beside its pixels: codecs, counts, curves and its map. */
+static uint64_t overhead_of(const struct pipeline *pipeline)
+{
+    enum {
+        CODECS = 8 << 20,
+        TABLES = 2 << 20, /* for a channel of 16 bits */
+        DISTINCT_VALUE = 64,
+        TILE_BIN = 24
+    };
+    const struct options *options = pipeline->options;
+    const struct source *source = &pipeline->source;
+    if (source->saved)
+        return 0;
+    struct image image = source_image(source, source_seek_page(source, 0));
+    size_t size = sparsehist_type_size(image.type);
+    uint64_t values = size > 2 || options->key == SPARSEHIST_KEY_COLOR ? source->pixels : 0;
+    uint64_t bins = saturating_product(max_u64(options->bins, 256),
+                                       max_u64((uint64_t)options->columns * options->rows, 64));
+    uint64_t channel = saturating_sum(saturating_product(values, DISTINCT_VALUE),
+                                      saturating_product(bins, TILE_BIN));
+    channel = saturating_sum(channel, size > 1 ? TABLES : 0);
+    bool counts_maps = pipeline->worker->team->memory.address_space != UINT64_MAX;
+    return saturating_sum(saturating_product(channel, image.channels),
+                          CODECS + (counts_maps ? source->input.size : 0));
+}
+
 bool pipeline_open(struct pipeline *pipeline, struct worker *worker, const struct options *options,
                    struct failure *failure)
 {
@@ -27,8 +53,10 @@ bool pipeline_open(struct pipeline *pipeline, struct worker *worker, const struc
     stopwatch_start(&pipeline->stopwatch);
     if (!options->is_one_of_many)
         stopwatch_add(&pipeline->stopwatch, STAGE_START, worker->team->starting_time);
-    return source_open(&pipeline->source, &worker->team->executor, options, failure) &&
-           list_channels(pipeline) &&
+    if (!source_open(&pipeline->source, &worker->team->executor, options, failure))
+        return false;
+    worker_expect_overhead(worker, overhead_of(pipeline));
+    return list_channels(pipeline) &&
            (!options->mask || pipeline->source.saved ||
             mask_open(&pipeline->mask, &pipeline->source, pipeline->memory_limit));
 }

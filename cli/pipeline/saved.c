@@ -19,7 +19,7 @@ bool input_may_be_saved(struct input *input)
     const char *text = bytes_text(&input->head);
     bool is_title = size > 2 && text[0] == 'P' && text[1] != '7' &&
                     isalpha((unsigned char)text[2 + strspn(text + 2, " \t\r\n")]);
-    return is_title || !format_of(input);
+    return is_title || !format_is_image(input);
 }
 
 static int64_t read_from_input(void *input, void *bytes, size_t capacity)
@@ -40,10 +40,13 @@ static bool read_saved(struct input *input, sparsehist_type type, bool may_be_im
     if (sparsehist_histogram_load(&options, read_from_input, input, histogram, &error) ==
         SPARSEHIST_OK)
         return true;
-    if (!input_may_be_saved(input) && format_of(input))
+    if (!input_may_be_saved(input) && format_is_image(input))
         return fail(input->failure, input->name,
                     "this is an image, not a saved histogram; make one with count -o FILE.json");
-    if (may_be_image && strncmp(error.message, "not a", strlen("not a")) == 0)
+    bool is_unknown = may_be_image && strncmp(error.message, "not a", strlen("not a")) == 0;
+    if (is_unknown && format_unreadable_kind(input))
+        return format_fail_unknown(input);
+    if (is_unknown)
         return fail(input->failure, input->name, "not a %s file, and %s", format_titles(0).text,
                     error.message);
     return fail_library(input->failure, input->name, &error);

@@ -2,22 +2,12 @@
 
 #include <string.h>
 
-static size_t sum_count(const struct operation *operation)
-{
-    return operation->sums.size / sizeof(sparsehist_histogram *);
-}
-
-static sparsehist_histogram *sum_at(const struct operation *operation, size_t pass)
-{
-    return ((sparsehist_histogram **)operation->sums.data)[pass];
-}
-
 void operation_free(struct operation *operation)
 {
     while (operation->shared_count > 0)
         sparsehist_transform_free(operation->shared[--operation->shared_count].transform);
-    for (size_t pass = 0; pass < sum_count(operation); pass++)
-        sparsehist_histogram_free(sum_at(operation, pass));
+    for (size_t pass = 0; pass < operation_sum_count(operation); pass++)
+        sparsehist_histogram_free(operation_sum(operation, pass));
     bytes_free(&operation->sums);
 }
 
@@ -110,8 +100,9 @@ static bool create(const struct operation *operation, struct pipeline *pipeline,
             return fail_usage(pipeline->failure, pipeline->source.input.name,
                               "%s; use --color channels or --color linked", error.message);
     }
-    for (size_t pass = 0; !status && pass < sum_count(operation); pass++)
-        status = sparsehist_transform_use_histogram(*transform, sum_at(operation, pass), &error);
+    for (size_t pass = 0; !status && pass < operation_sum_count(operation); pass++)
+        status =
+            sparsehist_transform_use_histogram(*transform, operation_sum(operation, pass), &error);
     return !status || fail_transform(operation, pipeline, image, &error);
 }
 
@@ -206,8 +197,8 @@ bool transform_prepare(struct operation *operation, struct pipeline *pipeline,
         if (is_open) {
             const sparsehist_transform_info *info = sparsehist_transform_describe(group.transform);
             depth = has_one_type && info->output_type > depth ? info->output_type : depth;
-            pipeline->image_passes = (unsigned)max_u64(pipeline->image_passes,
-                                                       info->image_passes - sum_count(operation));
+            pipeline->image_passes = (unsigned)max_u64(
+                pipeline->image_passes, info->image_passes - operation_sum_count(operation));
             pipeline->page_passes = info->page_passes;
         }
         group_free(&group, pipeline->worker);

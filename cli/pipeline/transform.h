@@ -31,6 +31,16 @@ struct operation {
     } shared[MAX_SHARED_TRANSFORMS];
 };
 
+static inline size_t operation_sum_count(const struct operation *operation)
+{
+    return operation->sums.size / sizeof(sparsehist_histogram *);
+}
+
+static inline sparsehist_histogram *operation_sum(const struct operation *operation, size_t pass)
+{
+    return ((sparsehist_histogram **)operation->sums.data)[pass];
+}
+
 void operation_free(struct operation *operation);
 
 /* Checks the operation against every page, so that wrong usage shows before anything is written.

@@ -42,10 +42,13 @@ def test_a_missing_entry_of_a_list_does_not_move_the_outputs(cli):
     assert (done.returncode, [*cli.tree("out")]) == (1, ["a/0.png", "b/1.png"])
 
 
-def test_force_does_not_replace_the_mask_in_the_middle_of_a_run(cli):
+@pytest.mark.parametrize(
+    "words", ["equalize --mask", "match --to", "match --to raw/a.png --reference-mask"]
+)
+def test_force_replaces_no_mask_or_reference_in_the_middle_of_a_run(cli, words):
     mask = png(np.tri(9, dtype=np.uint8))
     cli.plant({f"raw/{name}.png": PICTURE for name in "amz"} | {"out/m.png": mask})
-    done = cli.run("equalize", "-r", "raw", "-o", "out", "--force", "--mask", "out/m.png", "-j1")
+    done = cli.run(*words.split(), "out/m.png", "-r", "raw", "-o", "out", "--force", "-j1")
     assert (done.returncode, "is read from there" in done.stderr) == (1, True)
     out = cli.tree("out")
     assert (out["m.png"], out["a.png"]) == (mask, out["z.png"])

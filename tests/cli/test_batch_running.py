@@ -57,8 +57,7 @@ def test_the_report_and_the_summary_account_for_every_file(cli):
     assert re.search(r"1 file done, 1 skipped, 1 passed over, 1 failed, in [\d.]+ s\n$", shown)
     assert list(map(json.loads, cli.tree("out")["report"].splitlines())) == [
         {"file": "raw/a.pgw", "status": "ignored"},
-        {"file": "raw/a.png", "status": "done", "output": "out/a.png"}
-        | {"warnings": ["the .pgw file beside it is neither read nor copied"]},
+        {"file": "raw/a.png", "status": "done", "output": "out/a.png"},
         {
             "file": "raw/b.png",
             "status": "failed",
@@ -67,6 +66,12 @@ def test_the_report_and_the_summary_account_for_every_file(cli):
         },
         {"file": "raw/c.png", "status": "skipped", "output": "out/c.png"},
     ]
+
+
+def test_the_report_has_a_files_warnings(cli):
+    cli.plant({"raw/a.npy": npy(np.float32([np.nan]))})
+    line = json.loads(cli.output(*WORDS, "-q", "--report=-"))
+    assert [warning.split(",")[0] for warning in line["warnings"]] == ["the image is unchanged"]
 
 
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="no /dev/full")

@@ -4,7 +4,9 @@ import os
 import resource
 import signal
 import stat
+import struct
 import subprocess
+import tempfile
 
 import pytest
 
@@ -211,3 +213,102 @@ def test_an_image_is_not_poured_into_the_terminal(cli):
     status, shown = cli.on_terminal("equalize", cli.save(PICTURE), "-o", "-")
     assert status == 2
     assert "terminal" in shown
+
+
+@pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "/proc/{pid}/fd/{}", "link"])
+@pytest.mark.parametrize("opener", [tempfile.TemporaryFile, tempfile.NamedTemporaryFile])
+def test_an_output_named_by_its_descriptor_reaches_it(cli, name, opener):
+    result = cli.equalized_file(PICTURE, "tiff")
+    with opener(dir=cli.folder) as file:
+        (cli.folder / "link").symlink_to(f"/dev/fd/{file.fileno()}")
+        names = set(cli.folder.iterdir())
+        output = name.format(file.fileno(), pid=os.getpid())
+        cli.output("equalize", "in", "-o", output, "--format=tiff", pass_fds=[file.fileno()])
+        file.seek(0)
+        assert (file.read(), set(cli.folder.iterdir())) == (result, names)
+
+
+@pytest.mark.parametrize(("option", "start"), [("-o", "value,count"), ("--report", '{"file"')])
+def test_text_is_appended_to_a_descriptor_that_appends(cli, option, start):
+    log = cli.folder / cli.save(b"before\n", "log")
+    with log.open("ab") as file:
+        number = file.fileno()
+        cli.output("count", cli.save(noise(1)), option, f"/dev/fd/{number}", pass_fds=[number])
+    assert log.read_text().startswith(f"before\n{start}")
+
+
+def test_a_descriptor_that_is_not_for_writing_is_refused(cli):
+    cli.save(PICTURE)
+    assert "cannot write" in cli.error("equalize", "in", "-o", "/dev/fd/3", "--force")
+    with (cli.folder / "in").open("r+b") as file:
+        words = ["equalize", "in", "-o", f"/dev/fd/{file.fileno()}", "--force"]
+        assert "only by its name" in cli.error(*words, pass_fds=[file.fileno()])
+
+
+def access_list(user):
+    """The owner and that user may write, and the group nothing, although the mode says 660."""
+    entries = [(1, 6, -1), (2, 6, user), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+@pytest.mark.parametrize("words", ["in.png -o out/in.png", "in.png -o out/ --force"])
+@pytest.mark.parametrize("has_list", [True, False])
+def test_a_replaced_file_keeps_its_attributes(either_file_system, words, has_list):
+    cli = either_file_system
+    cli.plant({"in.png": PICTURE, "out/in.png": OLD})
+    path = cli.folder / "out/in.png"
+    kept = {"user.xdg.tags": b"holiday"}
+    kept |= {"system.posix_acl_access": access_list(1234)} if has_list else {}
+    try:
+        for name, value in (kept | {"user.checksum.md5": b"stale"}).items():
+            os.setxattr(path, name, value)
+        os.setxattr(path.parent, "system.posix_acl_default", access_list(4321))
+    except OSError:
+        pytest.skip("this file system has no access lists or user attributes")
+    if os.geteuid() == 0:
+        os.chown(path, 77, 88)
+    before = path.stat()
+    cli.output("equalize", *words.split())
+    after = path.stat()
+    names = [name for name in os.listxattr(path) if not name.startswith("security.")]
+    assert {name: os.getxattr(path, name) for name in names} == kept
+    for field in "st_mode", "st_uid", "st_gid":
+        assert getattr(after, field) == getattr(before, field)
+    assert path.read_bytes() == expected(cli)
+
+
+@pytest.mark.parametrize("force", [[], ["--force"]])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.png", PICTURE), ("a", PICTURE), ("a", b"GIF89a"), ("a.nef", b"x"), ("a.png", b"cut")],
+    ids=["png", "unnamed", "gif", "raw", "damaged"],
+)
+@pytest.mark.parametrize("words", ["equalize -o out/ --report", "stats --format csv -o"])
+def test_text_never_replaces_an_image(cli, words, name, content, force):
+    cli.plant({name: content, "b.png": PICTURE, "c.png": PICTURE})
+    message = cli.error(*words.split(), name, "b.png", "c.png", *force)
+    assert f"is the name after {words.split()[-1]} missing?" in message
+
+
+@pytest.mark.parametrize("force", [[], ["--force"]])
+def test_the_first_match_of_a_pattern_is_not_taken_for_the_output(cli, force):
+    cli.plant({"a.png": PICTURE, "b.png": PICTURE, "c.png": PICTURE})
+    assert "put -o after" in cli.error("equalize", "-o", "a.png", "b.png", *force, status=2)
+    assert "folder" in cli.error("equalize", "-o", "a.png", "b.png", "c.png", *force, status=2)
+
+
+@pytest.mark.parametrize(
+    "words", ["b.png -o a.png", "--output=a.png b.png", "-o a.png -q b.png", "-o c.png b.png"]
+)
+def test_an_output_that_no_pattern_can_have_given_is_replaced(cli, words):
+    cli.plant({"a.png": PICTURE, "b.png": PICTURE, "c.png": PICTURE})
+    cli.output("equalize", *words.split())
+    assert expected(cli) in cli.files().values()
+
+
+@pytest.mark.parametrize(
+    "words", ["--report -n", "--exclude --dry-run", "--report --skip-existing"]
+)
+def test_an_option_is_not_taken_for_a_forgotten_name(cli, words):
+    in_place = ["equalize", cli.save(PICTURE), "-o", "in", "--force"]
+    assert "needs a value" in cli.error(*in_place, *words.split(), status=2)
