@@ -18,6 +18,9 @@ enum cause {
     CAUSE_SAMPLE_TYPE, /* `detail` has a TYPE_BIT for each type that would do */
     CAUSE_TOO_MANY_PAGES,
     CAUSE_UNLIKE_PAGES,
+    CAUSE_UNCLEAR_PAGES, /* they may not belong in one histogram */
+    CAUSE_DAMAGED_PAGES, /* `detail` is how many are whole, from the first on */
+    CAUSE_UNLIKE_NODATA, /* between the bands */
     CAUSE_SPARE_CHANNEL, /* it could be written as alpha */
     CAUSE_COMPRESSION_MISSING,
     CAUSE_COMPRESSION_UNSUITED,

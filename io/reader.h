@@ -13,6 +13,9 @@ struct read_options {
     bool ignores_nodata; /* the file's */
     bool is_mask;        /* so an array's three axes are more likely a stack than channels */
     const char *axes;    /* letters that parse_axes() accepts, for a format that HOLDS_AXES */
+    uint64_t
+        last_page; /* if the caller picks pages, the highest, from 1; later ones may be damaged */
+    bool keeps_pages_apart; /* so they need not be parts of one image */
     const struct executor *executor;
 };
 

@@ -235,7 +235,7 @@ static bool settle_bands(struct validity *validity, const char *path, sparsehist
     if (!try_as_palette(validity, path, bands[0]))
         return false;
     return (validity->mask_file && validity->mask_file->is_of_indices) || other >= colors ||
-           fail_because(reader->input->failure, CAUSE_OTHER, reader->input->name,
+           fail_because(reader->input->failure, CAUSE_UNLIKE_NODATA, reader->input->name,
                         "its .aux.xml gives band 1 the nodata %s and band %u %s, and integer bands "
                         "must share one",
                         nodata_text(bands[0]).text, other + 1, nodata_text(bands[other]).text);

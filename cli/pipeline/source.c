@@ -139,6 +139,8 @@ bool source_open(struct source *source, const struct executor *executor,
     struct read_options wanted = {.keeps_indices = options->counts_indices,
                                   .ignores_nodata = options->overrides_nodata,
                                   .axes = options->layout,
+                                  .last_page = options->pages ? list_highest(options->pages) : 0,
+                                  .keeps_pages_apart = options->scope == SCOPE_PAGE,
                                   .executor = executor};
     if (!input_open(&source->input, options->input, failure))
         return false;

@@ -45,6 +45,10 @@ struct explanation explain(const struct failure *failure)
         [CAUSE_AXES_MISMATCH] = {"--layout ", ""},
         [CAUSE_TOO_MANY_PAGES] = {"", "; choose one with --pages, or write TIFF"},
         [CAUSE_UNLIKE_PAGES] = {"", "; choose some with --pages, or write TIFF"},
+        [CAUSE_UNCLEAR_PAGES] = {"", "; choose some with --pages, or use --scope page"},
+        [CAUSE_DAMAGED_PAGES] = {"", "; for the pages that are whole, use --pages 1"},
+        [CAUSE_UNLIKE_NODATA] =
+            {"", "; choose it with --nodata, or put each band in a file of its own"},
         [CAUSE_SPARE_CHANNEL] = {"", "; use --alpha last or write TIFF"},
         [CAUSE_COMPRESSION_MISSING] = {"", "; use another --compression"},
         [CAUSE_COMPRESSION_UNSUITED] = {"--compression ", ""},
@@ -53,6 +57,8 @@ struct explanation explain(const struct failure *failure)
     char choices[192] = "";
     if (failure->cause == CAUSE_AXES_UNCLEAR)
         stpcpy(choices, failure->detail == 3 ? "phw, chw or hwc" : "pchw or phwc");
+    if (failure->cause == CAUSE_DAMAGED_PAGES && failure->detail > 1)
+        snprintf(choices, sizeof choices, "-%u", failure->detail);
     for (sparsehist_type type = SPARSEHIST_U8; sparsehist_type_name(type); type++) {
         size_t used = strlen(choices);
         if (failure->cause == CAUSE_SAMPLE_TYPE && failure->detail & TYPE_BIT(type))

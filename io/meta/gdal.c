@@ -113,12 +113,6 @@ sparsehist_number gdal_nodata(const struct tags *tags, uint32_t bands)
                : gdal_parse_nodata(tags_text(tags, TAG_GDAL_NODATA));
 }
 
-bool gdal_pixel_nodata(const struct tags *tags, sparsehist_number *nodata)
-{
-    gdal_nodata_values(tags, 1, nodata);
-    return true;
-}
-
 bool gdal_item_is_stale(const char *domain, const char *name, bool is_changed)
 {
     /* As files that came from netCDF have them. */
@@ -155,8 +149,7 @@ static bool is_stale(const struct xml_node *item, const uint32_t *changed, size_
            (is_changed && unit_part_of(item) < GDAL_UNIT_PARTS);
 }
 
-void gdal_drop_stale_items(struct tags *tags, const uint32_t *changed, size_t changed_count,
-                           bool keeps_nodata)
+void gdal_drop_stale_items(struct tags *tags, const uint32_t *changed, size_t changed_count)
 {
     const char *rest = tags_text(tags, TAG_GDAL_METADATA);
     struct bytes kept = {0};
@@ -165,8 +158,7 @@ void gdal_drop_stale_items(struct tags *tags, const uint32_t *changed, size_t ch
     parse_items(tags, &xml);
     FOR_XML_CHILDREN (item, xml.root, "Item") {
         const char *kept_end = item->end;
-        if (is_stale(item, changed, changed_count) &&
-            !(keeps_nodata && starts_with(xml_value(item, "name"), "NODATA_VALUES"))) {
+        if (is_stale(item, changed, changed_count)) {
             for (kept_end = item->start; kept_end > rest && strchr(SPACES, kept_end[-1]);)
                 kept_end--;
         }

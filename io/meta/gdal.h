@@ -16,8 +16,6 @@ bool gdal_nodata_values(const struct tags *tags, uint32_t bands, sparsehist_numb
 /* The nodata of a directory's samples. None if it has NODATA_VALUES for several bands. */
 sparsehist_number gdal_nodata(const struct tags *tags, uint32_t bands);
 
-bool gdal_pixel_nodata(const struct tags *tags, sparsehist_number *nodata);
-
 /* Those of a .msk file's first band. GDAL ignores a file without them. */
 bool gdal_mask_flags(const struct tags *tags, uint64_t *flags);
 
@@ -26,8 +24,7 @@ bool gdal_item_is_stale(const char *domain, const char *name, bool is_changed);
 
 /* Drops such items, and scale, offset and unit. Bands outside `changed` keep theirs; NULL stands
  * for all bands. */
-void gdal_drop_stale_items(struct tags *tags, const uint32_t *changed, size_t changed_count,
-                           bool keeps_nodata);
+void gdal_drop_stale_items(struct tags *tags, const uint32_t *changed, size_t changed_count);
 
 /* What turns a band's stored values into physical ones. Each is text, or NULL. */
 enum gdal_unit_part {

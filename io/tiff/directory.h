@@ -5,6 +5,7 @@
 #include <tiffio.h>
 
 #include "io/input.h"
+#include "io/meta/stack.h"
 #include "io/reader.h"
 #include "io/util/scratch.h"
 
@@ -54,10 +55,12 @@ static inline uint64_t tiff_chunk_number(const struct tiff_layout *layout, uint3
 
 struct tiff_directory {
     uint64_t offset;
-    uint64_t number; /* its place in the file's chain, in which overviews count too */
-    uint64_t shift;  /* a plane without a directory is this far beyond the pixels of the first */
+    struct plane_place place;
+    bool is_numbered; /* as a page of a document */
+    uint64_t shift;   /* a plane without a directory is this far beyond the pixels of the first */
     struct tiff_layout layout; /* as libtiff delivers it, so YCbCr is RGB */
     bool needs_conversion;     /* from YCbCr, which only libtiff's RGBA interface does */
+    bool is_biased; /* its signed 16-bit samples are stored as unsigned ones, 32,768 higher */
     bool is_cmyk;
     uint16_t extra_samples;
     uint16_t alpha_kind; /* an EXTRASAMPLE */
@@ -65,8 +68,8 @@ struct tiff_directory {
     uint64_t pixels_offset; /* if they are uncompressed and in one piece; otherwise 0 */
     uint64_t pixels_size;
     sparsehist_number nodata;
-    bool nodata_is_item; /* of GDAL's metadata, not its own tag */
-    size_t mask;         /* its place among the file's masks, from 1; 0 if there is none */
+    bool has_nodata_values; /* GDAL's, which name the one colour that is transparent */
+    size_t mask;            /* its place among the file's masks, from 1; 0 if there is none */
 };
 
 /* Also checks that the file holds all its chunks. */

@@ -17,15 +17,15 @@ struct tiff_reading {
     uint8_t *stored_row;    /* for indices, or for the mask's samples */
 };
 
-/* In OME-TIFF, and in the channels of a stack, a colour map only says how to display intensities.
- */
-static bool has_palette(const struct tiff_contents *contents, uint64_t page)
+static bool has_palette(const struct reader *reader, uint64_t page)
 {
+    const struct tiff_contents *contents = reader->description.storage;
     const struct tiff_directory *first = tiff_member(contents, page, 0);
     const struct tiff_layout *layout = &first->layout;
-    return layout->photometric == PHOTOMETRIC_PALETTE && layout->bits <= 16 &&
-           layout->samples == (first->alpha_kind ? 2 : 1) && contents->kind != STACK_OME &&
-           tiff_page_at(contents, page)->member_count == 1;
+    return layout->photometric == PHOTOMETRIC_PALETTE && layout->bits <= 16 && !first->is_biased &&
+           layout->samples == (first->alpha_kind ? 2 : 1) &&
+           tiff_page_at(contents, page)->member_count == 1 &&
+           (reader->options.keeps_indices || !tiff_has_display_lut(contents, page));
 }
 
 /* GDAL's nodata names an index, which then is a transparent entry. -1 if there is none. */
@@ -80,6 +80,7 @@ static struct image describe_directory(const struct tiff_directory *directory)
         .is_premultiplied = directory->alpha_kind == EXTRASAMPLE_ASSOCALPHA,
         .is_inverted = layout->photometric == PHOTOMETRIC_MINISWHITE,
         .has_mask = directory->mask,
+        .has_nodata_values = directory->has_nodata_values,
         .white = is_shallow ? ((uint64_t)1 << layout->bits) - 1 : 0,
         .nodata = directory->nodata,
     };
@@ -116,6 +117,61 @@ static uint64_t page_memory(const struct reader *reader, uint64_t page)
     return bytes;
 }
 
+/* Pages of one kind share a histogram, which must not take in a label or a thumbnail. A document
+ * numbers its pages, or else has them in strips and of about one size. */
+static bool check_pair(struct reader *reader, uint64_t earlier, uint64_t page)
+{
+    const struct tiff_contents *contents = reader->description.storage;
+    const struct tiff_directory *a = tiff_member(contents, earlier, 0);
+    const struct tiff_directory *b = tiff_member(contents, page, 0);
+    struct failure *failure = reader->input->failure;
+    const char *name = reader->input->name;
+    if (a->layout.width == b->layout.width && a->layout.height == b->layout.height) {
+        if (a->place.series != b->place.series)
+            add_warning(failure, name, "it holds several images, and their pages count together");
+        return true;
+    }
+    if (a->is_numbered && b->is_numbered)
+        return true;
+    uint64_t area = image_pixels(reader_page(reader, earlier));
+    uint64_t other = image_pixels(reader_page(reader, page));
+    if (min_u64(area, other) > max_u64(area, other) / 2 && !a->layout.is_tiled &&
+        !b->layout.is_tiled && a->place.series == b->place.series) {
+        add_warning(failure, name, "its pages differ in size, and count together");
+        return true;
+    }
+    return fail_because(failure, CAUSE_UNCLEAR_PAGES, name,
+                        "page %" PRIu64 " is %" PRIu32 " x %" PRIu32 " and page %" PRIu64
+                        " is %" PRIu32 " x %" PRIu32 ", so they may not be parts of one image",
+                        earlier + 1, a->layout.width, a->layout.height, page + 1, b->layout.width,
+                        b->layout.height);
+}
+
+static bool check_pages_go_together(struct reader *reader)
+{
+    const struct tiff_contents *contents = reader->description.storage;
+    uint64_t count = tiff_page_count(contents);
+    if (count == 1 || reader->options.last_page || reader->options.keeps_pages_apart ||
+        reader->options.is_mask)
+        return true;
+    if (contents->doubt)
+        return fail_because(reader->input->failure, CAUSE_UNCLEAR_PAGES, reader->input->name,
+                            "%s, so its %" PRIu64 " pages may be channels", contents->doubt, count);
+    uint64_t *firsts = calloc(count, sizeof *firsts); /* of each kind */
+    bool is_clear = firsts || reader_fail_memory(reader);
+    for (uint64_t page = 1, kinds = 1; firsts && is_clear && page < count; page++) {
+        uint64_t kind = 0;
+        while (kind < kinds &&
+               !images_are_alike(reader_page(reader, firsts[kind]), reader_page(reader, page)))
+            kind++;
+        if (kind == kinds)
+            firsts[kinds++] = page;
+        is_clear = check_pair(reader, firsts[kind], page);
+    }
+    free(firsts);
+    return is_clear;
+}
+
 static bool open_tiff(struct reader *reader)
 {
     struct tiff_reading *state = reader->state;
@@ -123,11 +179,11 @@ static bool open_tiff(struct reader *reader)
     reader->description.storage = contents;
     if (!tiff_contents_read(&state->contents, reader))
         return false;
-    for (uint64_t page = 0; page < contents->pages.size / sizeof(struct tiff_page); page++) {
+    for (uint64_t page = 0; page < tiff_page_count(contents); page++) {
         const struct tiff_directory *first = tiff_member(contents, page, 0);
         struct image image = describe_directory(first);
         image.channel_set = tiff_page_at(contents, page)->channel_set;
-        if (has_palette(contents, page)) {
+        if (has_palette(reader, page)) {
             struct palette palette = palette_of(reader, first);
             palette_describe(&palette, reader->options.keeps_indices, &image);
             image.is_premultiplied = false;
@@ -137,7 +193,7 @@ static bool open_tiff(struct reader *reader)
         if (!add_channels(reader, page, &image) || !reader_add_page(reader, &image))
             return false;
     }
-    return true;
+    return check_pages_go_together(reader);
 }
 
 static void end_page(struct tiff_reading *state)
@@ -205,7 +261,7 @@ static bool start_page(struct reader *reader)
             return false;
     }
     return (!mask || tiff_rows_open(&state->mask, reader, mask, 1)) &&
-           (!has_palette(contents, reader->page) || load_palette(reader, first));
+           (!has_palette(reader, reader->page) || load_palette(reader, first));
 }
 
 static bool read_samples(struct tiff_reading *state, const struct image *image, uint8_t *row)

@@ -408,6 +408,12 @@ static void fill_absent(const struct tiff_rows *rows, size_t pixels, uint8_t *to
         copy_strided(sample, 0, to + s * size, stride, pixels, size);
 }
 
+static void remove_bias(uint8_t *samples, size_t count, size_t stride)
+{
+    for (size_t i = 0; i < count; i++)
+        samples[i * stride + !IS_BIG_ENDIAN] ^= 0x80;
+}
+
 bool tiff_rows_read(struct tiff_rows *rows, uint8_t *row, size_t stride)
 {
     const struct tiff_layout *layout = &rows->layout;
@@ -426,6 +432,8 @@ bool tiff_rows_read(struct tiff_rows *rows, uint8_t *row, size_t stride)
                 fill_absent(rows, pixels, to, stride);
             else
                 tiff_unpack(layout, from + place * rows->chunk_bytes, pixels, to, stride);
+            if (rows->directory->is_biased && rows->states[place] != CHUNK_ABSENT)
+                remove_bias(to, pixels, stride);
         }
     }
     rows->next_row++;
@@ -445,8 +453,12 @@ bool tiff_rows_read_plain(struct tiff_rows *rows, uint8_t *samples, uint64_t cou
     uint64_t row_bytes = tiff_chunk_row_bytes(&directory->layout);
     uint64_t offset = directory->pixels_offset + rows->next_row * row_bytes;
     rows->next_row += (uint32_t)count;
-    return read_uncompressed(rows, saturating_sum(offset, directory->shift), samples,
-                             count * row_bytes);
+    if (!read_uncompressed(rows, saturating_sum(offset, directory->shift), samples,
+                           count * row_bytes))
+        return false;
+    if (directory->is_biased)
+        remove_bias(samples, count * directory->layout.width, sizeof(int16_t));
+    return true;
 }
 
 void tiff_rows_close(struct tiff_rows *rows)

@@ -18,7 +18,8 @@ bool tiff_target_keeps_stack(const struct writer *writer)
     const struct tiff_contents *contents = tiff_origin(writer);
     if (!contents || writer->options.strips_metadata)
         return false;
-    return contents->kind == STACK_IMAGEJ ||
+    return contents->kind == STACK_IMAGEJ || contents->kind == STACK_TAGGED ||
+           (contents->kind == STACK_ARRAYS && !tiff_target_is_part(writer)) ||
            (contents->kind == STACK_OME &&
             (!tiff_target_is_part(writer) || contents->can_describe_part));
 }
@@ -37,6 +38,18 @@ static uint32_t tiff_named_samples(uint16_t photometric, const struct tiff_direc
     if (photometric == PHOTOMETRIC_RGB || photometric == PHOTOMETRIC_YCBCR)
         return 3;
     return origin ? origin->layout.samples - origin->extra_samples : 4;
+}
+
+/* A display LUT stays with the description that tells it from a palette, if it has an entry for
+ * each value. */
+static bool keeps_palette(const struct writer *writer, const struct tiff_target *target,
+                          uint64_t page)
+{
+    const struct tiff_layout *before = target->origin ? &target->origin->layout : NULL;
+    return before && before->photometric == PHOTOMETRIC_PALETTE &&
+           tiff_target_keeps_stack(writer) && tiff_has_display_lut(tiff_origin(writer), page) &&
+           target->layout.samples == 1 && target->layout.bits == before->bits &&
+           target->layout.sample_format == SAMPLEFORMAT_UINT;
 }
 
 static uint16_t choose_photometric(const struct image *image, const struct tiff_target *target)
@@ -125,7 +138,9 @@ struct tiff_target tiff_target_member(const struct writer *writer, const struct 
                      ? tiff_member_place(contents, page, member)
                      : 0,
     };
-    target.layout.photometric = choose_photometric(image, &target);
+    target.layout.photometric = keeps_palette(writer, &target, page)
+                                    ? PHOTOMETRIC_PALETTE
+                                    : choose_photometric(image, &target);
     choose_compression(writer, &target);
     choose_chunks(image, contents ? tiff_member(contents, page, 0) : NULL, &target.layout);
     return target;
@@ -192,16 +207,7 @@ static bool has_shape_of_origin(const struct writer *writer, const struct tiff_t
     return origin && !tiff_target_is_part(writer) &&
            origin->layout.samples == target->layout.samples &&
            origin->layout.is_planar == target->layout.is_planar &&
-           tiff_origin(writer)->kind == STACK_PLAIN;
-}
-
-/* Then the input's item goes on declaring it, and no tag is added. */
-static bool keeps_nodata_item(const struct writer *writer, const struct tiff_target *target)
-{
-    const struct tiff_directory *origin = target->origin;
-    return origin && origin->nodata_is_item && !writer->options.strips_metadata &&
-           origin->nodata.kind == writer->image.nodata.kind &&
-           origin->nodata.as.u == writer->image.nodata.as.u;
+           (tiff_origin(writer)->kind == STACK_PLAIN || tiff_origin(writer)->kind == STACK_ARRAYS);
 }
 
 static void drop_stale_tags(const struct writer *writer, const struct tiff_target *target,
@@ -211,14 +217,19 @@ static void drop_stale_tags(const struct writer *writer, const struct tiff_targe
     if (imagej_describes(description) || ome_describes(description) ||
         (tifffile_describes(description) && !has_shape_of_origin(writer, target)))
         tags_remove(tags, TAG_DESCRIPTION);
+    if (target->origin)
+        tiff_rewrite_slide(tiff_origin(writer)->scanner, tags);
     tags_remove(tags, TAG_IMAGEJ_SIZES);
     tags_remove(tags, TAG_IMAGEJ_METADATA);
     if (tiff_target_is_part(writer))
         tags_remove(tags, TAG_PAGE_NUMBER);
     gdal_drop_stale_items(tags, writer->options.changed_channels,
-                          writer->options.changed_channel_count, keeps_nodata_item(writer, target));
-    /* Beside grey samples a colour map only says how to display them, and so stays. */
-    if (!target->origin || target->origin->layout.photometric == PHOTOMETRIC_PALETTE)
+                          writer->options.changed_channel_count);
+    /* Beside grey samples a colour map only says how to display them, and so stays. ImageJ spreads
+     * its 256 entries over any depth. */
+    if (!target->origin || (target->origin->layout.photometric == PHOTOMETRIC_PALETTE &&
+                            target->layout.photometric != PHOTOMETRIC_PALETTE &&
+                            tiff_origin(writer)->kind != STACK_IMAGEJ))
         tags_remove(tags, TAG_COLOR_MAP);
 }
 
@@ -248,9 +259,11 @@ void tiff_target_tags(const struct writer *writer, const struct tiff_target *tar
         tags_append(tags, TIFFTAG_SUBFILETYPE, TYPE_LONG, FILETYPE_MASK);
         return;
     }
+    /* So that pages of several sizes are still known for those of a document. */
+    if (target->origin && target->origin->is_numbered)
+        tags_append(tags, TIFFTAG_SUBFILETYPE, TYPE_LONG, FILETYPE_PAGE);
     describe_extra_samples(writer, target, tags);
-    sparsehist_number nodata =
-        keeps_nodata_item(writer, target) ? (sparsehist_number){0} : writer->image.nodata;
+    sparsehist_number nodata = writer->image.nodata;
     if (nodata.kind == SPARSEHIST_NUMBER_FLOAT && isnan(nodata.as.f))
         tags_set_text(tags, TAG_GDAL_NODATA, "nan");
     else if (nodata.kind != SPARSEHIST_NUMBER_NONE)
@@ -258,7 +271,12 @@ void tiff_target_tags(const struct writer *writer, const struct tiff_target *tar
     copy_metadata(writer, target, metadata, tags);
 }
 
-void tiff_target_stack_tags(const struct writer *writer, struct tags *tags)
+static bool is_imagej_tag(uint16_t code)
+{
+    return code == TAG_DESCRIPTION || code == TAG_IMAGEJ_SIZES || code == TAG_IMAGEJ_METADATA;
+}
+
+void tiff_target_stack_tags(const struct writer *writer, bool is_big_endian, struct tags *tags)
 {
     const struct tiff_contents *contents = tiff_origin(writer);
     if (!tiff_target_keeps_stack(writer)) {
@@ -267,20 +285,23 @@ void tiff_target_stack_tags(const struct writer *writer, struct tags *tags)
                         "the OME description does not fit these pages alone, and is left out");
         return;
     }
+    if (contents->kind != STACK_IMAGEJ && contents->kind != STACK_OME)
+        return;
     struct stack_change change = {writer->options.type,
                                   tiff_target_is_part(writer),
                                   writer->page_count,
                                   tiff_target_members(writer, writer->page),
                                   (const uint64_t *)contents->new_numbers.data,
-                                  contents->new_numbers.size / sizeof(uint64_t)};
+                                  contents->new_numbers.size / sizeof(uint64_t),
+                                  contents->source.format.is_big_endian,
+                                  is_big_endian};
     struct tags stack = {0};
-    tags_copy(&stack, &contents->stack_tags, NULL);
-    tags_remove(&stack, TAG_METAMORPH_PLANES);
+    tags_copy(&stack, &contents->first_tags, is_imagej_tag);
     if (contents->kind == STACK_OME)
-        ome_rewrite(&stack, &change);
+        ome_rewrite(&contents->ome, &change, &stack);
     else
         imagej_rewrite_description(&stack, &change);
-    imagej_rewrite_block(&stack, &change, contents->source.format.is_big_endian);
+    imagej_rewrite_block(&stack, &change);
     tags_copy(tags, &stack, NULL);
     tags_free(&stack);
 }

@@ -30,12 +30,13 @@ struct tiff_target tiff_target_mask(const struct tiff_target *first_member);
 /* Where alpha goes among a pixel's samples. */
 uint32_t tiff_target_alpha_sample(const struct writer *writer);
 
-/* Whether the output keeps the input's ImageJ or OME description. */
+/* Whether the output keeps what says which directories are channels. */
 bool tiff_target_keeps_stack(const struct writer *writer);
 
 static inline bool tiff_target_is_part(const struct writer *writer)
 {
-    return writer->options.pages_left_out > 0;
+    return writer->options.pages_left_out > 0 ||
+           (tiff_origin(writer) && *tiff_origin(writer)->damage);
 }
 
 /* All the tags of a directory of the current page, but for the places of its chunks. */
@@ -43,7 +44,7 @@ void tiff_target_tags(const struct writer *writer, const struct tiff_target *tar
                       const struct metadata *metadata, struct tags *tags);
 
 /* Adds a stack's description to the tags of the first directory. */
-void tiff_target_stack_tags(const struct writer *writer, struct tags *tags);
+void tiff_target_stack_tags(const struct writer *writer, bool is_big_endian, struct tags *tags);
 
 /* ---- The compressions, a chunk at a time ---- */
 

@@ -133,6 +133,9 @@ struct tiff_writing {
     struct ifd_format format;
     uint64_t end;             /* of what is written or reserved */
     struct bytes directories; /* of struct pending_ifd */
+    bool has_lerc_floats;
+    bool changes_byte_order; /* from that of the input's metadata */
+    uint64_t plane_bytes;    /* if each directory has a place reserved by its order; otherwise 0 */
 
     /* Of the page being written. */
     struct member *members; /* the mask is the last */
@@ -147,6 +150,9 @@ static bool accepts(const struct writer *writer, const struct image *image)
         return writer_refuse(writer, CAUSE_METADATA_UNSUITED, "%s samples with an OME description",
                              sparsehist_type_name(image->type));
     struct tiff_target target = tiff_target_member(writer, image, writer->page, 0);
+    struct tiff_writing *state = writer->state;
+    state->has_lerc_floats |=
+        target.layout.compression == COMPRESSION_LERC && type_is_float(image->type);
     return tiff_compression_accepts(writer, &target.layout);
 }
 
@@ -155,7 +161,9 @@ static void end_page(struct tiff_writing *state)
     free(state->members);
     free(state->band.samples);
     free(state->band.mask);
-    *state = (struct tiff_writing){state->format, state->end, .directories = state->directories};
+    state->members = NULL;
+    state->member_count = 0;
+    state->band = (struct block){0};
 }
 
 static uint64_t *add_chunk_list(struct tags *tags, uint16_t code, uint64_t chunks)
@@ -168,13 +176,15 @@ static uint64_t *add_chunk_list(struct tags *tags, uint16_t code, uint64_t chunk
 static void reserve_strips(struct tiff_writing *state, const struct member *member)
 {
     const struct tiff_layout *layout = &member->target.layout;
+    uint64_t own_place = IFD_MAX_HEADER + member->target.order * state->plane_bytes;
+    uint64_t *end = state->plane_bytes ? &own_place : &state->end;
     size_t strip = 0;
     for (uint32_t plane = 0; plane < tiff_planes(layout); plane++) {
         for (uint64_t y = 0; y < layout->height; y += layout->chunk_height, strip++) {
-            member->offsets[strip] = state->end;
+            member->offsets[strip] = *end;
             member->sizes[strip] =
                 min_u64(layout->chunk_height, layout->height - y) * tiff_chunk_row_bytes(layout);
-            state->end += member->sizes[strip];
+            *end += member->sizes[strip];
         }
     }
 }
@@ -191,6 +201,9 @@ static bool start_member(struct writer *writer, struct member *member,
         return writer_fail_memory(writer);
     *directory = (struct pending_ifd){.order = member->target.order, .number = number};
     tiff_target_tags(writer, &member->target, metadata, &directory->tags);
+    const struct tag *exif = tags_find(&directory->tags, TAG_EXIF_IFD);
+    if (state->changes_byte_order && exif && exif->child)
+        tags_remove(exif->child, TAG_MAKER_NOTE);
     uint64_t chunks = tiff_chunk_number(layout, tiff_planes(layout), 0, 0);
     member->offsets = add_chunk_list(
         &directory->tags, layout->is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, chunks);
@@ -204,6 +217,23 @@ static bool start_member(struct writer *writer, struct member *member,
     return true;
 }
 
+/* Readers of an uncompressed ImageJ stack take its planes to follow each other in the order of
+ * their directories, which need not be that of the pages. */
+static void reserve_planes(struct writer *writer)
+{
+    struct tiff_writing *state = writer->state;
+    const struct tiff_contents *contents = tiff_origin(writer);
+    if (!tiff_target_keeps_stack(writer) || contents->kind != STACK_IMAGEJ ||
+        tiff_target_is_part(writer))
+        return;
+    struct tiff_layout layout = tiff_target_member(writer, &writer->image, writer->page, 0).layout;
+    if (layout.compression != COMPRESSION_NONE || layout.is_tiled)
+        return;
+    state->plane_bytes =
+        (uint64_t)layout.width * layout.height * layout.samples * (layout.bits / 8);
+    state->end += tiff_directory_count(contents) * state->plane_bytes;
+}
+
 static bool start_file(struct writer *writer)
 {
     struct tiff_writing *state = writer->state;
@@ -212,7 +242,13 @@ static bool start_file(struct writer *writer)
     bool exif_is_big_endian = *bytes_text(&writer->metadata->exif) == 'M';
     state->format = contents ? contents->source.format
                              : (struct ifd_format){.is_big_endian = exif_is_big_endian};
+    /* libtiff hands LERC its samples in the file's byte order, and LERC drops the floats that then
+     * look like NaN. */
+    state->changes_byte_order =
+        state->has_lerc_floats && state->format.is_big_endian != IS_BIG_ENDIAN;
+    state->format.is_big_endian ^= state->changes_byte_order;
     state->end = IFD_MAX_HEADER;
+    reserve_planes(writer);
     return output_allow_any_order(
         writer->output, saturating_product(image_bytes(&writer->image), writer->page_count));
 }
@@ -356,7 +392,7 @@ static bool finish_tiff(struct writer *writer)
     struct pending_ifd *directories = (struct pending_ifd *)state->directories.data;
     qsort(directories, state->directories.size / sizeof *directories, sizeof *directories,
           by_order);
-    tiff_target_stack_tags(writer, &directories->tags);
+    tiff_target_stack_tags(writer, state->format.is_big_endian, &directories->tags);
     state->end += state->end % 2;
 
     struct bytes list = {0};

@@ -20,6 +20,7 @@ from cli.helpers import (
 from support import reference
 
 PAGES = [np.uint8([[1, 2]]), np.uint8([[2, 3], [4, 4]]), np.uint8([[9, 7, 8]])]
+DOCUMENT = tiff(*PAGES, subfiletype=2)
 SIZES = {"T": 2, "Z": 3, "C": 2, "Y": 6, "X": 7}
 
 
@@ -44,10 +45,11 @@ def equalized_by_channel(pixels, axes):
     return np.moveaxis(result.reshape(shape), -1, axes.index("C"))
 
 
-def test_pages_of_any_size_count_together(cli):
-    assert cli.count(tiff(*PAGES)) == [{1: 1, 2: 2, 3: 1, 4: 2, 7: 1, 8: 1, 9: 1}]
-    written = cli.equalized_file(tiff(*PAGES), "tiff")
+def test_a_documents_pages_of_any_size_count_together(cli):
+    assert cli.count(DOCUMENT) == [{1: 1, 2: 2, 3: 1, 4: 2, 7: 1, 8: 1, 9: 1}]
+    written = cli.equalized_file(DOCUMENT, "tiff")
     assert all_pixels(written) == [[[0, 64]], [[64, 96], [159, 159]], [[255, 191, 223]]]
+    assert sum(cli.count(written)[0].values()) == 9
 
 
 @pytest.mark.parametrize("memory", ["--max-memory=1G", "--max-memory=12"])
@@ -88,7 +90,7 @@ def test_scope_page_names_the_file_and_page_as_text(cli):
 
 
 def test_pages_of_another_kind_have_histograms_of_their_own(cli):
-    file = tiff(PAGES[0], np.uint16([[5, 6]]), PAGES[2], np.uint8([[[1, 2, 3]]]))
+    file = tiff(PAGES[0], np.uint16([[5, 6]]), PAGES[2], np.uint8([[[1, 2, 3]]]), subfiletype=2)
     listings = map(json.loads, cli.text("count", cli.save(file), "--format=json").splitlines())
     assert [
         (item["page"], item.get("pages"), item["type"], len(item["histograms"]))

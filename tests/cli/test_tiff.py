@@ -126,6 +126,15 @@ def test_lerc_keeps_nan(cli):
     assert_same(cli.equalize(written), equalized(pixels))
 
 
+@pytest.mark.parametrize("name", ["u16", "i32", "f32", "f64"])
+@pytest.mark.parametrize("byteorder", "<>")
+def test_lerc_is_lossless_in_either_byte_order(cli, name, byteorder):
+    pixels = noise((200, 300), np.uint16).astype(TYPES[name])
+    written = cli.equalized_file(tiff(pixels, byteorder=byteorder), "tiff", "--compression=lerc")
+    assert_same(tiff_pixels(written), equalized(pixels))
+    assert cli.count(written) == channel_counts(equalized(pixels))
+
+
 @pytest.mark.parametrize("name", ["jpeg", "webp", "lerc"])
 def test_a_compression_that_cannot_hold_the_samples_is_refused(cli, name):
     message = cli.error("equalize", cli.save(np.float16([1])), "-o", "a.tif", "--compression", name)
@@ -276,6 +285,38 @@ def test_unknown_tags_and_those_that_point_nowhere_are_no_error(cli):
 def test_a_last_strip_that_holds_too_many_rows_is_no_damage(cli):
     tags = {256: [2], 257: [1], 258: [8], 259: [DEFLATE], 262: [1]}
     assert cli.count(handmade_tiff(tags, zlib.compress(b"\1\2padding"))) == [{1: 1, 2: 1}]
+
+
+def with_last_pointer(file, target):
+    """`target` is an offset, or a function of the opened file that gives one."""
+    page = opened_tiff(file).pages[-1]
+    changed = bytearray(file)
+    offset = target(page) if callable(target) else target
+    struct.pack_into("<I", changed, page.offset + 2 + 12 * len(page.tags), offset)
+    return bytes(changed)
+
+
+@pytest.mark.parametrize(
+    "target",
+    [65535, lambda page: page.dataoffsets[0], lambda page: page.offset, 8],
+    ids=["beyond the end", "into pixels", "to itself", "to the first"],
+)
+def test_the_pages_before_a_dangling_pointer_can_be_asked_for(cli, target):
+    pages = noise((3, 20, 20))
+    file = with_last_pointer(tiff(*pages, byteorder="<"), target)
+    assert cli.error("count", cli.save(file)).endswith("--pages 1-3")
+    assert cli.error("count", "in", "--pages=2-4").endswith("--pages 1-3")
+    assert cli.count(file, "--pages=1-3") == channel_counts(pages.reshape(-1, 20))
+    written = opened_tiff(cli.equalized_file(file, "tiff", "--pages=2"))
+    assert_same(written.asarray(), equalized(pages[1]))
+
+
+def test_a_page_that_lacks_pixels_cannot_be_asked_for(cli):
+    file = tiff(*noise((2, 20, 20)))
+    assert cli.error("count", cli.save(file[:-5]), "--pages=2").endswith("--pages 1")
+    message = cli.error("count", cli.save(tiff(noise((20, 20)))[:-5]), "--pages=1")
+    assert "truncated" in message
+    assert "--pages" not in message
 
 
 def with_damaged_pixels(compression):
