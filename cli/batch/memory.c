@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,7 +12,8 @@
 
 enum {
     /* Of the memory that there is, for each thread that is allowed. */
-    BYTES_PER_THREAD = 64 << 20
+    BYTES_PER_THREAD = 64 << 20,
+    BYTES_PER_LZMA_THREAD = 256 << 20 /* its encoder takes 94 MiB, however small the chunk */
 };
 
 /* The number after `label` at the start of a line; UINT64_MAX if there is none, as for "max". */
@@ -118,11 +120,13 @@ static void spare_address_space(uint64_t bytes)
 #endif
 }
 
-uint32_t threads_that_fit(struct memory memory, uint32_t wanted)
+uint32_t threads_that_fit(struct memory memory, uint32_t wanted, const char *compression)
 {
     if (memory.address_space != UINT64_MAX)
         spare_address_space(memory.address_space);
-    uint64_t fitting = min_u64(memory.total, memory.address_space) / BYTES_PER_THREAD;
+    bool is_lzma = compression && strcasecmp(compression, "lzma") == 0;
+    uint64_t fitting = min_u64(memory.total, memory.address_space) /
+                       (is_lzma ? BYTES_PER_LZMA_THREAD : BYTES_PER_THREAD);
     return (uint32_t)max_u64(min_u64(wanted, fitting), 1);
 }
 

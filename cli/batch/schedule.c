@@ -243,7 +243,9 @@ bool batch_run(struct batch *batch, const struct task *task)
         batch, task->is_serial ? 1 : min_u64(batch->team.executor.threads, total.files),
         largest_file);
     if (total.files > 1)
-        limit_idle_memory(batch->team.executor.memory_limit / 4 / workers);
+        limit_idle_memory(
+            min_u64(batch->team.executor.memory_limit / 4, batch->team.memory.total / 32) /
+            workers);
     struct schedule schedule = {batch, task, .window = workers > 1 ? JOBS_PER_THREAD * workers : 1};
     schedule.slots = calloc(schedule.window, sizeof *schedule.slots);
     pthread_t *threads = calloc(workers, sizeof *threads);

@@ -260,8 +260,8 @@ bool team_open(struct team *team, struct worker *first, const struct options *op
     if (!device_open(options, &team->context, failure))
         return false;
     team->starting_time = seconds_now() - start;
-    team->executor.threads =
-        threads_that_fit(memory, sparsehist_context_report(team->context)->threads);
+    team->executor.threads = threads_that_fit(
+        memory, sparsehist_context_report(team->context)->threads, options->compression);
     team->spare_threads = team->executor.threads - 1;
     *first = (struct worker){team, .context = team->context};
     return true;

@@ -91,8 +91,8 @@ enum {
 struct memory memory_available(void);
 
 /* How many of the `wanted` threads there is room for. It also makes them take less of a limited
- * address space. */
-uint32_t threads_that_fit(struct memory memory, uint32_t wanted);
+ * address space. `compression` is the output's, or NULL. */
+uint32_t threads_that_fit(struct memory memory, uint32_t wanted, const char *compression);
 
 /* Such as "1.5 GiB". */
 struct size_text {

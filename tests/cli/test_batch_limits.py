@@ -57,3 +57,12 @@ def test_little_address_space(cli, form, kind):
     for room in limit + (4 << 20), 2 * limit, 400 << 20:
         cli.output(*WORDS, "-j32", **under(kind, room))
         assert list(cli.tree("out").values()) == [expected] * 6
+
+
+def test_a_codec_that_takes_much_for_each_thread(cli):
+    if is_sanitized(cli.path):
+        pytest.skip("a sanitizer needs far more address space")
+    name = cli.save(np.zeros((2000, 2000), np.uint8))
+    words = ["equalize", name, "-o-", "--format=tiff", "--compression=lzma"]
+    limit = under(resource.RLIMIT_AS, 220 << 20)
+    assert cli.output(*words, "-j32", **limit) == cli.output(*words, "-j1", **limit)
