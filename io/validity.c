@@ -63,8 +63,8 @@ static bool has_near_values(sparsehist_type type, double nodata)
         const type high = (type)((nodata) + (margin));              \
         type value;                                                 \
         memcpy(&value, (samples) + i * sizeof value, sizeof value); \
-        value = (value > low) & (value < middle) ? low : value;     \
-        value = (value > middle) & (value < high) ? high : value;   \
+        value = ((value > low) & (value < middle)) ? low : value;   \
+        value = ((value > middle) & (value < high)) ? high : value; \
         memcpy((samples) + i * sizeof value, &value, sizeof value); \
     }
 
@@ -114,7 +114,7 @@ static bool open_mask_file(struct validity *validity, const char *path, bool kee
         return reader_fail_memory(validity->reader);
     file->path = path;
     file->is_of_indices = keeps_indices;
-    struct read_options options = {keeps_indices, .ignores_nodata = true};
+    struct read_options options = {keeps_indices, .ignores_nodata = true, .last_page = 1};
     return (input_open(&file->input, path, &file->failure) &&
             reader_open(&file->reader, &file->input, options)) ||
            blame_image(validity);

@@ -66,7 +66,7 @@ bool blocks_allocate(struct pipeline *pipeline, sparsehist_type output_type)
         return false;
     input_stop_recording(&source->input);
     pipeline->overlaps =
-        needs.has_several && pipeline->worker->team->executor.threads > 1 && needed <= limit / 2;
+        needs.has_several && worker_may_share(pipeline->worker) && needed <= limit / 2;
     uint64_t bytes = pipeline->keeps_pixels ? needs.round : needs.block << pipeline->overlaps;
     pipeline->memory = bytes + beside + pipeline->overlaps * needs.output;
     worker_take_memory(pipeline->worker, pipeline->memory);

@@ -37,9 +37,6 @@ bool reference_open(struct reference *reference, struct worker *worker,
                   source_color_space(source, 0, &reference->space);
         tags_set_text(&reference->units.tags, TAG_GDAL_METADATA,
                       tags_text(&source->reader.metadata.tags, TAG_GDAL_METADATA));
-        reference->can_be_reread = S_ISREG(source->input.identity.st_mode) &&
-                                   strcmp(own->input, "-") != 0 &&
-                                   (!own->mask || strcmp(own->mask, "-") != 0);
     }
     if (is_open)
         pam_add_units(&source->validity.sidecars.pam, &reference->units.tags);
@@ -230,11 +227,7 @@ static bool make_version(const struct reference *reference, const struct pipelin
         &reference->space, &version->space, converter.is_in_bytes ? SPARSEHIST_U8 : SPARSEHIST_F32);
     if (!converter.conversion)
         return true;
-    bool is_made = (reference->can_be_reread ||
-                    reader_fail(&input->source.reader,
-                                "the reference has another colour profile, and is read again to "
-                                "convert it; give it as a file, not a pipe")) &&
-                   count_converted(reference, &converter, input, &version->converted);
+    bool is_made = count_converted(reference, &converter, input, &version->converted);
     color_library.close(converter.conversion);
     return is_made;
 }

@@ -10,7 +10,6 @@ struct reference {
     struct image image; /* of type 0 if the histogram was saved */
     struct color_space space;
     struct metadata units; /* GDAL's scale and offset */
-    bool can_be_reread;
 
     pthread_mutex_t lock;
     struct bytes versions; /* of struct version */

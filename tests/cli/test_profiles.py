@@ -147,10 +147,12 @@ def test_profiles_that_look_the_same_convert_nothing(cli):
     assert_same(got, cli.result("match", scene(), "--to", cli.save(VIVID, "to")))
 
 
-def test_a_piped_reference_that_needs_converting_is_refused(cli):
-    words = ["match", cli.save(png(scene())), "--to=-", "-o", "out.png"]
-    assert "not a pipe" in cli.error(*words, feed=tagged_png(VIVID, profile(P3, 2.2)))
-    cli.output(*words, feed=png(VIVID))
+def test_a_piped_reference_is_converted_as_a_file_is(cli):
+    words = ["match", cli.save(png(scene())), "-o-"]
+    reference = tagged_png(VIVID, profile(P3, 2.2))
+    piped = cli.output(*words, "--to=-", feed=reference)
+    assert piped == cli.output(*words, "--to", cli.save(reference, "to"))
+    assert piped != cli.output(*words, "--to=-", feed=png(VIVID))
 
 
 def test_the_reference_takes_a_mask(cli):
