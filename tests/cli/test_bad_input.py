@@ -14,25 +14,32 @@ FILES = {
     "progressive JPEG": jpeg(scene(16, 16), progressive=True),
     "NPY": npy(noise((4, 5), np.uint16)),
     "Fortran NPY": npy(noise((4, 5), np.uint16).T),
-    "TIFF": tiff(scene(6, 7), scene(5, 4)),
+    "TIFF": tiff(scene(6, 7), scene(5, 4), subfiletype=2),
     "tiled BigTIFF": tiff(scene(20, 20), tile=(16, 16), compression="lzw", bigtiff=True),
     "ImageJ stack with one directory": stack(noise((3, 9, 8)), imagej=True, truncate=True),
     "PPM": b"P6\n7 6\n255\n" + scene(6, 7).tobytes(),
     "PAM": b"P7\nWIDTH 3\nHEIGHT 2\nDEPTH 2\nMAXVAL 255\nENDHDR\n" + bytes(range(12)),
     "PFM": b"Pf\n5 4\n-1\n" + noise((4, 5)).astype("<f4").tobytes(),
 }
-WARNINGS = r"sparsehist: standard input: (stray bytes follow|the description tells) .*\n"
+WARNINGS = (
+    "sparsehist: standard input: "
+    "(stray bytes follow|the description tells|the file is cut or damaged after its) .*\n"
+)
 each_file = pytest.mark.parametrize("kind", FILES)
 
 
 @each_file
 def test_a_truncated_file_never_passes(cli, kind):
-    file = FILES[kind]
+    """Without its end marker alone, a file has all its pixels."""
+    file = FILES[kind].removesuffix(chunk(b"IEND")).removesuffix(b"\xff\xd9")
     cli.save(b"the old result", "out.npy")
     for size in [*range(6, len(file), 23), len(file) - 2, len(file) - 1]:
         message = cli.error("equalize", cli.save(file[:size], "cut"), "-o", "out.npy")
+        if kind == "TIFF":
+            message = message.removesuffix("; for the pages that are whole, use --pages 1")
         assert message == "cut: truncated: the file ends before the image does"
     assert cli.error("count", "-", feed=file[:-1]).startswith("standard input: truncated")
+    assert cli.output("count", "-q", "-", feed=file) == cli.output("count", "-", feed=FILES[kind])
 
 
 @each_file
