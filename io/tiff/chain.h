@@ -71,6 +71,6 @@ bool tiff_place_slide(struct tiff_chain *chain, const struct ifd_source *source,
                       enum scanner scanner, const struct xml *xml);
 
 /* Takes out of a page's description what tells of directories that an output does not have. */
-void tiff_rewrite_slide(enum scanner scanner, struct tags *tags);
+void tiff_rewrite_slide(enum scanner scanner, uint64_t pages, struct tags *tags);
 
 #endif

@@ -21,7 +21,7 @@ static bool describes_file(uint16_t code, uint16_t type)
 {
     (void)type;
     return tiff_tells_scanner(code) || code == TAG_IMAGEJ_SIZES || code == TAG_IMAGEJ_METADATA ||
-           code == TAG_METAMORPH_PLANES;
+           code == TAG_METAMORPH_PLANES || code == TAG_FLUOVIEW_HEADER;
 }
 
 void tiff_set_damage_aside(struct tiff_contents *contents)

@@ -5,6 +5,10 @@
 #include "chain.h"
 #include "directory.h"
 
+enum {
+    TAG_FLUOVIEW_HEADER = 34361
+};
+
 enum stack_kind {
     STACK_PLAIN,
     STACK_IMAGEJ,
@@ -48,6 +52,9 @@ void tiff_set_damage_aside(struct tiff_contents *contents);
 
 /* Places `directories` by a description that counts planes, if there is one, and sets `kind`. */
 bool tiff_place_stack(struct tiff_contents *contents, struct reader *reader);
+
+/* Whether all of `directories` have one size and type. */
+bool tiff_has_one_shape(const struct tiff_contents *contents);
 
 static inline size_t tiff_directory_count(const struct tiff_contents *contents)
 {

@@ -11,7 +11,7 @@ static tmsize_t read_bytes(thandle_t user, void *bytes, tmsize_t wanted)
     handle->hit_end |= size < (size_t)wanted;
     bool is_there = (uintptr_t)bytes - (uintptr_t)handle->strip < handle->strip_size;
     if (size > 0 && !is_there && !input_read_at(handle->input, offset, bytes, size))
-        return -1;
+        return 0; /* after -1, libtiff would clear its buffer from one byte before the start */
     handle->position += size;
     return (tmsize_t)size;
 }

@@ -199,10 +199,23 @@ static void rewrite_philips(struct tags *tags)
     tags_adopt(tags, TAG_DESCRIPTION, TYPE_ASCII, &text);
 }
 
-void tiff_rewrite_slide(enum scanner scanner, struct tags *tags)
+/* Readers know the format by its first word, and then take the second directory for a thumbnail. */
+static void rewrite_aperio_planes(struct tags *tags)
+{
+    const char *description = tags_text(tags, TAG_DESCRIPTION);
+    struct bytes text = {0};
+    if (!starts_with(description, "Aperio "))
+        return;
+    bytes_print(&text, "Focal planes from %s", description);
+    tags_adopt(tags, TAG_DESCRIPTION, TYPE_ASCII, &text);
+}
+
+void tiff_rewrite_slide(enum scanner scanner, uint64_t pages, struct tags *tags)
 {
     if (scanner == SCANNER_LEICA)
         tags_remove(tags, TAG_DESCRIPTION);
     else if (scanner == SCANNER_PHILIPS)
         rewrite_philips(tags);
+    else if (scanner == SCANNER_APERIO && pages > 1)
+        rewrite_aperio_planes(tags);
 }

@@ -1,6 +1,7 @@
 /* The stacks whose descriptions count planes and not directories, as there may be fewer of those:
- * ImageJ's, tifffile's, MetaMorph's and ScanImage's. */
+ * ImageJ's, tifffile's, MetaMorph's, FluoView's and ScanImage's. */
 #include <string.h>
+#include <strings.h>
 
 #include "contents.h"
 #include "io/util/parse.h"
@@ -70,7 +71,7 @@ static void place_run(struct tiff_contents *contents, size_t first, size_t count
     }
 }
 
-static bool has_one_shape(const struct tiff_contents *contents)
+bool tiff_has_one_shape(const struct tiff_contents *contents)
 {
     const struct tiff_layout *first = &tiff_directory_at(contents, 0)->layout;
     for (size_t i = 1; i < tiff_directory_count(contents); i++) {
@@ -129,7 +130,7 @@ static bool place_imagej(struct tiff_contents *contents, struct reader *reader,
     if (!expect_planes(contents, reader, images))
         return false;
     size_t count = tiff_directory_count(contents);
-    bool is_uniform = has_one_shape(contents);
+    bool is_uniform = tiff_has_one_shape(contents);
     bool is_true = *contents->damage || (images == count && count % channels == 0);
     contents->kind = is_uniform && is_true ? STACK_IMAGEJ : STACK_MISDESCRIBED;
     if (!is_uniform && channels > 1)
@@ -179,6 +180,34 @@ static uint64_t scanimage_channels(const char *text)
     return channels;
 }
 
+/* ---- FluoView's header has ten axes, each with a name and a size; the first two are X and Y ----
+ */
+
+static struct plane_axes fluoview_axes(const struct tiff_contents *contents)
+{
+    enum {
+        AXES_START = 284,
+        AXIS_BYTES = 100,
+        NAME_BYTES = 16,
+        AXIS_COUNT = 10
+    };
+    const struct tag *header = tags_find(&contents->first_tags, TAG_FLUOVIEW_HEADER);
+    struct plane_axes axes = {0};
+    if (!header || tag_type_size(header->type) != 1 ||
+        header->values.size < AXES_START + AXIS_COUNT * AXIS_BYTES)
+        return axes;
+    for (size_t i = 2; i < AXIS_COUNT; i++) {
+        const uint8_t *axis = header->values.data + AXES_START + i * AXIS_BYTES;
+        char name[NAME_BYTES + 1] = "";
+        memcpy(name, axis, NAME_BYTES);
+        name[strcspn(name, " ")] = '\0';
+        plane_axes_add(&axes,
+                       number_load(axis + NAME_BYTES, 4, contents->source.format.is_big_endian),
+                       strcasecmp(name, "Ch") == 0 || strcasecmp(name, "Wavelength") == 0);
+    }
+    return axes;
+}
+
 bool tiff_place_stack(struct tiff_contents *contents, struct reader *reader)
 {
     const struct tags *tags = &contents->first_tags;
@@ -196,11 +225,12 @@ bool tiff_place_stack(struct tiff_contents *contents, struct reader *reader)
         contents->kind = STACK_MISDESCRIBED;
     uint64_t channels =
         max_u64(scanimage_channels(tags_text(tags, TAG_SOFTWARE)), scanimage_channels(description));
-    if (channels > 1 && contents->kind == STACK_PLAIN && has_one_shape(contents)) {
-        struct plane_axes axes = {0};
-        plane_axes_add(&axes, channels, true);
+    struct plane_axes axes = channels > 1 ? (struct plane_axes){0} : fluoview_axes(contents);
+    plane_axes_add(&axes, channels, true);
+    if (axes.count > 0 && contents->kind == STACK_PLAIN && tiff_has_one_shape(contents)) {
         place_run(contents, 0, count, &axes);
-        contents->kind = STACK_TAGGED;
+        /* FluoView's header holds offsets, and is not copied. */
+        contents->kind = channels > 1 ? STACK_TAGGED : STACK_MISDESCRIBED;
         return true;
     }
     return count == 1 || !tifffile_describes(description) || place_arrays(contents);

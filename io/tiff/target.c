@@ -218,7 +218,7 @@ static void drop_stale_tags(const struct writer *writer, const struct tiff_targe
         (tifffile_describes(description) && !has_shape_of_origin(writer, target)))
         tags_remove(tags, TAG_DESCRIPTION);
     if (target->origin)
-        tiff_rewrite_slide(tiff_origin(writer)->scanner, tags);
+        tiff_rewrite_slide(tiff_origin(writer)->scanner, writer->page_count, tags);
     tags_remove(tags, TAG_IMAGEJ_SIZES);
     tags_remove(tags, TAG_IMAGEJ_METADATA);
     if (tiff_target_is_part(writer))
@@ -259,9 +259,6 @@ void tiff_target_tags(const struct writer *writer, const struct tiff_target *tar
         tags_append(tags, TIFFTAG_SUBFILETYPE, TYPE_LONG, FILETYPE_MASK);
         return;
     }
-    /* So that pages of several sizes are still known for those of a document. */
-    if (target->origin && target->origin->is_numbered)
-        tags_append(tags, TIFFTAG_SUBFILETYPE, TYPE_LONG, FILETYPE_PAGE);
     describe_extra_samples(writer, target, tags);
     sparsehist_number nodata = writer->image.nodata;
     if (nodata.kind == SPARSEHIST_NUMBER_FLOAT && isnan(nodata.as.f))

@@ -133,6 +133,8 @@ struct tiff_writing {
     struct ifd_format format;
     uint64_t end;             /* of what is written or reserved */
     struct bytes directories; /* of struct pending_ifd */
+    struct image first_page;
+    bool has_several_sizes;
     bool has_lerc_floats;
     bool changes_byte_order; /* from that of the input's metadata */
     uint64_t plane_bytes;    /* if each directory has a place reserved by its order; otherwise 0 */
@@ -151,6 +153,10 @@ static bool accepts(const struct writer *writer, const struct image *image)
                              sparsehist_type_name(image->type));
     struct tiff_target target = tiff_target_member(writer, image, writer->page, 0);
     struct tiff_writing *state = writer->state;
+    if (!state->first_page.type)
+        state->first_page = *image;
+    state->has_several_sizes |=
+        image->width != state->first_page.width || image->height != state->first_page.height;
     state->has_lerc_floats |=
         target.layout.compression == COMPRESSION_LERC && type_is_float(image->type);
     return tiff_compression_accepts(writer, &target.layout);
@@ -201,6 +207,11 @@ static bool start_member(struct writer *writer, struct member *member,
         return writer_fail_memory(writer);
     *directory = (struct pending_ifd){.order = member->target.order, .number = number};
     tiff_target_tags(writer, &member->target, metadata, &directory->tags);
+    /* So that the smaller pages of a document are not taken for thumbnails. */
+    const struct tiff_directory *origin = member->target.origin;
+    if (state->has_several_sizes && layout->photometric != PHOTOMETRIC_MASK &&
+        (!origin || origin->is_numbered))
+        tags_append(&directory->tags, TIFFTAG_SUBFILETYPE, TYPE_LONG, FILETYPE_PAGE);
     const struct tag *exif = tags_find(&directory->tags, TAG_EXIF_IFD);
     if (state->changes_byte_order && exif && exif->child)
         tags_remove(exif->child, TAG_MAKER_NOTE);
@@ -217,17 +228,19 @@ static bool start_member(struct writer *writer, struct member *member,
     return true;
 }
 
-/* Readers of an uncompressed ImageJ stack take its planes to follow each other in the order of
- * their directories, which need not be that of the pages. */
+/* Readers of an uncompressed stack of ImageJ's or tifffile's take its planes to follow each other
+ * in the order of their directories, which need not be that of the pages. */
 static void reserve_planes(struct writer *writer)
 {
     struct tiff_writing *state = writer->state;
     const struct tiff_contents *contents = tiff_origin(writer);
-    if (!tiff_target_keeps_stack(writer) || contents->kind != STACK_IMAGEJ ||
-        tiff_target_is_part(writer))
+    if (!tiff_target_keeps_stack(writer) ||
+        (contents->kind != STACK_IMAGEJ && contents->kind != STACK_ARRAYS) ||
+        !tiff_has_one_shape(contents) || tiff_target_is_part(writer))
         return;
     struct tiff_layout layout = tiff_target_member(writer, &writer->image, writer->page, 0).layout;
-    if (layout.compression != COMPRESSION_NONE || layout.is_tiled)
+    if (layout.compression != COMPRESSION_NONE || layout.is_tiled ||
+        layout.samples != tiff_directory_at(contents, 0)->layout.samples)
         return;
     state->plane_bytes =
         (uint64_t)layout.width * layout.height * layout.samples * (layout.bits / 8);

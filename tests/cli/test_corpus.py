@@ -70,7 +70,7 @@ def check_deep_file(cli, path, row):
         "equalize", path, "-o-", "--format=tif", "--color=channels", "-q", *EVERY_PIXEL
     )
     pages = [page for page in opened_tiff(written).pages if not page.subfiletype]
-    assert len(pages) == int(row["pages"])
+    assert len(pages) == int(row["pages"]) - ("unflagged" in row["note"])  # which is a level
     if row["count"] == "-":
         return
     text = cli.text("count", path, "--channel", 0, "-q", *EVERY_PIXEL).partition("\n")[2]

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import struct
 
 import numpy as np
 import pytest
@@ -137,6 +138,9 @@ def test_imagejs_display_lut_is_no_palette_and_stays(cli, shape):
     page = assert_agrees(cli, file).pages[0]
     assert page.photometric == tifffile.PHOTOMETRIC.PALETTE
     assert_same(page.colormap, lut)
+    assert len(cli.count(cli.equalized_file(file, "tiff", "--compression=jpeg"))) == len(
+        cli.count(file)
+    )
     deeper = cli.equalized_file(file, "tiff", "--depth=u16")
     assert len(cli.count(deeper)) == len(cli.count(file))
     assert_same(opened_tiff(deeper).pages[0].colormap, lut)
@@ -195,6 +199,23 @@ def test_scanimage_interleaves_its_channels(cli):
     assert len(cli.count(cli.equalized_file(file, "tiff"))) == 2
 
 
+def fluoview(*names):
+    axes = [(b"X", 7), (b"Y", 6), *zip(names, (2, 3), strict=True)]
+    header = bytes(284) + b"".join(struct.pack("<16si80x", *axis) for axis in axes)
+    header += struct.pack("<16xi80x", 1) * 6 + bytes(200)
+    tags = [(34361, "B", len(header), header), (34362, "d", 8, [0] * 8)]
+    return tiff(*planes(6), extratags=tags, byteorder="<")
+
+
+@pytest.mark.parametrize("names", [(b"Ch", b"Z"), (b"Time", b"Wavelength"), (b"Z", b"T")])
+def test_fluoview_names_its_axes(cli, names):
+    (series,) = opened_tiff(fluoview(*names)).series
+    assert series.kind == "fluoview"
+    assert cli.count(fluoview(*names)) == channel_counts(picture(series))
+    expected = reference.apply(reference.equalize, picture(series))
+    assert cli.count(cli.equalized_file(fluoview(*names), "tiff")) == channel_counts(expected)
+
+
 def test_ome_images_of_one_size_count_together_but_not_in_silence(cli):
     file = arrays(*((pixels, {"axes": "CYX"}) for pixels in planes(2, 2)), ome=True)
     assert "several images" in cli.run("count", cli.save(file)).stderr
@@ -249,7 +270,8 @@ def test_ome_runs_come_in_any_order(cli, runs):
 
 def test_the_files_name_tells_it_from_the_others_of_a_set(cli):
     runs = "".join(
-        f'<TiffData IFD="{ifd}" FirstC="{c}" FirstZ="{z}"><UUID FileName="{name}">{name}</UUID></TiffData>'
+        f'<TiffData IFD="{ifd}" FirstC="{c}" FirstZ="{z}">'
+        f'<UUID FileName="{name}">{name}</UUID></TiffData>'
         for ifd, c, z, name in [(0, 0, 0, "in"), (1, 1, 0, "in"), (0, 1, 1, "b"), (1, 0, 1, "b")]
     )
     file = described(ome(runs), planes(2))

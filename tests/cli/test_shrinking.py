@@ -37,5 +37,5 @@ def test_large_strips(cli):
 
 def test_a_strip_too_large_for_memory_is_decoded_from_a_copy(cli):
     status, out, errors = cut_during_run(cli, one_strip())
-    assert (status, errors) == (0, "") or (status == 1 and "changed" in errors)
+    assert (status, errors) == (0, "")
     assert out.endswith(PIXELS.tobytes())

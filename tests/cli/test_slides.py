@@ -32,15 +32,18 @@ def philips():
     def attribute(name, value):
         return f'<Attribute Name="{name}">{value}</Attribute>'
 
+    def thing(kind, content):
+        return f'<DataObject ObjectType="{kind}">{content}</DataObject>'
+
     def image(kind, content):
-        return f'<DataObject ObjectType="DPScannedImage">{attribute("PIM_DP_IMAGE_TYPE", kind)}{content}</DataObject>'
+        return thing("DPScannedImage", attribute("PIM_DP_IMAGE_TYPE", kind) + content)
 
     levels = "".join(
-        f'<DataObject ObjectType="PixelDataRepresentation">{attribute("DICOM_PIXEL_SPACING", spacing)}</DataObject>'
+        thing("PixelDataRepresentation", attribute("DICOM_PIXEL_SPACING", spacing))
         for spacing in ('"0.25" "0.25"', '"0.5" "0.5"')
     )
     images = image("WSI", levels) + image("MACROIMAGE", attribute("PIM_DP_IMAGE_DATA", "/9j/old"))
-    text = f'<DataObject ObjectType="DPUfsImport">{images}</DataObject>'
+    text = thing("DPUfsImport", images)
     return tiff(
         (BASE, TILED | {"description": text, "software": "Philips DP v1.0"}),
         (picture(16, 32, 3), TILED),
@@ -154,8 +157,7 @@ def test_only_the_slide_at_its_full_resolution_is_counted_and_written(cli, name)
         (32, 48)
     }
     assert cli.count(written) == channel_counts(expected)
-    if name != "Aperio, two focal planes":  # tifffile takes any second directory for a thumbnail
-        assert_same(one_row(opened_tiff(written).series[0]), expected)
+    assert_same(one_row(opened_tiff(written).series[0]), expected)
 
 
 def test_qptiffs_channels_keep_their_descriptions(cli):

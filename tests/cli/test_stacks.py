@@ -57,6 +57,7 @@ def test_scope_page_gives_each_its_own_curve(cli, memory):
     file = b"".join(b"P5 %d %d 255\n" % page.shape[::-1] + page.tobytes() for page in PAGES)
     written = cli.equalized_file(file, "tiff", "--scope=page", memory)
     assert all_pixels(written) == [[[0, 255]], [[0, 85], [255, 255]], [[255, 0, 128]]]
+    assert sum(cli.count(written)[0].values()) == 9
 
 
 def test_only_chosen_pages_are_counted_and_written(cli):
