@@ -1,12 +1,17 @@
 """The levels, thumbnails and labels of slides and pyramids, against tifffile's series."""
 
+import functools
+
 import numpy as np
 import pytest
 
-from cli.helpers import assert_same, channel_counts, noise, opened_tiff, tiff
+from cli import helpers
+from cli.helpers import assert_same, channel_counts, noise, opened_tiff
 from support import reference
 
-BASE = noise((32, 48, 3), high=99) + 100
+# The files are small enough to seed the fuzzer.
+tiff = functools.partial(helpers.tiff, compression="zlib")
+BASE = noise((32, 48, 3), high=3) + 100
 CHANNELS = [BASE[..., 0], BASE[..., 1] + 50]
 TILED = {"tile": (16, 16)}
 
