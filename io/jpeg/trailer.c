@@ -193,7 +193,11 @@ bool jpeg_find_video(struct reader *reader, uint64_t claimed_size, const uint8_t
     uint64_t claimed = search.end - claimed_size;
     if (!find_in_blocks(&search)) {
         uint64_t start = find_start(&search, claimed);
-        trailer->video_size = search.end - start;
+        uint8_t next[3];
+        bool picture_follows = claimed_size < search.end - start &&
+                               fetch(&search, start + claimed_size, next, sizeof next) &&
+                               memcmp(next, "\xff\xd8\xff", sizeof next) == 0;
+        trailer->video_size = picture_follows ? claimed_size : search.end - start;
         keep(trailer, (struct range){start, trailer->video_size});
     }
     return !search.has_failed;

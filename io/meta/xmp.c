@@ -24,6 +24,9 @@ static const char *const stale_namespaces[] = {
     "http://ns.google.com/photos/dd/1.0/",
 };
 
+/* Those that lenient readers know even if the packet does not declare them. */
+static const char *const usual_prefixes[] = {"hdrgm", "HDRGainMap", "GDepth", "GImage", "xmpGImg"};
+
 /* How the names of other such properties start, and those that claim a video. */
 static const char *const stale_names[] = {"Thumbnails", "RelitInputImage", "RawThermalImage"};
 static const char *const video_names[] = {"MicroVideo", "MotionPhoto", "OLivePhoto"};
@@ -50,8 +53,9 @@ static bool holds_any(const uint8_t *packet, size_t size, const char *const *wor
 static bool may_need_changes(const uint8_t *packet, size_t size)
 {
     return size > 0 &&
-           (HOLDS_ANY(packet, size, stale_namespaces) || HOLDS_ANY(packet, size, stale_names) ||
-            HOLDS_ANY(packet, size, video_names) || HOLDS_ANY(packet, size, pointer_names));
+           (HOLDS_ANY(packet, size, stale_namespaces) || HOLDS_ANY(packet, size, usual_prefixes) ||
+            HOLDS_ANY(packet, size, stale_names) || HOLDS_ANY(packet, size, video_names) ||
+            HOLDS_ANY(packet, size, pointer_names));
 }
 
 /* "" if the node has no such property. */
@@ -130,6 +134,8 @@ static bool has_stale_prefix(const struct copying *copying, const char *name, si
 
 static void survey(struct copying *copying, const struct xml_node *root)
 {
+    memcpy(copying->stale_prefixes, usual_prefixes, sizeof usual_prefixes);
+    copying->prefix_count = COUNT_OF(usual_prefixes);
     for (const struct xml_node *node = root; node; node = xml_descendant(root, node, NULL)) {
         copying->keeps_directory |=
             copying->attachments->video_size > 0 && is_item(node, "MotionPhoto");

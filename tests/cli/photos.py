@@ -194,6 +194,7 @@ MOTION_PHOTOS = {
     "MicroVideo with a stale offset": micro_video(7, b"padding" + VIDEO),
     "Container": container(),
     "Container in elements": container(as_elements=True),
+    "MicroVideo before a picture": micro_video(len(VIDEO), VIDEO + PREVIEW),
     "no claim": jpeg_with() + VIDEO,
     "Samsung": jpeg_with() + samsung_trailer(SAMSUNG_TIME, SAMSUNG_VIDEO),
     **{

@@ -124,6 +124,11 @@ def test_xmp_neither_holds_nor_claims_pictures_of_the_old_pixels(cli, kind, form
     assert after == {"format": "a", "source": "é & MotionPhoto"}
 
 
+def test_the_usual_prefix_of_a_gain_map_needs_no_declaration(cli):
+    written = cli.equalized_file(jpeg_with(xmp_segment('hdrgm:Version="1.0"')), "jpeg")
+    assert properties(xmp_of(written)) == {}
+
+
 @pytest.mark.parametrize("name", [b"tEXt", b"iTXt"])
 def test_so_it_is_in_png_and_tiff(cli, name):
     xmp = photos.packet(*STALE["gain map"])
