@@ -153,9 +153,6 @@ void png_take_chunk(struct reader *reader, const uint8_t name[4], const uint8_t 
         take_profile(metadata, data, data + size);
     if (is_one_of(name, "pHYs") && size == 9)
         take_resolution(metadata, data);
-    if (is_one_of(name, "acTL"))
-        add_warning(reader->input->failure, reader->input->name,
-                    "only the still image of this animation is read");
     /* A chunk's last letter is small if it is safe to copy whatever happens to the pixels. */
     if (name[3] >= 'a' || is_one_of(name, "gAMA cHRM sRGB iCCP cICP mDCV sCAL sTER bKGD"))
         metadata_add_extra(metadata, name, data, size);

@@ -68,6 +68,8 @@ struct png_reading {
     uint8_t entries[PNG_MAX_PALETTE_LENGTH][4];
     bool has_transparent_color;
     uint16_t transparent_color[3];
+    uint64_t frames;     /* of an animation */
+    bool still_is_frame; /* the first; otherwise it is only for readers that do not animate */
 };
 
 static void on_error(png_structp png, png_const_charp message)
@@ -105,6 +107,9 @@ static int on_chunk(png_structp png, png_unknown_chunkp chunk)
     bool is_valid = !state->chunk_is_damaged || memcmp(chunk->name, "iCCP", 4) == 0;
     if (is_valid && !reader->is_rereading)
         png_take_chunk(reader, chunk->name, chunk->data, chunk->size);
+    if (memcmp(chunk->name, "acTL", 4) == 0 && chunk->size >= 4)
+        state->frames = number_load(chunk->data, 4, true);
+    state->still_is_frame |= memcmp(chunk->name, "fcTL", 4) == 0;
     state->chunk_is_damaged = false;
     return chunk->name[0] >= 'a';
 }
@@ -191,6 +196,9 @@ static bool open_png(struct reader *reader)
     png_set_keep_unknown_chunks(state->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_set_read_user_chunk_fn(state->png, NULL, on_chunk);
     png_read_info(state->png, state->info);
+    if (state->frames > state->still_is_frame && reader->options.last_page != 1)
+        return fail_because(input->failure, CAUSE_ANIMATION, input->name,
+                            "the frames of an animated PNG are not supported");
     struct image image;
     describe(state, reader->options.keeps_indices, &image);
 

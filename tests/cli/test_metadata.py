@@ -172,11 +172,6 @@ def test_a_background_colour_stays_while_the_samples_are_stored_alike(cli):
     assert chunks_of(cli.equalized_file(file, "png", "--depth=u16")) == []
 
 
-def test_an_animation_says_that_its_frames_are_left_out(cli):
-    file = png(scene(), chunks=chunk(b"acTL", bytes(8)))
-    assert "animation" in cli.run("equalize", cli.save(file), "-o", "out.png").stderr
-
-
 GEO = [
     (33550, "d", 3, (30.0, 30.0, 0.0)),
     (33922, "d", 6, (0, 0, 0, 440720.125, 3751320.0, 0)),

@@ -1,9 +1,11 @@
+import io
 import struct
 import zlib
 
 import imagecodecs
 import numpy as np
 import pytest
+from PIL import Image
 
 from cli.helpers import assert_same, channel_counts, chunk, noise, png, png_header, value_counts
 from support import reference
@@ -138,3 +140,23 @@ def test_damage_after_the_pixels_is_told_of(cli, end, interlaced):
     done = cli.run("count", cli.save(file[:-12] + end))
     assert (done.returncode, done.stdout) == (0, cli.output("count", cli.save(file)))
     assert "metadata may be missing" in done.stderr
+
+
+@pytest.mark.parametrize("is_apart", [False, True], ids=["a frame", "apart from the frames"])
+def test_an_animation_is_refused_unless_its_still_image_is_asked_for(cli, is_apart):
+    stream = io.BytesIO()
+    still, frame = Image.fromarray(GREY), Image.fromarray(~GREY)
+    still.save(stream, "PNG", save_all=True, append_images=[frame], default_image=is_apart)
+    name = cli.save(stream.getvalue(), "a.png")
+    for words in (["count"], ["count", "--pages=2"], ["equalize", "-o", name, "--force"]):
+        message = cli.error(*words, name)
+        assert "animated" in message
+        assert "--pages 1" in message
+    written = cli.equalized_file(stream.getvalue(), "png", "--pages=1", "--max-memory=2K")
+    assert written == cli.equalized_file(png(GREY), "png")
+
+
+def test_an_animation_of_one_frame_is_a_still_image(cli):
+    frame = struct.pack(">5I2H2B", 0, 11, 13, 0, 0, 1, 10, 0, 0)
+    file = png(GREY, chunks=chunk(b"acTL", struct.pack(">II", 1, 0)) + chunk(b"fcTL", frame))
+    assert cli.count(file) == [value_counts(GREY.ravel())]
