@@ -11,6 +11,7 @@ enum {
     FIELD_SIZE = 4,
     CANON_FOOTER = 8, /* a TIFF header whose offset is the note's own */
     OLYMPUS_SETTINGS = 0x2020,
+    START_OF_IMAGE = 0xd8,
 };
 
 /* The tags of previews and of trailers. Each list ends with 0. */
@@ -134,7 +135,8 @@ static bool is_listed(const uint16_t *codes, uint16_t code)
     return *codes != 0;
 }
 
-/* `shift` takes an offset to a place in the note, modulo 2^64. */
+/* `shift` takes an offset to a place in the note, modulo 2^64. An editor may have moved the note
+ * and left its offsets, so only values that start as a JPEG does are wiped. */
 static void remove_entries(const struct maker_note *note, struct directory directory,
                            uint64_t shift, const uint16_t *codes)
 {
@@ -142,11 +144,12 @@ static void remove_entries(const struct maker_note *note, struct directory direc
     uint64_t budget = note->size; /* entries may share their values to do harm */
     for (size_t i = 0; i < directory.count; i++) {
         struct entry entry = entry_at(directory, i);
-        if (!is_listed(codes, entry.code)) {
+        if (!is_listed(codes, entry.code) || entry.field == 0) {
             memmove(directory.entries + kept++ * ENTRY_SIZE, directory.entries + i * ENTRY_SIZE,
                     ENTRY_SIZE);
         } else if (entry.size > FIELD_SIZE && entry.size <= budget &&
-                   follows(note, directory, entry.field + shift, entry.size)) {
+                   follows(note, directory, entry.field + shift, entry.size) &&
+                   note->data[entry.field + shift + 1] == START_OF_IMAGE) {
             memset(note->data + (entry.field + shift), 0, entry.size);
             budget -= entry.size;
         }

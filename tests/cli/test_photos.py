@@ -236,6 +236,13 @@ def test_a_makers_note_loses_its_preview_and_the_tags_of_it(cli, maker, form):
         assert (list(entries_of(note, place)), LENS in note) == ([0x95], True)
 
 
+def test_a_note_that_an_editor_has_moved_loses_no_other_value(cli):
+    tags = {0xB6: (4, bytes(48)), 0xD0: (4, bytes(4)), 0x4010: (2, LENS * 4)}
+    block = photos.with_note(b"Canon", lambda at: photos.ifd(tags, at + 20))
+    note, _ = note_in(cli.equalized_file(jpeg_with(exif_segment(block)), "jpeg"))
+    assert (list(entries_of(note, 0)), LENS * 4 in note) == ([0xD0, 0x4010], True)
+
+
 @each_format
 def test_a_preview_is_found_wherever_it_lies(cli, form):
     block = photos.with_note(b"Unknown", b"head" + PREVIEW + b"tail") + PREVIEW
