@@ -148,10 +148,11 @@ def test_an_animation_is_refused_unless_its_still_image_is_asked_for(cli, is_apa
     still, frame = Image.fromarray(GREY), Image.fromarray(~GREY)
     still.save(stream, "PNG", save_all=True, append_images=[frame], default_image=is_apart)
     name = cli.save(stream.getvalue(), "a.png")
-    for words in (["count"], ["count", "--pages=2"], ["equalize", "-o", name, "--force"]):
+    for words in (["count"], ["count", "--pages=2"], ["equalize", "-o", "b.png"]):
         message = cli.error(*words, name)
         assert "animated" in message
         assert "--pages 1" in message
+    assert "animated" in cli.error("equalize", name, "-o", name, "--force", "--pages=1")
     written = cli.equalized_file(stream.getvalue(), "png", "--pages=1", "--max-memory=2K")
     assert written == cli.equalized_file(png(GREY), "png")
 
