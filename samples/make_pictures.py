@@ -57,7 +57,7 @@ def panel(levels: Levels, palette: tuple[str, ...], label: str) -> Image.Image:
     picture = Image.new("RGB", (width, height + CHART_HEIGHT), PAPER)
     picture.paste(coloured(levels, palette).resize(PANEL, Image.Resampling.LANCZOS))
 
-    brightness = np.atleast_3d(levels).max(axis=-1)
+    brightness = levels if levels.ndim == 2 else levels @ np.array([0.299, 0.587, 0.114])
     counts, edges = np.histogram(brightness[~np.isnan(brightness)], bins=40, range=(0, 1))
     pen, floor = ImageDraw.Draw(picture), picture.height - 1
     for left, right, count in zip(edges * width, edges[1:] * width, counts, strict=False):

@@ -92,8 +92,8 @@ __global__ void build_equalize_luts(const SHARED_PARAMETER LutBatch batch,
     uint64_t previous = below.highest_key;
     for (uint32_t key = first; !is_flat && key < end; key++) {
         uint64_t count = count_of(key);
-        if (count > 0 && all.total - cdf <= tone_outliers(all.total) &&
-            tone_is_gap(mapping.input, static_cast<double>(previous), key))
+        if (count > 0 && tone_is_gap(mapping.input, static_cast<double>(previous), key,
+                                     all.total - cdf, all.total))
             atomicMin(&highest, static_cast<uint32_t>(previous));
         previous = count > 0 ? key : previous;
         cdf += count;

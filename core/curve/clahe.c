@@ -1,6 +1,7 @@
 /* CLAHE: the cells of pixel/clahe.h, from the counts of each tile. With a clip limit, equalize is
  * the same for one tile, whose counts the histogram gives. */
 #include "base/error.h"
+#include "base/number.h"
 #include "curve/curve.h"
 #include "curve/lut.h"
 #include "histogram/percentile.h"
@@ -50,6 +51,32 @@ static struct cell_run *columns_new(struct tile_axis axis)
     return columns;
 }
 
+/* In an image too small for the percentiles to leave one pixel out, a hot or a cold one would take
+ * nearly all bins. */
+static void leave_out_lone_extremes(const struct curve_input *input, struct ramp *range)
+{
+    const sparsehist_type type = input->spec->format.type;
+    const sparsehist_range *asked = &input->spec->range;
+    struct key_counts rest = finite_part(type, *input->hist);
+    if (rest.total < 100 || rest.distinct < 4 || number_as_double(asked->low) == 0 ||
+        number_as_double(asked->high) == 100)
+        return;
+    const uint64_t low_key = rest.keys[1], high_key = rest.keys[rest.distinct - 2];
+    const double low = value_of_sample(type, sample_of_key(type, low_key));
+    const double high = value_of_sample(type, sample_of_key(type, high_key));
+    const double far = 8 * (high - low);
+    if (!(far > 0))
+        return;
+    if (rest.counts[0] == 1 && low - range->low > far) {
+        range->low = low;
+        range->low_key = low_key;
+    }
+    if (rest.counts[rest.distinct - 1] == 1 && range->high - high > far) {
+        range->high = high;
+        range->high_key = high_key;
+    }
+}
+
 /* False if the image is flat. */
 static bool choose_bins(const struct curve_input *input, struct binning *binning)
 {
@@ -61,8 +88,10 @@ static bool choose_bins(const struct curve_input *input, struct binning *binning
                                 .transfer = spec->transfer, .white = spec->format.white};
     if (!range_in_counts(&spec->range, type, spec->format.white, input->hist, range))
         return false;
-    if (spec->range.kind == SPARSEHIST_RANGE_PERCENTILES)
+    if (spec->range.kind == SPARSEHIST_RANGE_PERCENTILES) {
+        leave_out_lone_extremes(input, range);
         binning->bins = distinct_in_range(type, input->hist, range, binning->bins);
+    }
     if (spec->transfer) {
         double black = type_is_float(type) ? 0 : value_of_sample(type, sample_of_key(type, 0));
         double white = type_is_float(type) ? 1 : (double)spec->format.white;

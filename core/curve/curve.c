@@ -3,6 +3,7 @@
 #include "backend/dispatch.h"
 #include "base/error.h"
 #include "base/labels.h"
+#include "base/number.h"
 #include "curve/lut.h"
 #include "histogram/convert.h"
 #include "histogram/counter.h"
@@ -172,7 +173,7 @@ struct luma_range luma_range_of(sparsehist_type type, const struct key_counts *h
     const struct key_counts finite = finite_part(type, *hist);
     if (finite.distinct == 0)
         return (struct luma_range){0, 1};
-    const uint64_t outliers = tone_outliers(finite.total);
+    const uint64_t outliers = outliers_in(finite.total, FAR_OUTLIERS);
     uint64_t row = 0;
     for (uint64_t below = finite.counts[0]; below <= outliers && row + 2 < finite.distinct;)
         below += finite.counts[++row];
@@ -182,7 +183,8 @@ struct luma_range luma_range_of(sparsehist_type type, const struct key_counts *h
     for (uint64_t above = finite.counts[row]; above <= outliers && row > 0;
          above += finite.counts[row]) {
         double luma = light_at(type, &finite, --row);
-        if (tone_is_gap(type, luma - black, light_at(type, &finite, row + 1) - black))
+        if (tone_is_gap(type, luma - black, light_at(type, &finite, row + 1) - black, above,
+                        finite.total))
             range.highest = luma;
     }
     return range;
@@ -200,6 +202,14 @@ static void set_scales(const struct curve_spec *spec, const struct key_counts *h
         range = (struct luma_range){fmin(fixed.low, 0), fixed.high};
     else if (mapping->mode == MAP_TONE)
         range = luma_range_of(type, hist);
+    /* In linear light 1 is white, and the sky around the sun may be far above it. */
+    if (spec->transfer == TRANSFER_ENCODE && type_is_float(type) && mapping->mode == MAP_TONE &&
+        !range_is_fixed(&spec->range) && range.highest > 1) {
+        uint64_t row = 0;
+        for (uint64_t cdf = hist->counts[0]; cdf < hist->total - hist->total / 10;)
+            cdf += hist->counts[++row];
+        range.highest = fmin(range.highest, fmax(light_at(type, hist, row), 1));
+    }
     if (spec->transfer) {
         double white = type_is_float(type) ? 1 : (double)mapping->white;
         range.black = to_working(spec->transfer, range.black / white);
@@ -246,6 +256,12 @@ static sparsehist_status build_by_brightness(const struct builder *builder, spar
     sparsehist_type type = builder->spec->format.type;
     const struct key_counts *hist =
         builder->histogram ? &builder->histogram->series[0].hist : &no_counts;
+    const sparsehist_range *range = &builder->spec->range;
+    if (range->kind == SPARSEHIST_RANGE_VALUES && number_as_double(range->high) <= 0 &&
+        mode_of(builder->spec) != MAP_TONE)
+        return FAIL(error, SPARSEHIST_ERROR_NEGATIVE,
+                    "colour mode %s needs positive samples, and the range has none",
+                    color_name(builder->spec->color));
     if (!type_is_float(type) || hist->distinct == 0 || mode_of(builder->spec) == MAP_TONE ||
         range_is_fixed(&builder->spec->range))
         return build_from_light(builder, hist, error);

@@ -64,7 +64,9 @@ static void set_tone_unit(const struct curve_input *input, const struct key_coun
     double highest = luma_range_of(format->type, wanted).highest;
     if (!type_is_float(format->type))
         highest /= (double)(format->white ? format->white : type_last_key(format->type));
-    if (highest > 1 && type_is_float(output))
+    uint64_t brightest = sample_of_key(format->type, wanted->keys[wanted->distinct - 1]);
+    if (type_is_float(format->type) && type_is_float(output) &&
+        double_of_sample(format->type, brightest) > 1)
         tone->output_limit = INFINITY;
     if (highest > 0)
         tone->output_unit = fmin(highest * tone->output_unit, tone->output_limit);
@@ -178,6 +180,9 @@ static sparsehist_status check(const struct curve_spec *spec, const sparsehist_h
         spec->reference->key != SPARSEHIST_KEY_LUMA)
         return FAIL_MISMATCH(error, "colour mode tone needs a reference of the key luma, not %s",
                              key_name(spec->reference->key));
+    if (spec->by_brightness && type_is_signed(spec->reference->format.type))
+        return FAIL_UNSUITED(error, "colour mode tone needs an unsigned or float reference, not %s",
+                             sparsehist_type_name(spec->reference->format.type));
     return check_output(spec, error);
 }
 

@@ -21,16 +21,26 @@ struct tone {
     double output_limit; /* that no channel is pushed beyond */
 };
 
-/* So many pixels at either end may be outliers. */
-HOST_DEVICE uint64_t tone_outliers(uint64_t pixels)
+/* The pixels at either end that may be outliers: one in `every`, rounded up. */
+HOST_DEVICE uint64_t outliers_in(uint64_t pixels, uint64_t every)
 {
-    return pixels / 1000 + (pixels % 1000 > 0);
+    return pixels / every + (pixels % every > 0);
 }
 
-/* Highlights thin out gradually. Hot pixels stand apart, and would drain all others of colour. */
-HOST_DEVICE bool tone_is_gap(sparsehist_type type, double luma, double next)
+#define NEAR_OUTLIERS 1000
+#define FAR_OUTLIERS 50
+
+/* Highlights thin out gradually. Hot pixels, a dead column or a lamp far above white stand apart,
+ * and would drain all others of colour. `above` of the `pixels` have the luma `next` or more. */
+HOST_DEVICE bool tone_is_gap(sparsehist_type type, double luma, double next, uint64_t above,
+                             uint64_t pixels)
 {
-    return luma > 0 && next > 1.25 * luma + (type_is_float(type) ? 0 : 2);
+    bool is_near = above <= outliers_in(pixels, NEAR_OUTLIERS) &&
+                   next > 1.25 * luma + (type_is_float(type) ? 0 : 2);
+    /* Never a small subject on black, in 8 bits or from 0 to 1. */
+    bool is_far = above <= outliers_in(pixels, FAR_OUTLIERS) && next > 8 * luma &&
+                  (type_is_float(type) ? next > 1 : luma >= 64);
+    return luma > 0 && (is_near || is_far);
 }
 
 HOST_DEVICE double tone_scale(double span)
@@ -117,9 +127,9 @@ HOST_DEVICE void tone_offsets(const struct tone *tone, double rgb[3], double bef
 HOST_DEVICE double tone_add(const struct tone *tone, double after, double offset)
 {
     double sum = after + offset;
-    if (offset < 0)
-        return sum > 0 ? sum : 0;
-    return offset > 0 && sum > tone->output_limit ? tone->output_limit : sum;
+    double lowest = after < 0 ? after : 0;
+    double highest = after > tone->output_limit ? after : tone->output_limit;
+    return sum < lowest ? lowest : sum > highest ? highest : sum;
 }
 
 HOST_DEVICE uint64_t tone_sample(sparsehist_type output, const struct tone *tone, uint64_t after,

@@ -89,7 +89,8 @@ static sparsehist_color default_color(sparsehist_operation operation, const stru
 {
     sparsehist_color color = operations[operation].rgb_color;
     if (spec->reference && spec->reference->key == SPARSEHIST_KEY_LUMA &&
-        histogram_color_channels(spec->reference) > 1 && !type_is_signed(spec->format.type))
+        histogram_color_channels(spec->reference) > 1 && !type_is_signed(spec->format.type) &&
+        !type_is_signed(spec->reference->format.type))
         color = SPARSEHIST_COLOR_TONE;
     if (!spec->format.is_rgb || spec->channels.count < spec->format.color_channels || spec->compat)
         return SPARSEHIST_COLOR_CHANNELS;
@@ -208,9 +209,14 @@ static sparsehist_status check_kept_channels(const struct curve_spec *spec, spar
 {
     sparsehist_type input = spec->format.type;
     sparsehist_type output = spec->output;
-    bool is_narrower = type_is_float(output)
-                           ? type_bytes(output) < type_bytes(input)
-                           : type_is_float(input) || type_last_key(output) < spec->format.white;
+    /* The integers that the output tells apart, once they are rescaled to it. */
+    uint64_t levels = output == SPARSEHIST_F16   ? 1U << 11
+                      : output == SPARSEHIST_F32 ? 1U << 24
+                      : output == SPARSEHIST_F64 ? 1ULL << 53
+                                                 : type_last_key(output);
+    bool is_narrower = type_is_float(input)
+                           ? !type_is_float(output) || type_bytes(output) < type_bytes(input)
+                           : levels < spec->format.white;
     if (!is_narrower || spec->narrows_kept || spec->channels.count == spec->format.color_channels)
         return SPARSEHIST_OK;
     return FAIL_UNSUITED(error,

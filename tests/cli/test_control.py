@@ -109,6 +109,11 @@ def test_each_tile_of_a_mosaic_gets_the_given_range(cli, color, name):
         assert_same(cli.result("stretch", mosaic[rows], *options), whole[rows])
 
 
+def test_value_refuses_a_range_without_light(cli):
+    words = ["stretch", cli.save(-scene_of("f32")), "-o-", "--range=-1,0", "--color=value"]
+    assert "--color linked" in cli.error(*words)
+
+
 def test_clahe_applies_a_given_range_to_a_flat_patch(each_device):
     air, tissue = np.full((8, 8), -1000, np.int16), np.full((8, 8), 40, np.int16)
     options = ["--range=-160,240", "--depth=u8"]
@@ -148,7 +153,14 @@ def test_a_widened_copy_matched_to_its_original_is_unchanged_and_signed_samples_
 
 @pytest.mark.parametrize(
     ("name", "depth", "is_refused"),
-    [("u16", "u8", True), ("f32", "u32", True), ("f32", "f16", True), ("u16", "f32", False)],
+    [
+        ("u16", "u8", True),
+        ("f32", "u32", True),
+        ("f32", "f16", True),
+        ("u16", "f32", False),
+        ("i32", "f32", True),
+        ("u16", "f16", True),
+    ],
 )
 def test_chosen_channels_cannot_narrow_the_others(cli, name, depth, is_refused):
     words = ["stretch", cli.save(scene_of(name, 6)), "-o-", "--depth", depth]

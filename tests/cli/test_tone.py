@@ -105,6 +105,35 @@ def test_outliers_do_not_drain_the_colour(cli, dtype, outlier):
     assert np.isfinite(result).all()
 
 
+@pytest.mark.parametrize(
+    ("dtype", "value"), [(np.float32, 100), (np.float32, -9999), (np.uint16, 65535)]
+)
+def test_a_lamp_or_a_dead_column_does_not_drain_the_colour(each_device, dtype, value):
+    pixels = (photograph(16) * (4095 if dtype == np.uint16 else 1)).astype(dtype)
+    clean = each_device.equalize(pixels)
+    pixels[:, 0] = value
+    assert colorfulness(each_device.equalize(pixels)) == pytest.approx(colorfulness(clean), rel=0.1)
+
+
+@pytest.mark.parametrize("words", [["clahe"], ["equalize", "--clip=3"]])
+@pytest.mark.parametrize("value", [1e4, -1e4])
+def test_one_outlier_does_not_take_the_bins_of_a_small_image(cli, words, value):
+    pixels = photograph()
+    clean = cli.result(words[0], pixels, *words[1:])
+    pixels[0, 0] = value
+    assert np.abs(cli.result(words[0], pixels, *words[1:]) - clean).mean() < 0.01
+
+
+def test_match_by_tone_keeps_the_hue_of_a_hot_pixel_and_refuses_a_signed_reference(cli):
+    pixels = photograph()
+    pixels[0, 0] = 1e4, 5e3, 1e3
+    np.testing.assert_allclose(
+        cli.result("match", pixels, "--to=in", "--color=tone"), pixels, rtol=1e-5, atol=1e-6
+    )
+    signed = cli.save(scene().astype(np.int16), "to")
+    assert "i16" in cli.error("match", "in", "--to", signed, "--color=tone", "-o-", status=2)
+
+
 def test_nodata_in_one_band_does_not_drain_the_colour(cli):
     pixels = photograph().astype(np.float32)
     clean = cli.equalize(pixels)

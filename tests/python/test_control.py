@@ -40,6 +40,14 @@ def test_linear_light_is_equalized_as_the_eye_sees_it(name):
     assert_same(as_stored, operate(name, light, **RGB))
 
 
+def test_a_glow_far_above_white_does_not_drain_linear_light_of_colour():
+    light = reference.light(np.random.default_rng(0).random((50, 100, 3)))
+    clean = sparsehist.equalize(light, **RGB, encoding="linear")
+    light[:2] = np.geomspace(1, 1e4, 200).reshape(2, 100, 1)
+    result = sparsehist.equalize(light, **RGB, encoding="linear")
+    assert np.ptp(result[2:], axis=-1).mean() > 0.8 * np.ptp(clean[2:], axis=-1).mean()
+
+
 @pytest.mark.parametrize("name", ["stretch", "match"])
 def test_stretch_and_match_stay_in_stored_values(name):
     image = noise("u16", (9, 9, 3))
@@ -102,3 +110,29 @@ def test_clahe_takes_bands_with_masks_of_their_own(color, alpha, dtype):
     expected = sparsehist.clahe(masked.filled(), nodata=0, **options)
     assert_same(sparsehist.clahe(masked, **options).filled(), expected)
     assert_same(sparsehist.clahe(masked, out=masked, **options).filled(), expected)
+
+
+def test_linked_clahe_avoids_a_fill_value_that_a_shown_sample_has():
+    image, hidden = noise("u8", (32, 32, 3)), np.zeros((32, 32, 3), bool)
+    hidden[5, 5, 0], image[0, 0, 0] = True, 0
+    masked = np.ma.array(image, mask=hidden, fill_value=0)
+    result = sparsehist.clahe(masked, color="linked", range=(50, 80), **RGB)
+    assert_same(result.filled() == 0, hidden)
+
+
+@pytest.mark.parametrize("dtype", ["u8", "u16", "f16"])
+def test_a_default_fill_value_that_the_type_cannot_hold_reserves_nothing(dtype):
+    image = noise(dtype, (40, 40))
+    masked = np.ma.array(image, mask=image == image[0, 0])
+    expected = sparsehist.equalize(image, mask=~masked.mask, depth="u8")[~masked.mask]
+    assert_same(sparsehist.equalize(masked, depth="u8").compressed(), expected)
+    lazy = sparsehist.dask.equalize(da.from_array(masked, 9), depth="u8")
+    assert_same(lazy.compute().compressed(), expected)
+    assert sparsehist.equalize(masked, nodata=0).fill_value == 0
+
+
+def test_nodata_in_one_channel_of_a_reference_is_no_darkness():
+    image = np.float32([[[0.8, 0.4, 0.2], [0.2, 0.1, 0.05]]])
+    wanted = image.copy()
+    wanted[0, 1, 0] = -9999
+    assert sparsehist.match(image, wanted, color="tone", nodata=-9999, **RGB).min() >= 0

@@ -118,6 +118,11 @@ def clahe(
         if len(values) < 2 and not span:
             return flat(plane, counted)
         lo, hi = span or percentile_range(plane[counted], 0.01, 99.99)
+        samples = plane[counted & np.isfinite(plane)]
+        if not span and samples.size >= 100 and len(values) >= 4:
+            low, high = values[1].item(), values[-2].item()
+            lo = low if (samples == values[0]).sum() == 1 and low - lo > 8 * (high - low) else lo
+            hi = high if (samples == values[-1]).sum() == 1 and hi - high > 8 * (high - low) else hi
         b = bins if span else min(bins, int(((values >= lo) & (values <= hi)).sum()))
         scaled = (np.clip(exact(np.where(plane == plane, plane, lo)), lo, hi) - lo) * b
         position = (scaled / (hi - lo)).astype(np.float64)
@@ -194,11 +199,15 @@ def by_brightness(operation: Operation, rgb: Array, counted: Array, color: str) 
 def luma_range(keys: Array) -> tuple[float, float]:
     """Black and the highest luma, which outliers do not move."""
     ordered = np.sort(keys[np.isfinite(keys)]).astype(np.float64)
-    outliers = -(-ordered.size // 1000)
-    black = min(ordered[outliers], 0)
-    top = np.unique(ordered[-outliers - 1 :]) - black
-    gaps = (top[:-1] > 0) & (top[1:] > 1.25 * top[:-1] + (0 if is_float(keys) else 2))
-    return black, black + (top[gaps.argmax()] if gaps.any() else top[-1])
+    near, far = (-(-ordered.size // every) for every in (1000, 50))
+    black = min(ordered[far], 0)
+    top = np.unique(ordered[-far - 1 :])
+    above = ordered.size - np.searchsorted(ordered, top[1:])
+    luma, following = top[:-1] - black, top[1:] - black
+    gaps = (above <= near) & (following > 1.25 * luma + (0 if is_float(keys) else 2))
+    gaps |= (following > 8 * luma) & (following > 1 if is_float(keys) else luma >= 64)
+    gaps &= luma > 0
+    return black, top[gaps.argmax()] if gaps.any() else top[-1]
 
 
 def by_tone(operation: Operation, rgb: Array, counted: Array) -> Array:

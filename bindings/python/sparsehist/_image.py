@@ -54,6 +54,16 @@ def held_by(dtype: np.dtype[Any], value: int | float) -> int | float | None:
     return int(value) if limits.min <= value <= limits.max and value == int(value) else None
 
 
+def fill_value_in(array: np.ma.MaskedArray[Any, Any]) -> int | float | None:
+    """NumPy's default is too large for narrow types, and some operations wrap it around."""
+    value, default = np.asarray(array.fill_value).item(), np.ma.default_fill_value(array.dtype)
+    if held_by(array.dtype, default) is None:
+        with np.errstate(over="ignore"):
+            if value == np.asarray(default).astype(array.dtype).item():
+                return None
+    return held_by(array.dtype, value)
+
+
 class Image:
     __slots__ = (
         "alpha",
@@ -94,7 +104,7 @@ class Image:
             if np.ma.is_masked(samples):
                 self.hidden = np.ma.getmaskarray(samples)
             if isinstance(samples, np.ma.MaskedArray):
-                self.fill_value = held_by(samples.dtype, np.asarray(samples.fill_value).item())
+                self.fill_value = fill_value_in(samples)
             samples = np.asarray(samples)
         self.samples: Memory = samples
         self.is_ambiguous = channel_axis is UNSTATED

@@ -129,12 +129,24 @@ def fill(
     elif transform.color == "channels":
         fill_bands_apart(operation, transform, image, np.asarray(out), options)
     else:
-        transform.run(with_hidden_as_nodata(image).pixels(image.mask), out)
+        marked = with_hidden_as_nodata(image)
+        transform.run(marked.pixels(image.mask), out)
+        fill_value, result = fill_value_of(image, transform.dtype), np.asarray(out)
+        if marked.nodata != image.nodata and fill_value is not None and fill_value == fill_value:
+            # Another value stood for nodata, so the library has not avoided this one.
+            holes = (result == fill_value) & ~image.hidden
+            if result.dtype.kind == "f":
+                result[holes] = np.nextafter(result.dtype.type(fill_value), result.dtype.type(0.5))
+            else:
+                limits = np.iinfo(result.dtype)
+                result[holes] = fill_value + (1 if 2 * fill_value < limits.min + limits.max else -1)
 
 
 def fill_value_of(image: Image, dtype: np.dtype[Any]) -> int | float | None:
-    """The result's nodata, if the image has a fill value: the same, or else the lowest value."""
-    if image.fill_value is None or image.nodata is None:
+    """The result's nodata, if the image has any: the same, or else the lowest value."""
+    if image.nodata is None:
+        return None
+    if held_by(image.samples.dtype, image.nodata) is None:
         return None
     held = held_by(dtype, image.nodata)
     lowest = float(np.finfo(dtype).min) if dtype.kind == "f" else np.iinfo(dtype).min

@@ -238,7 +238,11 @@ def count_reference(
         source.alpha = image.alpha and source.channels == image.channels
     if compat:
         follow_library(source, Operation("match", compat), {"mask": mask})
-    return count(source, "luma" if options.get("color") == "tone" else "channels", own)
+    if options.get("color") != "tone":
+        return count(source, "channels", own)
+    # As the image's luma is counted, where a channel that is nodata is no darkness.
+    source.fill_value = None
+    return Transform(Operation("equalize"), source, {**own, "color": "tone"}).count(source)
 
 
 def batch_axis_of(image: Image, options: Options) -> int:
