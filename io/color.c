@@ -14,7 +14,8 @@ enum {
 struct color_conversion {
     cmsHTRANSFORM transform;
     sparsehist_type type;
-    bool is_grey_as_rgb; /* of which one channel is kept */
+    uint32_t from_colors;
+    uint32_t to_colors;
 };
 
 /* NULL for those of HDR, which no profile of curves and a matrix describes. */
@@ -114,17 +115,22 @@ static bool find_space(const struct image *image, const struct metadata *metadat
 
 static void convert(const struct color_conversion *conversion, void *pixels, uint32_t count)
 {
-    if (!conversion->is_grey_as_rgb) {
+    const uint32_t from = conversion->from_colors;
+    const uint32_t to = conversion->to_colors;
+    if (from == to) {
         cmsDoTransform(conversion->transform, pixels, pixels, count);
         return;
     }
+    /* Between grey and RGB, the neutral level goes to each channel that the pixels have. */
     size_t size = sparsehist_type_size(conversion->type);
-    float rgb[GREY_BATCH][3];
-    for (uint8_t *greys = pixels; count > 0;) {
+    float results[GREY_BATCH][3];
+    for (uint8_t *next = pixels; count > 0;) {
         uint32_t batch = count < GREY_BATCH ? count : GREY_BATCH;
-        cmsDoTransform(conversion->transform, greys, rgb, batch);
-        copy_strided((const uint8_t *)rgb + size, 3 * size, greys, size, batch, size);
-        greys += batch * size;
+        cmsDoTransform(conversion->transform, next, results, batch);
+        for (size_t c = 0; c < from; c++)
+            copy_strided((const uint8_t *)results + to / 2 * size, to * size, next + c * size,
+                         from * size, batch, size);
+        next += size * batch * from;
         count -= batch;
     }
 }
@@ -149,7 +155,7 @@ static struct color_conversion *open_any(const struct color_space *from,
     struct color_conversion *conversion = malloc(sizeof *conversion);
     cmsHPROFILE profiles[] = {open_profile(from), open_profile(to)};
     if (conversion)
-        *conversion = (struct color_conversion){NULL, type, from->colors < to->colors};
+        *conversion = (struct color_conversion){NULL, type, from->colors, to->colors};
     if (conversion && profiles[0] && profiles[1])
         conversion->transform =
             cmsCreateTransform(profiles[0], pixel_format(from->colors, type), profiles[1],
@@ -175,7 +181,7 @@ static bool look_different(const struct color_space *from, const struct color_sp
     float before[COLORS * 3];
     float after[COLORS * 3];
     for (unsigned i = 0; i < COLORS * 3; i++)
-        before[i] = after[i] = 0.2F + 0.25F * (float)((i / 3 >> 2 * (i % 3)) % STEPS);
+        before[i] = after[i] = 0.2F + 0.25F * (float)((i / 3 >> 2 * (i % to->colors)) % STEPS);
     struct color_conversion *conversion = open_any(from, to, SPARSEHIST_F32);
     if (conversion)
         convert(conversion, after, COLORS * 3 / from->colors);
@@ -189,8 +195,8 @@ static bool look_different(const struct color_space *from, const struct color_sp
 static struct color_conversion *open_conversion(const struct color_space *from,
                                                 const struct color_space *to, sparsehist_type type)
 {
-    bool is_needed = from->colors && from->colors <= to->colors &&
-                     (from->is_declared || to->is_declared) && look_different(from, to);
+    bool is_needed = from->colors && to->colors && (from->is_declared || to->is_declared) &&
+                     look_different(from, to);
     return is_needed ? open_any(from, to, type) : NULL;
 }
 

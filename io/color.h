@@ -23,8 +23,8 @@ struct color_library {
     bool (*find_space)(const struct image *image, const struct metadata *metadata,
                        struct color_space *space);
 
-    /* `type` is U8 or F32. NULL if a space is unknown, if the two look the same, or if `from` is
-     * RGB and `to` is grey. The result has as many channels as `from`. */
+    /* `type` is U8 or F32. NULL if a space is unknown, or if the two look the same. The result has
+     * as many channels as `from`. */
     struct color_conversion *(*open)(const struct color_space *from, const struct color_space *to,
                                      sparsehist_type type);
     /* In place, on packed pixels without alpha. */

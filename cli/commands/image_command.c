@@ -96,8 +96,10 @@ static struct options options_for_job(const struct run *run, const struct job *j
 {
     struct options options = options_for_compat(&job->options);
     sparsehist_operation operation = run->operation.options.operation;
-    options.follows_encoding = !options.compat && (operation == SPARSEHIST_OPERATION_EQUALIZE ||
-                                                   operation == SPARSEHIST_OPERATION_CLAHE);
+    options.follows_encoding =
+        !options.compat &&
+        (operation == SPARSEHIST_OPERATION_EQUALIZE || operation == SPARSEHIST_OPERATION_CLAHE ||
+         (run->operation.reference && run->operation.reference->space.colors));
     return options;
 }
 

@@ -66,7 +66,7 @@ struct options {
     const char *histogram;
     const char *to;
     const char *reference_mask;
-    bool follows_encoding; /* the operation treats linear light apart */
+    bool follows_encoding; /* linear light is told from other pages */
     bool is_reference;     /* so `layout` and `alpha` hold only if the file is an array */
 
     const char *clip;

@@ -267,9 +267,15 @@ static bool create_counter(struct pipeline *pipeline, struct group *group)
     };
     sparsehist_view format = source_format(&pipeline->source, &group->image);
     sparsehist_error error;
-    return sparsehist_counter_new(pipeline->worker->context, &format, &wanted, &group->counter,
-                                  &error) == SPARSEHIST_OK ||
-           pipeline_fail(pipeline, &error);
+    sparsehist_context *context = pipeline->worker->context;
+    /* A reference's luma is counted as the image's is, where nodata is no darkness. */
+    const sparsehist_curve_options by_tone = {sizeof by_tone, .color = SPARSEHIST_COLOR_TONE};
+    sparsehist_status status =
+        pipeline->options->is_reference && pipeline->options->color == SPARSEHIST_COLOR_TONE
+            ? sparsehist_counter_new_for_curve(context, &format, SPARSEHIST_OPERATION_STRETCH,
+                                               &by_tone, &group->counter, &error)
+            : sparsehist_counter_new(context, &format, &wanted, &group->counter, &error);
+    return !status || pipeline_fail(pipeline, &error);
 }
 
 bool count_round(struct pipeline *pipeline)

@@ -23,6 +23,7 @@ bool reference_open(struct reference *reference, struct worker *worker,
     own->scope = SCOPE_FILE;
     own->key = own->color == SPARSEHIST_COLOR_TONE ? SPARSEHIST_KEY_LUMA : SPARSEHIST_KEY_CHANNELS;
     own->is_reference = own->takes_saved = true;
+    own->follows_encoding = !own->compat;
 
     struct pipeline pipeline;
     struct source *source = &pipeline.source;
@@ -240,14 +241,13 @@ static bool are_same(const struct version *a, const struct version *b)
            (icc->size == 0 || memcmp(icc->data, b->space.icc.data, icc->size) == 0);
 }
 
-bool reference_choose(struct reference *reference, struct pipeline *pipeline)
+bool reference_choose(struct reference *reference, struct pipeline *pipeline, uint64_t page)
 {
     pipeline->reference = reference->histogram;
     if (!reference->space.colors || reference->options.compat ||
         type_is_signed(reference->image.type))
         return true;
     struct source *source = &pipeline->source;
-    uint64_t page = source_seek_page(source, 0);
     sparsehist_type own = source_image(source, page).type;
     /* Converted in the type that the output will have. */
     struct version wanted = {.type = reference->image.type == SPARSEHIST_U8 && !type_is_signed(own)

@@ -20,7 +20,7 @@ bool reference_open(struct reference *reference, struct worker *worker,
                     const struct options *options, struct failure *failure);
 void reference_close(struct reference *reference);
 
-/* Sets the `reference` of an input's pipeline. Any thread may call it. */
-bool reference_choose(struct reference *reference, struct pipeline *pipeline);
+/* Sets the `reference` of an input's pipeline to suit a page. Any thread may call it. */
+bool reference_choose(struct reference *reference, struct pipeline *pipeline, uint64_t page);
 
 #endif

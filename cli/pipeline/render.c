@@ -64,6 +64,13 @@ bool render_open(struct pipeline *pipeline, const struct reference *reference,
         .blamed = source->input.name,
         .executor = &pipeline->worker->team->executor,
     };
+    /* In another type even the channels that are left alone have new values. */
+    struct image first = source_image(source, source_seek_page(source, 0));
+    if (options->channels && (first.white || (options->depth && options->depth != first.type))) {
+        wanted.changed_channels = NULL;
+        wanted.changed_channel_count = 0;
+        wanted.units = NULL;
+    }
     if (!writer_open(writer, format, description, wanted, pipeline->failure) ||
         (!options->is_one_of_many && !render_check_options(options, format, pipeline->failure)))
         return false;

@@ -35,7 +35,7 @@ static bool fail_transform(const struct operation *operation, struct pipeline *p
         return pipeline_fail(pipeline, error);
     const char *key = better_key(histogram, options->color, image);
     const char *name = pipeline->source.input.name;
-    if (!key && strstr(error->message, "encoding"))
+    if (strstr(error->message, "encoding"))
         return fail_usage(pipeline->failure, name,
                           "--histogram %s counts luma as stored, and the curve works on %s; %s "
                           "--linear, or count with --key value",
@@ -149,6 +149,9 @@ static sparsehist_transform *find_shared(struct operation *operation, struct pip
 
 static bool open_group(struct operation *operation, struct pipeline *pipeline, struct group *group)
 {
+    if (operation->reference &&
+        !reference_choose(operation->reference, pipeline, group->first_page))
+        return false;
     sparsehist_transform *shared =
         operation->is_shared ? find_shared(operation, pipeline, &group->image) : NULL;
     if (pipeline->failure->cause)
@@ -179,16 +182,18 @@ static bool check_reference(const struct operation *operation, struct pipeline *
 bool transform_prepare(struct operation *operation, struct pipeline *pipeline,
                        struct options *options)
 {
-    if (operation->reference && !reference_choose(operation->reference, pipeline))
-        return false;
     /* Otherwise each page keeps its own type. Beside 8 bits, the deepest page decides. */
-    const sparsehist_histogram *reference = pipeline->reference;
+    const sparsehist_histogram *reference =
+        operation->reference ? operation->reference->histogram : NULL;
     bool has_one_type = options->compat == SPARSEHIST_LIKE_SKIMAGE ||
                         (reference && !sparsehist_histogram_is_guessed(reference));
     sparsehist_type depth = options->depth;
     struct image previous = {0};
     FOR_PAGES (page, &pipeline->source, 0, pipeline->source.end) {
-        struct group group = {.image = source_image(&pipeline->source, page)};
+        struct group group = {source_image(&pipeline->source, page), .first_page = page};
+        /* Converting the reference takes memory, which must not wait for this file's own. */
+        if (operation->reference && !reference_choose(operation->reference, pipeline, page))
+            return false;
         if (images_are_alike(&group.image, &previous))
             continue;
         previous = group.image;

@@ -49,7 +49,7 @@ sparsehist_status counter_new(sparsehist_context *context, const struct format *
                                  *format,
                                  choice->key,
                                  choice->for_color,
-                                 .job = {key_specs_new(choice, format), count},
+                                 .job = {key_specs_new(choice, format), .spec_count = count},
                                  .handle.hists =
                                      calloc((size_t)count * pages, sizeof *made->handle.hists),
                                  .pages = pages};

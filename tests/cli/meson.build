@@ -1,6 +1,6 @@
 # The tests here are pytest's. They preload these into the command.
-foreach name : ['no-tmpfile', 'trace-sync']
-  shared_module(name, name.underscorify() + '.c', name_prefix: '',
+foreach name : ['fake-groups', 'no-tmpfile', 'trace-sync']
+  shared_module(name, name.underscorify() + '.c', name_prefix: '', dependencies: dependency('dl'),
                 override_options: ['b_sanitize=none'])
 endforeach
 

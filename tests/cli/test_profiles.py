@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 
 from cli.helpers import assert_same, chunk, jpeg, noise, opened_tiff, png, scene, tiff, tiff_pixels
 from support import reference
@@ -131,6 +132,29 @@ def test_a_linear_master_takes_the_look_of_a_shallow_copy_and_keeps_its_levels(c
     assert len(np.unique(result[..., 1])) > 4000
 
 
+def test_each_page_gets_the_reference_in_its_own_encoding(cli):
+    deep, icc = scene() * np.uint16(257), profile(SRGB, 1.0)
+    with tifffile.TiffWriter(cli.folder / "stack.tif") as file:
+        file.write(DEEP_LIGHT, iccprofile=icc)
+        file.write(deep)
+    cli.output("match", "stack.tif", "--to", cli.save(png(deep), "to"), "-o", "out.tif")
+    for page, pixels in enumerate([DEEP_LIGHT, deep]):
+        assert tifffile.imread(cli.folder / "out.tif", key=page) == pytest.approx(pixels, abs=100)
+    assert "several kinds" in cli.error("match", "to", "--to=stack.tif", "-o-")
+
+
+def test_a_grey_image_takes_the_brightness_of_a_colour_reference_in_its_own_encoding(cli):
+    cli.save(png(np.dstack([scene()[..., 1]] * 3)), "to")
+    result = cli.result("match", LINEAR_FILES["grey PNG"], "--to=to", "--color=tone")
+    assert result.mean() == pytest.approx(DEEP_LIGHT[..., 1].mean(), rel=0.02)
+
+
+def test_nodata_in_one_channel_of_a_reference_is_no_darkness(cli):
+    pixels = np.float32([[[0.8, 0.4, 0.2], [0.2, 0.1, 0.05]]])
+    cli.save(np.where(pixels == pixels[0, 1, 1], np.float32(-9999), pixels), "to")
+    assert cli.result("match", pixels, "--to=to", "--color=tone", "--nodata=-9999").min() >= 0
+
+
 def test_each_file_of_a_batch_gets_the_reference_in_its_own_profile(cli):
     cli.save(png(np.dstack([VIVID, noise(VIVID.shape[:2], high=2)])), "to")
     profiles = [STANDARD, profile(P3, 2.2), profile(SRGB, 1.8), profile(P3, 2.2)]
@@ -183,6 +207,7 @@ def with_units(pixels, scales, extra=""):
         (np.s_[0], [], ["0.1", "0.1", "0.1"]),
         (np.s_[:], ["--channel=1"], ["7", "0.2", "9"]),
         (np.s_[:], ["--depth=f32"], []),
+        (np.s_[:], ["--channel=1", "--depth=f32"], []),
         (np.s_[:], ["--amount=0.5"], []),
     ],
 )

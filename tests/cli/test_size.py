@@ -21,7 +21,7 @@ STREAMED = {
     "PNG": png(scene()),
     "interlaced PNG": png(scene(), interlaced=True),
     "JPEG": jpeg(scene()),
-    "TIFF": tiff(scene(), scene(30, 20), rowsperstrip=3),
+    "TIFF": tiff(scene(), scene(30, 20), rowsperstrip=3, subfiletype=2),
     "PPM": b"P6 56 40 255 " + scene().tobytes(),
     "PFM": b"Pf 56 40 -1 " + scene()[..., 0].astype("<f4").tobytes(),
     "NPY": npy(noise((2, 40, 56, 3))),

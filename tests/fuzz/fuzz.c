@@ -1,6 +1,7 @@
 /* The entry for libFuzzer. SPARSEHIST_FUZZ names the target, which says what the bytes are. A file
  * goes through the whole command, so that the writers meet what the readers let in. The size of a
  * case chooses the command, so that a saved one needs nothing beside it. */
+#include <ftw.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "batch/files.h"
+#include "batch/overwrite.h"
 #include "commands/command.h"
 #include "wrap.h"
 
@@ -32,10 +34,10 @@ static char *as_file(const void *bytes, size_t size)
     return path;
 }
 
-static void run_on(const struct bytes *file, char *const command[3])
+static void run_between(char *input, char *output_option, char *const command[3])
 {
     char *words[] = {"sparsehist",
-                     "-o/dev/null",
+                     output_option,
                      "--device=cpu",
                      "-j1",
                      "--max-pixels=20000",
@@ -43,11 +45,16 @@ static void run_on(const struct bytes *file, char *const command[3])
                      command[0],
                      command[1],
                      command[2],
-                     as_file(file->data, file->size),
+                     input,
                      NULL};
     int status = run_program(sizeof words / sizeof *words - 1, words);
     if (status != STATUS_DONE && status != STATUS_FILE && status != STATUS_USAGE)
         abort();
+}
+
+static void run_on(const struct bytes *file, char *const command[3])
+{
+    run_between(as_file(file->data, file->size), "-o/dev/null", command);
 }
 
 static char *const for_images[][3] = {
@@ -63,6 +70,7 @@ static char *const for_images[][3] = {
 static void fuzz_image(struct bytes *file)
 {
     mend_png(file);
+    irreplaceable_kind(as_file(file->data, file->size), true); /* as in a run in place */
     run_on(file, CHOOSE(for_images, file->size));
 }
 
@@ -71,6 +79,59 @@ static void fuzz_metadata(struct bytes *block)
     struct bytes file = wrap_metadata(block);
     run_on(&file, CHOOSE(for_images, block->size));
     bytes_free(&file);
+}
+
+static char folder[] = "/tmp/sparsehist-fuzz-XXXXXX";
+
+static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
+{
+    (void)file, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void remove_folder(void)
+{
+    nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+}
+
+static void plant(const char *name, const void *bytes, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "wbe");
+    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
+        abort();
+}
+
+/* An .aux.xml, a .msk or a world file, as its first byte suggests, beside a small image. */
+static void fuzz_sidecar(struct bytes *file)
+{
+    static const char pixels[] = "P6 2 2 255 aaabcdefghij";
+    static const char *const names[][2] = {
+        {"a.ppm", "a.ppm.aux.xml"}, {"b.ppm", "b.ppm.msk"}, {"c.ppm", "c.wld"}};
+    static char *const chosen[][3] = {
+        {"equalize", "--format=png", "-q"},
+        {"equalize", "--format=tiff", "--channel=1"},
+        {"stretch", "--format=pnm", "--depth=u16"},
+    };
+    /* A folder is listed once, so all the names are there from the start. */
+    if (strstr(folder, "XXXXXX")) {
+        if (!mkdtemp(folder) || atexit(remove_folder) != 0)
+            abort();
+        for (size_t i = 0; i < 6; i++)
+            plant(names[i / 2][i % 2], pixels, sizeof pixels - 1);
+    }
+    char first = *bytes_text(file);
+    const char *const *pair = names[first == '<' ? 0 : first == 'I' || first == 'M' ? 1 : 2];
+    plant(pair[1], bytes_text(file), file->size);
+    char input[64];
+    char output[64];
+    char reference[80];
+    snprintf(input, sizeof input, "%s/%s", folder, pair[0]);
+    snprintf(output, sizeof output, "-o%s/out", folder);
+    snprintf(reference, sizeof reference, "--to=%s", input);
+    char *const matching[] = {"match", "--format=tiff", reference};
+    run_between(input, output, file->size % 4 ? CHOOSE(chosen, file->size) : matching);
 }
 
 static void fuzz_histogram(struct bytes *file)
@@ -87,7 +148,8 @@ static void fuzz_histogram(struct bytes *file)
 /* The case must choose no file to read or write, and no GPU. */
 static void confine(struct options *options, const char *image)
 {
-    const char **files[] = {&options->mask, &options->to, &options->histogram};
+    const char **files[] = {&options->mask, &options->to, &options->reference_mask,
+                            &options->histogram};
     for (size_t i = 0; i < sizeof files / sizeof *files; i++)
         *files[i] = *files[i] ? image : NULL;
     options->input_count = options->input_count > 1 ? 2 : 1;
@@ -119,8 +181,9 @@ static void fuzz_options(struct bytes *lines)
     for (size_t i = 0; i < MAX_WORDS && rest; i++)
         words[i] = strsep(&rest, "\n");
     const char *inputs[MAX_WORDS];
+    const char *excludes[MAX_WORDS];
     const struct command *command = NULL;
-    struct options options = {.inputs = inputs};
+    struct options options = {.inputs = inputs, .excludes = excludes};
     failure = (struct failure){0};
     bool is_parsed = parse_arguments(words, &command, &options, &failure);
     if (is_parsed != (failure.cause == CAUSE_NONE))
@@ -145,6 +208,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fuzz_options(&copy);
     else if (strcmp(target, "histogram") == 0)
         fuzz_histogram(&copy);
+    else if (strcmp(target, "sidecars") == 0)
+        fuzz_sidecar(&copy);
     else if (strcmp(target, "metadata") == 0)
         fuzz_metadata(&copy);
     else

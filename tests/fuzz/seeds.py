@@ -13,7 +13,17 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cli import test_jpeg, test_metadata, test_pnm, test_saved_spelling
+from cli import (
+    photos,
+    test_batch_kinds,
+    test_jpeg,
+    test_metadata,
+    test_pnm,
+    test_saved_spelling,
+    test_series,
+    test_sidecars,
+    test_slides,
+)
 from cli.helpers import chunk, jpeg, npy, opened, opened_tiff, png, stack, tiff
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -63,6 +73,18 @@ def jpegs():
     )
 
 
+def photographs():
+    """Apart from the others, as a cut in a trailer leaves a whole image."""
+    yield from photos.MOTION_PHOTOS.values()
+    extension = photos.packet('GDepth:Data="b2xk" dc:source="a"')
+    yield photos.jpeg_with(*photos.extended_xmp(extension, piece=150))
+    yield photos.jpeg_with(photos.picture_index(0x020002, 0x020002))
+    for make, note, _ in photos.NOTES_WITH_PREVIEWS.values():
+        yield photos.jpeg_with(photos.exif_segment(photos.with_note(make, note)))
+    yield from (test_jpeg.TWELVE_BITS, test_jpeg.lossless(LAKE.copy(), 8))
+    yield test_jpeg.lossless(CELLS % 1024, 10)
+
+
 def tiffs():
     for name in ("none", "lzw", "zlib", "packbits", "zstd", "lzma", "jpeg", "webp", "lerc"):
         yield tiff(LAKE, compression=name, rowsperstrip=8)
@@ -81,6 +103,21 @@ def tiffs():
     yield tiff((CELLS, {"subifds": 1}), (CELLS[::2], {"subfiletype": 1}))
     yield from (IMAGEJ, OME, ONE_DIRECTORY)
     yield test_metadata.photograph("tiff", b"a profile" * 20)
+
+
+def series():
+    """For the fuzzer alone: they are too long to be cut at every byte."""
+    planes = test_series.planes
+    yield from (file for file, _, _ in test_slides.SLIDES.values())
+    yield test_series.hyperstack("zct")
+    yield test_series.fluoview(b"Ch", b"Z")
+    yield test_series.described(test_series.SIGNED + "images=2\nchannels=2\n", planes(2))
+    yield stack(planes(2, dtype=np.uint8), imagej=True, colormap=np.ones((3, 256), np.uint16))
+    yield tiff(*planes(4), software="SI.hChannels.channelSave = [1;2]")
+    yield test_series.arrays((planes(2, 2), {"axes": "CZYX"}))
+    label = (INDICES[:3, :3], {"Name": "label"})
+    yield test_series.arrays((planes(2, 2), {"axes": "CHYX"}), label, ome=True)
+    yield tiff(LAKE, photometric="ycbcr", subsampling=(1, 1), tile=(16, 16))
 
 
 def npys():
@@ -132,9 +169,27 @@ def metadata_blocks():
     yield b"eXIf" + EXIF[6:]
     yield b"eXIf" + opened(test_metadata.photograph("jpeg")).info["exif"][6:]
     yield b"iTXtXML:com.adobe.xmp\0\0\0\0\0" + XMP
+    for make, note, _ in photos.NOTES_WITH_PREVIEWS.values():
+        yield b"eXIf" + photos.with_note(make, note)
+    items = photos.directory({"Semantic": "Primary"}, {"Semantic": "GainMap", "Length": 9})
+    yield b"tEXtXML:com.adobe.xmp\0" + photos.packet(
+        'gain:Version="1" Camera:MicroVideo="1"', items
+    )
     yield b"iCCPname\0\0" + zlib.compress(b"a profile" * 20)
     yield b"tEXtRaw profile type exif\0" + f"\nexif\n{len(EXIF)}\n{EXIF.hex()}\n".encode()
     yield b"pHYs" + struct.pack(">IIB", 300, 150, 1)
+
+
+def sidecars():
+    """For an RGB image of 2 x 2."""
+    aux, nodata = test_sidecars.aux, test_sidecars.nodata
+    units = "<Scale>2</Scale><Offset>1</Offset><UnitType>&lt;m</UnitType><Histograms/>"
+    item = '<Metadata domain=""><MDI key="{}">97 97 97</MDI></Metadata>'.format
+    yield aux(*[nodata(97) + units + item("STATISTICS_MEAN")] * 3, top="<SRS>EPSG:4326</SRS>")
+    yield aux(nodata("-1.#INF"), '<NoDataValue le_hex_equiv="0000000000405840">1</NoDataValue>')
+    yield aux(top=item("NODATA_VALUES") + '<Metadata format="xml"><a b="c"/></Metadata>')
+    yield test_sidecars.msk(np.uint8([[0, 255], [255, 255]]))
+    yield test_sidecars.WORLD
 
 
 def command_lines(program):
@@ -150,8 +205,12 @@ def command_lines(program):
 def main():
     program, folder = map(Path, sys.argv[1:])
     seeds = {target: files() for target, files in IMAGES.items()} | {
+        "jpeg": [*jpegs(), *photographs()],
         "histogram": [*histograms(program), *spelled_histograms()],
+        "jpeg": [*jpegs(), test_batch_kinds.STEREO],
+        "tiff": [*tiffs(), *series(), *(content for _, content in test_batch_kinds.BY_CONTENT)],
         "metadata": metadata_blocks(),
+        "sidecars": sidecars(),
         "options": command_lines(program),
     }
     for target, files in seeds.items():
