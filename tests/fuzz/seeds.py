@@ -205,9 +205,8 @@ def command_lines(program):
 def main():
     program, folder = map(Path, sys.argv[1:])
     seeds = {target: files() for target, files in IMAGES.items()} | {
-        "jpeg": [*jpegs(), *photographs()],
+        "jpeg": [*jpegs(), *photographs(), test_batch_kinds.STEREO],
         "histogram": [*histograms(program), *spelled_histograms()],
-        "jpeg": [*jpegs(), test_batch_kinds.STEREO],
         "tiff": [*tiffs(), *series(), *(content for _, content in test_batch_kinds.BY_CONTENT)],
         "metadata": metadata_blocks(),
         "sidecars": sidecars(),

@@ -61,6 +61,7 @@
     <elf-symbol name='sparsehist_transform_end_pass' version='SPARSEHIST_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sparsehist_transform_fork' version='SPARSEHIST_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sparsehist_transform_free' version='SPARSEHIST_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='sparsehist_transform_is_empty' version='SPARSEHIST_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sparsehist_transform_merge' version='SPARSEHIST_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sparsehist_transform_new' version='SPARSEHIST_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='sparsehist_transform_next_pass' version='SPARSEHIST_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -269,6 +270,7 @@
       <enumerator name='SPARSEHIST_COLOR_LUMA' value='2'/>
       <enumerator name='SPARSEHIST_COLOR_LINKED' value='3'/>
       <enumerator name='SPARSEHIST_COLOR_CHANNELS' value='4'/>
+      <enumerator name='SPARSEHIST_COLOR_TONE' value='5'/>
     </enum-decl>
     <enum-decl name='sparsehist_memory' id='105e0aa2'>
       <underlying-type type-id='9cac1fee'/>
@@ -959,7 +961,7 @@
         <var-decl name='range' type-id='2e5fbf68' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='sparsehist_curve_options' size-in-bits='320' is-struct='yes' visibility='default' id='947b0ec4'>
+    <class-decl name='sparsehist_curve_options' size-in-bits='576' is-struct='yes' visibility='default' id='947b0ec4'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='8f92235e' visibility='default'/>
       </data-member>
@@ -983,6 +985,15 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='288'>
         <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='clip' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='amount' type-id='212321d0' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='sparsehist_range' size-in-bits='320' is-struct='yes' visibility='default' id='53d17e2b'>
@@ -1125,6 +1136,7 @@
     <pointer-type-def type-id='33cea2f0' size-in-bits='64' id='684a5d2e'/>
     <qualified-type-def type-id='b2135b22' const='yes' id='aa85b152'/>
     <pointer-type-def type-id='aa85b152' size-in-bits='64' id='e8765fe8'/>
+    <pointer-type-def type-id='95e97e5e' size-in-bits='64' id='7292109c'/>
     <pointer-type-def type-id='5217606b' size-in-bits='64' id='1b7bafcc'/>
     <pointer-type-def type-id='1b7bafcc' size-in-bits='64' id='29b5e712'/>
     <function-decl name='sparsehist_transform_new' mangled-name='sparsehist_transform_new' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='sparsehist_transform_new@@SPARSEHIST_1.1'>
@@ -1166,6 +1178,12 @@
       <parameter type-id='4a01dd96' name='destination'/>
       <parameter type-id='9c313c2d' name='x'/>
       <parameter type-id='9c313c2d' name='y'/>
+      <parameter type-id='9c4b915e' name='error'/>
+      <return type-id='cf106abf'/>
+    </function-decl>
+    <function-decl name='sparsehist_transform_is_empty' mangled-name='sparsehist_transform_is_empty' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='sparsehist_transform_is_empty@@SPARSEHIST_1.1'>
+      <parameter type-id='1b7bafcc' name='transform'/>
+      <parameter type-id='7292109c' name='is_empty'/>
       <parameter type-id='9c4b915e' name='error'/>
       <return type-id='cf106abf'/>
     </function-decl>
