@@ -56,6 +56,43 @@ static bool is_envi_header(struct input *input)
            memmem(text, size, "ENVI Standard", strlen("ENVI Standard"));
 }
 
+static bool is_named(const struct input *input, const char *ending)
+{
+    const char *dot = strrchr(input->name, '.');
+    return dot && strcasecmp(dot + 1, ending) == 0;
+}
+
+/* Esri's or GRASS's. The header of a binary grid starts in the same way. */
+static bool is_ascii_grid(struct input *input)
+{
+    char text[INPUT_HEAD + 1] = "";
+    if (!input_peek(input, 0, text, INPUT_HEAD) || is_named(input, "hdr"))
+        return false;
+    bool is_esri = strncasecmp(text, "ncols", 5) == 0 || strncasecmp(text, "nrows", 5) == 0;
+    if (is_esri ? !strchr(" \t", text[5])
+                : !is_named(input, "asc") || strncasecmp(text, "north:", 6) != 0)
+        return false;
+    return strchr("-0123456789", text[6 + strspn(text + 6, " \t")]) != NULL;
+}
+
+/* GMT's. Under another name such a container may hold anything. */
+static bool is_netcdf_grid(struct input *input)
+{
+    return is_named(input, "grd") && (INPUT_HAS(input, 0, "CDF") || INPUT_HAS(input, 0, "\x89HDF"));
+}
+
+/* The samples have no mark, and share .rst with reStructuredText. */
+static bool is_idrisi_header(struct input *input)
+{
+    return INPUT_HAS(input, 0, "file format : ") &&
+           (INPUT_HAS(input, 14, "IDRISI Raster") || INPUT_HAS(input, 14, "Idrisi Raster"));
+}
+
+static bool is_grib(struct input *input)
+{
+    return INPUT_HAS(input, 0, "GRIB") && (INPUT_HAS(input, 7, "\1") || INPUT_HAS(input, 7, "\2"));
+}
+
 /* The start of the first directory of a classic TIFF structure. */
 struct directory {
     bool is_big_endian;
@@ -108,6 +145,17 @@ static bool has_sensor_samples(struct input *input)
     struct directory first;
     uint64_t kind = peek_directory(input, 0, &first) ? tag_field(&first, PHOTOMETRIC, 2) : 0;
     return kind == COLOR_FILTER_ARRAY || kind == LINEAR_RAW;
+}
+
+static bool has_microscope_tags(struct input *input)
+{
+    enum {
+        METAMORPH_PLANES = 33629,
+        LSM_INFO = 34412
+    };
+    struct directory first;
+    return peek_directory(input, 0, &first) &&
+           (tag_field(&first, METAMORPH_PLANES, 4) || tag_field(&first, LSM_INFO, 4));
 }
 
 /* Where the data of a JPEG's segment follows its identifier; 0 if there is none before the scan. */
@@ -267,6 +315,22 @@ static const struct kind unread[] = {
     {"MrSID", .extensions = "sid "},
     {"ECW", .extensions = "ecw "},
     {"ENVI", "bil bip bsq ", .probe = is_envi_header},
+    {"an ASCII grid", .probe = is_ascii_grid},
+    {"an Esri grid", .extensions = "flt "},
+    {"a Surfer grid", MARK(0, "DSAA\n")},
+    {"a Surfer grid", MARK(0, "DSAA\r")},
+    {"a Surfer grid", MARK(0, "DSBB")},
+    {"a Surfer grid", MARK(0, "DSRB\4\0\0\0")},
+    {"a Northwood grid", MARK(0, "HGPC1")},
+    {"a GMT grid", .probe = is_netcdf_grid},
+    {"an R raster", .extensions = "gri "},
+    {"a SAGA grid", .extensions = "sdat sg-grd-z "},
+    {"an Idrisi raster", .probe = is_idrisi_header},
+    {"an ER Mapper raster", .extensions = "ers "},
+    {"PCIDSK", MARK(0, "PCIDSK  ")},
+    {"an ISIS cube", MARK(0, "Object = IsisCub")},
+    {"VICAR", MARK(0, "LBLSIZE=")},
+    {"GRIB", "grb grb2 grib grib2 ", .probe = is_grib},
     {"an elevation grid", .extensions = "dt0 dt1 dt2 hgt "},
     {"an ERDAS, Analyze or PDS image", .extensions = "img "},
     {"a file of raw samples", .extensions = "raw yuv "},
@@ -276,7 +340,7 @@ static const struct kind unread[] = {
 static const struct kind supersets[] = {
     {RAW, NULL, "TIFF", .probe = has_sensor_samples},
     {"a scanner's slide", "bif ndpi qptiff scn svs svslide ", .base = "TIFF"},
-    {"a microscope's file", "eer flex lsm stk ", .base = "TIFF"},
+    {"a microscope's file", "eer flex lsm stk ", "TIFF", .probe = has_microscope_tags},
     {"a multi-picture JPEG", "mpo ", "JPEG", .probe = has_several_frames},
     {"a radiometric JPEG", NULL, "JPEG", .probe = is_radiometric},
     {"a 360-degree photo", "insp ", .base = "JPEG"},
