@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "io/meta/xmp.h"
 #include "validity.h"
 
 static bool can(const struct writer *writer, enum ability ability)
@@ -107,6 +108,8 @@ static void warn_of_losses(const struct writer *writer)
 static const struct metadata *strip(struct writer *writer, const struct metadata *metadata)
 {
     uint64_t orientation = tags_number(&metadata->tags, TAG_ORIENTATION, 0);
+    const struct bytes xmp = metadata_blob(metadata, TAG_XMP);
+    orientation = orientation ? orientation : xmp_orientation(xmp.data, xmp.size);
     metadata_free(&writer->stripped);
     if (orientation > ORIENTATION_UPRIGHT && orientation <= MAX_ORIENTATION)
         tags_append(&writer->stripped.tags, TAG_ORIENTATION, TYPE_SHORT, orientation);

@@ -96,6 +96,20 @@ struct xmp_attachments xmp_claims(const uint8_t *packet, size_t size)
     return claims;
 }
 
+uint64_t xmp_orientation(const uint8_t *packet, size_t size)
+{
+    struct xml xml = {0};
+    if (size > 0)
+        xml_parse(&xml, (const char *)packet, size);
+    const struct xml_node *rdf = xml_child(xml.root, "RDF");
+    uint64_t orientation = 0;
+    /* Deeper descriptions are of other images, which went into this one. */
+    FOR_XML_CHILDREN (node, rdf ? rdf : xml.root, "Description")
+        orientation = orientation ? orientation : number_of(property(node, "Orientation"));
+    xml_free(&xml);
+    return orientation;
+}
+
 /* ---- Copying ---- */
 
 struct copying {

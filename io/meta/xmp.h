@@ -18,6 +18,9 @@ struct xmp_attachments {
 /* What the packet claims, but for the padding. */
 struct xmp_attachments xmp_claims(const uint8_t *packet, size_t size);
 
+/* 0 if the packet gives none. */
+uint64_t xmp_orientation(const uint8_t *packet, size_t size);
+
 enum xmp_outcome {
     XMP_KEPT,
     XMP_EMPTIED,   /* of all its properties */

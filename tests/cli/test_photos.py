@@ -287,6 +287,21 @@ def test_strip_keeps_the_orientation_alone(cli, before, after):
     assert (kept[274], 34853 in kept, b"author" in written) == (6, False, False)
 
 
+@pytest.mark.parametrize(
+    "form", ['tiff:Orientation="6">', "><tiff:Orientation>6</tiff:Orientation>"]
+)
+def test_strip_keeps_an_orientation_that_only_xmp_holds(cli, form):
+    packet = (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description xmlns:tiff="http://ns.adobe.com/tiff/1.0/" {form}</rdf:Description>'
+        "</rdf:RDF></x:xmpmeta>"
+    ).encode()
+    file = tiff(scene(), extratags=[(700, "B", len(packet), packet)])
+    written = opened(cli.equalized_file(file, "jpeg", "--strip"))
+    assert (dict(written.getexif()), "xmp" in written.info) == ({274: 6}, False)
+
+
 def test_strip_keeps_each_pages_own_orientation(cli):
     file = tiff(*[(scene(), {"extratags": [(274, "H", 1, turn)]}) for turn in (3, 8)])
     pages = tifffile.TiffFile(io.BytesIO(cli.equalized_file(file, "tiff", "--strip"))).pages
