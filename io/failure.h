@@ -21,6 +21,8 @@ enum cause {
     CAUSE_UNCLEAR_PAGES, /* they may not belong in one histogram */
     CAUSE_DAMAGED_PAGES, /* `detail` is how many are whole, from the first on */
     CAUSE_UNLIKE_NODATA, /* between the bands */
+    CAUSE_BROKEN_AUX,    /* it is not needed if the caller sets the nodata */
+    CAUSE_SIDECAR_IN_USE,
     CAUSE_ANIMATION,     /* of which only the first page can be read */
     CAUSE_SPARE_CHANNEL, /* it could be written as alpha */
     CAUSE_COMPRESSION_MISSING,

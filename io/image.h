@@ -56,12 +56,24 @@ struct axis_order usual_axes(unsigned count);
 /* From letters such as "chw", each at most once. */
 bool parse_axes(const char *letters, struct axis_order *axes);
 
+/* What a file holds beside its pages that cannot be made again from them. */
+enum omission {
+    OMITS_NOTHING,
+    OMITS_SLIDE_PARTS,
+    OMITS_GUESSED_LEVELS /* which may be pages */
+};
+
 /* A whole file. A reader gives one; to make one for a writer, zero it and add the pages. */
 struct description {
     uint64_t page_count;
     struct bytes pages; /* of struct image; the last also describes all that follow it */
     bool is_array;
     struct axis_order axes; /* of an array */
+
+    /* If the pages are the slices of one stack, the samples in a pixel of each of its planes. A
+     * page with more channels than that joins several planes. Otherwise 0. */
+    uint32_t plane_channels;
+    enum omission omission;
 
     /* What it was read from, or NULL; and how that stored it, for the same format's encoder to
      * follow. */

@@ -11,7 +11,7 @@ io = static_library(
   'meta/maker_note.c', 'meta/preview.c', 'meta/xmp.c',
   'npy/gather.c', 'npy/header.c', 'npy/read.c', 'npy/write.c',
   'pnm/pfm.c', 'pnm/read.c', 'pnm/text.c', 'pnm/write.c',
-  'sidecars/files.c', 'sidecars/names.c', 'sidecars/pam.c',
+  'sidecars/files.c', 'sidecars/msk.c', 'sidecars/names.c', 'sidecars/pam.c',
   'util/bands.c', 'util/bytes.c', 'util/palette.c', 'util/parse.c', 'util/scratch.c',
   c_args: io_arguments,
   include_directories: io_includes,

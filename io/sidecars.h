@@ -4,6 +4,7 @@
 #ifndef IO_SIDECARS_H
 #define IO_SIDECARS_H
 
+#include "io/sidecars/msk.h"
 #include "io/sidecars/pam.h"
 #include "output.h"
 #include "reader.h"
@@ -12,7 +13,7 @@
  * system call. */
 bool is_sidecar(const char *path);
 
-/* Those of an input. Zero is none. */
+/* Those of an input; of a link, its target's for each kind that it lacks. Zero is none. */
 struct sidecars {
     struct pam pam;
     struct bytes world; /* the file's text */
@@ -32,8 +33,10 @@ bool sidecars_suit(const struct format *format, const struct output *output);
 struct sidecar_plan {
     const struct format *format; /* NULL if the output is no image */
     bool carries_world;
-    bool carries_mask;
-    struct bytes aux; /* the text of its .aux.xml */
+    bool carries_mask;     /* as a copy of the input's .msk */
+    struct msk new_mask;   /* or as a new one, if this is open */
+    struct bytes aux;      /* the text of its .aux.xml */
+    const char *spared[4]; /* files that are in use, and must stay; any may be NULL */
 };
 
 /* output_commit(), with the sidecars of the plan, and without those of an older image. All are

@@ -247,6 +247,7 @@ static bool read_aux_nodata(struct validity *validity, const char *path)
     const struct image *image = reader_page(validity->reader, 0);
     if (pam_nodata_values(pam, image->channels, image->channels == 1 ? &validity->nodata : NULL)) {
         validity->has_nodata_values = image->channels > 1;
+        validity->has_aux_nodata = true;
         return true;
     }
     if (!pam_nodata(pam, image->channels, NULL) || validity->has_nodata_values)
@@ -257,6 +258,12 @@ static bool read_aux_nodata(struct validity *validity, const char *path)
     for (uint32_t band = 0; band < image->channels; band++)
         bands[band] = image->nodata;
     pam_nodata(pam, image->channels, bands);
+    /* GDAL sees only a stack's first plane. */
+    const uint32_t seen = validity->reader->description.plane_channels;
+    for (uint32_t band = seen; seen > 0 && band < image->channels; band++)
+        bands[band] = bands[band - seen];
+    pam_nodata(pam, image->channels, bands);
+    validity->has_aux_nodata = true;
     bool is_settled = settle_bands(validity, path, bands);
     free(bands);
     return is_settled;
@@ -283,14 +290,21 @@ void validity_close(struct validity *validity)
     bytes_free(&validity->hidden_pixel);
 }
 
+static bool takes_first_nodata(const struct validity *validity, uint64_t page)
+{
+    const struct reader *reader = validity->reader;
+    return page == 0 || (validity->has_aux_nodata && reader->description.plane_channels > 0 &&
+                         images_are_alike(reader_page(reader, 0), reader_page(reader, page)));
+}
+
 struct image validity_page(const struct validity *validity, uint64_t page)
 {
     struct image image = *reader_page(validity->reader, page);
-    if (page == 0) {
+    if (takes_first_nodata(validity, page)) {
         image.nodata = validity->nodata;
         image.has_nodata_values = validity->has_nodata_values;
-        image.has_mask |= validity->mask_file != NULL;
     }
+    image.has_mask |= page == 0 && validity->mask_file;
     image.has_nodata_values &= !validity->reader->options.ignores_nodata;
     image.has_mask |= image.has_nodata_values;
     image.nodata =
@@ -313,10 +327,10 @@ static bool find_hidden_pixel(struct validity *validity, const struct image *ima
     if (!is_read)
         reader_fail_memory(reader);
     bool is_held =
-        is_read &&
-        ((page == 0 && pam_nodata_values(&validity->sidecars.pam, image->channels, values)) ||
-         ((is_read = reader_load_metadata(reader, page)) &&
-          gdal_nodata_values(&reader->metadata.tags, image->channels, values)));
+        is_read && ((takes_first_nodata(validity, page) &&
+                     pam_nodata_values(&validity->sidecars.pam, image->channels, values)) ||
+                    ((is_read = reader_load_metadata(reader, page)) &&
+                     gdal_nodata_values(&reader->metadata.tags, image->channels, values)));
     for (uint32_t band = 0; is_held && band < image->channels; band++)
         is_held = sample_from_number(image->type, values[band],
                                      pixel + band * sparsehist_type_size(image->type));
@@ -350,7 +364,9 @@ static void settle_floats(const struct validity *validity, const struct image *i
     if (has_near_values(image->type, nodata))
         replace_near(image->type, block.samples, pixels * image->channels, 1, nodata, nodata);
     const sparsehist_number *bands = (const sparsehist_number *)validity->band_nodata.data;
-    size_t count = validity->reader->page == 0 ? validity->band_nodata.size / sizeof *bands : 0;
+    size_t count = takes_first_nodata(validity, validity->reader->page)
+                       ? validity->band_nodata.size / sizeof *bands
+                       : 0;
     for (size_t band = 0; band < count; band++)
         replace_near(image->type, block.samples + band * sparsehist_type_size(image->type), pixels,
                      image->channels, stored_value(image->type, bands[band]), NAN);

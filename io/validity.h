@@ -21,7 +21,8 @@ struct validity {
     struct reader *reader;
     struct sidecars sidecars;
 
-    /* Of the first page, which the sidecars describe. */
+    /* Of the first page, which the sidecars describe. A stack's like pages share their nodata. */
+    bool has_aux_nodata;
     sparsehist_number nodata;
     struct bytes band_nodata; /* of sparsehist_number, if floats differ in it; each becomes NaN */
     bool has_nodata_values;

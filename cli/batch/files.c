@@ -8,6 +8,7 @@
 #include "io/format.h"
 #include "io/input.h"
 #include "io/output.h"
+#include "io/sidecars.h"
 #include "paths.h"
 
 static bool read_all(FILE *stream, struct bytes *text)
@@ -214,6 +215,28 @@ static bool is_many(struct input_policy input_policy, const struct options *opti
             (options->base || output[strlen(output) - 1] == '/' || is_folder(output, &found)));
 }
 
+/* A pattern such as a* matches an image's sidecars too. Where they are all else that is named, and
+ * the output is named as one image, returns that operand; otherwise NULL. */
+static const char *find_lone_image(struct input_policy input_policy, const struct options *options)
+{
+    if (!input_policy.mirrors || options->files_from || options->base || options->input_count < 2)
+        return NULL;
+    const char *extension = path_extension(options->output);
+    struct stat found;
+    if (!is_standard_stream(options->output) &&
+        (!extension || !format_named(extension) || is_folder(options->output, &found)))
+        return NULL;
+    const char *image = NULL;
+    for (size_t i = 0; i < options->input_count; i++) {
+        if (is_sidecar(options->inputs[i]))
+            continue;
+        if (image || is_folder(options->inputs[i], &found))
+            return NULL;
+        image = options->inputs[i];
+    }
+    return image;
+}
+
 struct mention {
     char *entry;
     struct file *file;
@@ -253,12 +276,15 @@ static void drop_repeats(struct files *files)
 bool files_gather(struct files *files, struct input_policy input_policy,
                   const struct options *options, struct failure *failure)
 {
-    *files = (struct files){.is_many = is_many(input_policy, options)};
+    const char *lone = find_lone_image(input_policy, options);
+    *files = (struct files){.is_many = !lone && is_many(input_policy, options)};
     struct naming naming = {{files, input_policy, .options = options}, options, .failure = failure};
     bool is_done = !(input_policy.mirrors && files->is_many) || start_mirroring(&naming);
     bool is_alone = options->input_count == 1 && !options->files_from;
-    for (size_t i = input_policy.first_operand; is_done && i < options->input_count; i++)
-        is_done = gather(&naming, options->inputs[i], is_alone);
+    for (size_t i = input_policy.first_operand; is_done && i < options->input_count; i++) {
+        if (!lone || options->inputs[i] == lone)
+            is_done = gather(&naming, options->inputs[i], is_alone);
+    }
     struct bytes names = {0};
     if (is_done && options->files_from)
         is_done = list_read(&names, options, failure) && gather_listed(&naming, &names);

@@ -11,11 +11,25 @@ static uint64_t own_page(const struct mask *mask, uint64_t page)
 bool mask_open(struct mask *mask, const struct source *source, uint64_t memory_limit)
 {
     struct reader *reader = &mask->reader;
+    const struct reader *image = &source->reader;
+    const uint64_t pages = image->description.page_count;
+    const uint32_t channels = pages ? reader_page(image, 0)->channels : 0;
+    /* Its directories are numbered as the image's are. */
+    struct read_options wanted_pages = {
+        .is_mask = true,
+        .keeps_pages_apart =
+            pages > 1 && (image->options.last_page || image->options.keeps_pages_apart)};
     if (!input_open(&mask->input, source->options->mask, source->input.failure) ||
-        !input_make_seekable(&mask->input) ||
-        !reader_open(reader, &mask->input, (struct read_options){.is_mask = true}) ||
+        !input_make_seekable(&mask->input) || !reader_open(reader, &mask->input, wanted_pages) ||
         !validity_open(&mask->validity, reader, source->options->mask))
         return false;
+    warn_of_guessed_levels(reader);
+    if (channels > 1 && reader->description.page_count == saturating_product(pages, channels))
+        return reader_fail(reader,
+                           "the mask has %" PRIu64 " pages, and the image %" PRIu64
+                           " of %u channels "
+                           "each; give the mask one plane a page, or save it with the image's axes",
+                           reader->description.page_count, pages, channels);
     if (reader->description.page_count != 1 &&
         reader->description.page_count != source->reader.description.page_count)
         return reader_fail(
@@ -31,6 +45,7 @@ bool mask_open(struct mask *mask, const struct source *source, uint64_t memory_l
                                "the mask is %" PRIu64 " x %" PRIu64 ", and the image is %" PRIu64
                                " x %" PRIu64,
                                found->width, found->height, wanted->width, wanted->height);
+        mask->channels = found->channels == wanted->channels ? source->options->channels : NULL;
     }
     return true;
 }
@@ -62,8 +77,13 @@ static double black_of(const struct image *image)
     return ldexp(1, 8 * (int)sparsehist_type_size(image->type) - type_is_signed(image->type)) - 1;
 }
 
-static void mark_row(const struct image *image, struct block row, uint8_t *marks)
+/* A colour selects if any of its samples does. The channels of a stack are each a mask, though,
+ * and the result is false if those that matter differ. */
+static bool mark_row(const struct mask *mask, const struct image *image, struct block row,
+                     uint8_t *marks)
 {
+    const uint32_t plane_channels = mask->reader.description.plane_channels;
+    const bool is_stack = plane_channels == 1 && image->channels > 1;
     size_t size = sparsehist_type_size(image->type);
     uint8_t sample[sizeof(uint64_t)];
     double nodata = sample_from_number(image->type, image->nodata, sample)
@@ -73,14 +93,22 @@ static void mark_row(const struct image *image, struct block row, uint8_t *marks
     uint32_t colors = image_color_channels(image);
     const uint8_t *pixel = row.samples;
     for (size_t x = 0; x < image->width; x++, pixel += image->channels * size) {
+        bool has_black = false;
         for (uint32_t channel = 0; channel < colors; channel++) {
+            if (is_stack && mask->channels && !list_contains(mask->channels, channel))
+                continue;
             double value = sample_as_double(image->type, pixel + channel * size);
-            marks[x] |= value != black && value != nodata && !isnan(value);
+            bool selects = value != black && value != nodata && !isnan(value);
+            marks[x] |= selects;
+            has_black |= !selects;
         }
+        if (is_stack && marks[x] && has_black)
+            return false;
         if ((image->has_alpha && sample_as_double(image->type, pixel + colors * size) == 0) ||
             (image->has_mask && !row.mask[x]))
             marks[x] = 0;
     }
+    return true;
 }
 
 bool mask_read(struct mask *mask, uint64_t rows, const uint8_t *among)
@@ -98,7 +126,10 @@ bool mask_read(struct mask *mask, uint64_t rows, const uint8_t *among)
     for (size_t y = 0; y < rows; y++) {
         if (!validity_read(&mask->validity, row))
             return false;
-        mark_row(image, row, marks + y * image->width);
+        if (!mark_row(mask, image, row, marks + y * image->width))
+            return reader_fail(&mask->reader,
+                               "the mask's channels differ, and one mask serves all that count; "
+                               "merge them, or take one at a time with --channel");
     }
     for (size_t i = 0; among && i < mask->marks.size; i++)
         marks[i] &= among[i] != 0;

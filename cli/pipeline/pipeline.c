@@ -82,6 +82,7 @@ void pipeline_close(struct pipeline *pipeline)
     end_round(pipeline);
     output_close(&pipeline->output);
     bytes_free(&pipeline->sidecars.aux);
+    msk_close(&pipeline->sidecars.new_mask);
     free(pipeline->pixels);
     bytes_free(&pipeline->channels);
     mask_close(&pipeline->mask);

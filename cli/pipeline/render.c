@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "batch/overwrite.h"
 
 bool render_choose_format(const struct options *options, const struct format **format,
                           struct failure *failure)
@@ -43,6 +44,34 @@ static bool has_units_of(const struct pipeline *pipeline, const struct reference
            (!options->amount.kind || number_as_double(options->amount) == 1) &&
            (options->depth == image->type ||
             (type_is_float(options->depth) && type_is_float(image->type)));
+}
+
+/* A result has only the pages, so it must not take the place of a file that holds more. */
+static bool check_in_place(const struct pipeline *pipeline)
+{
+    const struct options *options = pipeline->options;
+    const struct source *source = &pipeline->source;
+    const enum omission omission = source->reader.description.omission;
+    struct stat old;
+    /* In an output folder a link is itself replaced. */
+    if (!omission ||
+        !(options->is_one_of_many ? lstat(options->output, &old) == 0
+                                  : output_find(options->output, &old)) ||
+        !is_same_file(&old, &source->input.identity))
+        return true;
+    if (omission == OMITS_SLIDE_PARTS)
+        return fail_irreplaceable(pipeline->failure, options->output, "a scanner's slide");
+    return fail(pipeline->failure, options->output,
+                "its smaller directories, which may be levels or pages, would be lost; write "
+                "elsewhere, or choose with --pages or --scope page");
+}
+
+static void spare_inputs(const struct options *options, struct sidecar_plan *plan)
+{
+    const char *const paths[] = {options->mask, options->to, options->reference_mask,
+                                 options->input};
+    if (!options->force || options->is_one_of_many)
+        memcpy((void *)plan->spared, (const void *)paths, sizeof paths);
 }
 
 bool render_open(struct pipeline *pipeline, const struct reference *reference,
@@ -82,12 +111,13 @@ bool render_open(struct pipeline *pipeline, const struct reference *reference,
         if (result.is_premultiplied)
             pipeline->divided_channels = options->channels;
     }
-    if (!pipeline_open_output(pipeline))
+    if (!check_in_place(pipeline) || !pipeline_open_output(pipeline))
         return false;
     if (isatty(fileno(pipeline->output.stream)))
         return fail_usage(pipeline->failure, pipeline->output.name,
                           "an image would garble the terminal; redirect it or use -o FILE");
     pipeline->sidecars.format = format;
+    spare_inputs(options, &pipeline->sidecars);
     writer->output = &pipeline->output;
     pipeline->divides_alpha = true;
     return blocks_allocate(pipeline, options->depth);
@@ -111,7 +141,12 @@ static sparsehist_number nodata_of_result(const struct options *options, const s
     return is_unchanged ? before : after;
 }
 
-/* Leaves in `result` the nodata that the file is to declare, and returns that for its .aux.xml. If
+static bool is_lossy(const struct writer *writer)
+{
+    return writer->format->abilities & TAKES_QUALITY;
+}
+
+/* Leaves in `result` the nodata that the file is to declare, and returns that for its sidecars. If
  * neither can, the user is told, unless they chose that very value. */
 static sparsehist_number declare_nodata(const struct pipeline *pipeline,
                                         const struct writer *writer, uint64_t page,
@@ -123,7 +158,8 @@ static sparsehist_number declare_nodata(const struct pipeline *pipeline,
     sparsehist_number nodata = inverts ? inverted_nodata(result) : result->nodata;
     result->nodata = (sparsehist_number){0};
     if (page == 0 && !options->strip && sidecars_suit(writer->format, writer->output) &&
-        pam_nodata(&pipeline->source.validity.sidecars.pam, result->channels, NULL))
+        pam_nodata(&pipeline->source.validity.sidecars.pam, result->channels, NULL) &&
+        (!is_lossy(writer) || msk_can_be_written()))
         return nodata;
     uint8_t stored[sizeof(uint64_t)] = {0};
     uint8_t chosen[sizeof(uint64_t)] = {0};
@@ -137,6 +173,29 @@ static sparsehist_number declare_nodata(const struct pipeline *pipeline,
     return (sparsehist_number){0};
 }
 
+/* What the format cannot hold goes in a .msk. So does `nodata`, if there is any. */
+static bool plan_mask(struct pipeline *pipeline, const struct writer *writer,
+                      sparsehist_number nodata)
+{
+    const struct source *source = &pipeline->source;
+    const struct image input = source_image(source, writer->page);
+    if (writer->format->abilities & HOLDS_MASK || (!input.has_mask && !nodata.kind))
+        return true;
+    const bool suits = writer->pages_written == 1 && sidecars_suit(writer->format, writer->output);
+    if (suits && writer->page == 0 && validity_has_mask_file(&source->validity) &&
+        !input.has_nodata_values && !nodata.kind) {
+        pipeline->sidecars.carries_mask = true;
+        return true;
+    }
+    if (!suits || !msk_can_be_written()) {
+        writer_warn_of_loss(writer, "the input's mask");
+        return true;
+    }
+    struct image result = writer->image;
+    result.nodata = nodata;
+    return msk_open(&pipeline->sidecars.new_mask, &result, writer);
+}
+
 /* The input's sidecars describe its first page, and the output's its own first. */
 static bool plan_sidecars(struct pipeline *pipeline, const struct writer *writer, bool inverts,
                           sparsehist_number nodata)
@@ -147,12 +206,10 @@ static bool plan_sidecars(struct pipeline *pipeline, const struct writer *writer
     const unsigned abilities = writer->format->abilities;
     const bool suits = sidecars_suit(writer->format, writer->output);
     struct sidecar_plan *plan = &pipeline->sidecars;
-    if (writer->page == 0)
-        plan->carries_mask =
-            suits && !(abilities & HOLDS_MASK) && validity_has_mask_file(&source->validity);
-    if (source_image(source, writer->page).has_mask && !(abilities & HOLDS_MASK) &&
-        (!plan->carries_mask || first.has_nodata_values))
-        writer_warn_of_loss(writer, "the input's mask");
+    /* Lossy coding moves samples onto the nodata value and off it, so only a mask stays true. */
+    const sparsehist_number none = {0};
+    if (!plan_mask(pipeline, writer, is_lossy(writer) ? nodata : none))
+        return false;
     if (writer->pages_written > 1 || pipeline->options->strip)
         return true;
 
@@ -169,7 +226,8 @@ static bool plan_sidecars(struct pipeline *pipeline, const struct writer *writer
     bool keeps_others = writer->image.type == first.type && !first.white && !inverts;
     struct pam_change change = {image_color_channels(&writer->image),
                                 keeps_others ? writer->options.changed_channels : NULL,
-                                writer->options.changed_channel_count, nodata};
+                                writer->options.changed_channel_count,
+                                is_lossy(writer) ? none : nodata};
     if (suits && writer->page == 0)
         pam_rewrite(&from->pam, &change, &plan->aux);
     return !plan->aux.failed || writer_fail_memory(writer);
@@ -213,7 +271,10 @@ static void map_block(struct page_job *job)
 
 static bool write_waiting(struct page_job *job)
 {
-    bool is_written = job->waiting.rows == 0 || writer_write(job->writer, job->waiting);
+    struct msk *mask = &job->pipeline->sidecars.new_mask;
+    bool marks = msk_is_open(mask) && job->writer->pages_written == 1;
+    bool is_written = job->waiting.rows == 0 || ((!marks || msk_add(mask, job->waiting)) &&
+                                                 writer_write(job->writer, job->waiting));
     job->waiting.rows = 0;
     stopwatch_lap(&job->pipeline->stopwatch, STAGE_WRITE);
     return is_written;

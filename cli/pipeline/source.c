@@ -132,6 +132,14 @@ static bool check_pages(struct source *source)
                        image_summarize(reader_page(reader, 0), source->page_count).text, limit);
 }
 
+void warn_of_guessed_levels(const struct reader *reader)
+{
+    if (reader->description.omission == OMITS_GUESSED_LEVELS)
+        add_warning(reader->input->failure, reader->input->name,
+                    "its smaller directories are taken for the levels of a pyramid, and left out; "
+                    "--pages or --scope page reads them as pages");
+}
+
 bool source_open(struct source *source, const struct executor *executor,
                  const struct options *options, struct failure *failure)
 {
@@ -150,8 +158,10 @@ bool source_open(struct source *source, const struct executor *executor,
     if (options->layout && !options->is_reference && format && !(format->abilities & HOLDS_AXES))
         return fail_usage(failure, source->input.name, "--layout is for %s, and this is %s",
                           format_titles(HOLDS_AXES).text, format->title);
-    return reader_open(&source->reader, &source->input, wanted) &&
-           validity_open(&source->validity, &source->reader, options->input) &&
+    if (!reader_open(&source->reader, &source->input, wanted))
+        return false;
+    warn_of_guessed_levels(&source->reader);
+    return validity_open(&source->validity, &source->reader, options->input) &&
            check_pages(source) && find_linear_pages(source);
 }
 

@@ -26,6 +26,9 @@ bool source_open(struct source *source, const struct executor *executor,
                  const struct options *options, struct failure *failure);
 void source_close(struct source *source);
 
+/* Tells the user if the reader has left out what may be pages. */
+void warn_of_guessed_levels(const struct reader *reader);
+
 /* The first chosen page from `page` on; `end` if there is none. */
 uint64_t source_seek_page(const struct source *source, uint64_t page);
 
@@ -68,8 +71,9 @@ struct mask {
     struct input input;
     struct reader reader;
     struct validity validity;
-    struct bytes row;   /* of the file's samples, then of its own mask */
-    struct bytes marks; /* the latest result */
+    const char *channels; /* the list of those that matter, if it has the image's; else NULL */
+    struct bytes row;     /* of the file's samples, then of its own mask */
+    struct bytes marks;   /* the latest result */
 };
 
 /* Checks it against the chosen pages. Call mask_close() whatever the result; it accepts a zeroed

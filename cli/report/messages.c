@@ -49,6 +49,8 @@ struct explanation explain(const struct failure *failure)
         [CAUSE_DAMAGED_PAGES] = {"", "; for the pages that are whole, use --pages 1"},
         [CAUSE_UNLIKE_NODATA] =
             {"", "; choose it with --nodata, or put each band in a file of its own"},
+        [CAUSE_BROKEN_AUX] = {"", ", or go without it by giving --nodata"},
+        [CAUSE_SIDECAR_IN_USE] = {"", "; write elsewhere, or for a single output use --force"},
         [CAUSE_ANIMATION] = {"", "; for its still image alone, use --pages 1"},
         [CAUSE_SPARE_CHANNEL] = {"", "; use --alpha last or write TIFF"},
         [CAUSE_COMPRESSION_MISSING] = {"", "; use another --compression"},

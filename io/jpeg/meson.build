@@ -1,4 +1,4 @@
 optional_formats += {'jpeg': {
-  'libraries': {'libjpeg': []},
-  'sources': ['markers.c', 'md5.c', 'read.c', 'trailer.c', 'write.c'],
+  'libraries': {'libjpeg': [], 'zlib': []},
+  'sources': ['markers.c', 'mask.c', 'md5.c', 'read.c', 'trailer.c', 'write.c'],
 }}

@@ -1,7 +1,9 @@
 #include <setjmp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "markers.h"
+#include "mask.h"
 #include "trailer.h"
 
 #include <jerror.h>
@@ -26,6 +28,7 @@ struct jpeg_reading {
     struct jpeg_source_mgr source;
     struct jpeg_progress_mgr progress;
     struct jpeg_storage storage;
+    struct jpeg_mask *mask; /* NULL if it has none */
     struct input *input;
     jmp_buf escape;
     bool is_lossless;
@@ -300,13 +303,18 @@ static bool open_jpeg(struct reader *reader)
     create_decompressor(state);
     jpeg_request_markers(&state->jpeg);
     jpeg_read_header(&state->jpeg, TRUE);
-    if (!reader->is_rereading)
+    if (!reader->is_rereading) {
         jpeg_take_markers(&state->jpeg, &reader->metadata);
+        reader->metadata.trailer.mask_start = jpeg_find_mask(reader->input);
+    }
     note_storage(state);
     reader->description.storage = &state->storage;
     reader->working_bytes = coefficient_bytes(state);
     struct image image = describe(&state->jpeg);
-    return reader_add_page(reader, &image);
+    image.has_mask = reader->metadata.trailer.mask_start > 0;
+    state->mask = image.has_mask ? calloc(1, sizeof *state->mask) : NULL;
+    return (state->mask || !image.has_mask || reader_fail_memory(reader)) &&
+           reader_add_page(reader, &image);
 }
 
 /* Given room for a whole row group, libjpeg spares itself a copy. Returns the rows decoded. */
@@ -356,9 +364,16 @@ static bool decode_block(struct reader *reader, struct block block)
                          (JDIMENSION)min_u64(block.rows - y, MAX_SAMP_FACTOR));
     if (state->is_lossless && image->white && !is_in_range(image, block))
         return reader_fail(reader, "corrupt JPEG: a sample is beyond the precision");
+    if (state->mask && !jpeg_read_mask(state->mask, reader, block))
+        return false;
     if (reader->rows_read + block.rows < image->height)
         return true;
     jpeg_finish_decompress(&state->jpeg);
+    if (!state->mask && !S_ISREG(reader->input->identity.st_mode) &&
+        state->source.bytes_in_buffer >= 2 && jpeg_may_be_mask(state->source.next_input_byte))
+        add_warning(reader->input->failure, reader->input->name,
+                    "a mask seems to follow the JPEG's pixels; it is read from a file, but not "
+                    "from a pipe");
     if (!state->lacks_end_marker)
         reader->metadata.trailer.start =
             reader->input->position - state->padding - state->source.bytes_in_buffer;
@@ -390,6 +405,9 @@ static void close_jpeg(struct reader *reader)
 {
     struct jpeg_reading *state = reader->state;
     jpeg_destroy_decompress(&state->jpeg);
+    if (state->mask)
+        jpeg_close_mask(state->mask);
+    free(state->mask);
 }
 
 const struct decoder jpeg_decoder = {

@@ -53,22 +53,43 @@ uint64_t tifffile_truncated_samples(const char *description)
     return samples;
 }
 
-uint64_t tifffile_axes(const char *description, uint64_t plane_samples, struct plane_axes *axes)
+/* Of `count` axes. E is a wavelength. */
+static bool is_channel_axis(const char *description, size_t count, size_t axis)
 {
     static const char key[] = "\"axes\": \"";
-    uint64_t shape[MAX_PLANE_AXES];
-    size_t count = read_shape(description, shape);
     const char *letters = strstr(description, key);
     letters = letters ? letters + sizeof key - 1 : "";
-    bool is_named = strcspn(letters, "\"") == count;
+    return strcspn(letters, "\"") == count && strchr("CE", letters[axis]);
+}
+
+bool tifffile_hides_channels(const char *description, uint64_t plane_samples, uint32_t samples,
+                             bool is_planar)
+{
+    uint64_t shape[MAX_PLANE_AXES];
+    const size_t count = read_shape(description, shape);
+    uint64_t within = 1;
+    bool hides = false;
+    for (size_t axis = count; axis-- > 0 && within < plane_samples;) {
+        uint64_t faster = within;
+        within = saturating_product(within, shape[axis]);
+        bool is_of_samples = is_planar ? faster >= plane_samples / samples : within <= samples;
+        hides |= shape[axis] > 1 && !is_of_samples && is_channel_axis(description, count, axis);
+    }
+    return hides && within == plane_samples;
+}
+
+uint64_t tifffile_axes(const char *description, uint64_t plane_samples, struct plane_axes *axes)
+{
+    uint64_t shape[MAX_PLANE_AXES];
+    size_t count = read_shape(description, shape);
+    const size_t all = count;
     uint64_t samples = 1;
     while (count > 0 && samples < plane_samples)
         samples = saturating_product(samples, shape[--count]);
     *axes = (struct plane_axes){0};
     uint64_t planes = 1;
     while (samples == plane_samples && count-- > 0) {
-        /* E is a wavelength. */
-        plane_axes_add(axes, shape[count], is_named && strchr("CE", letters[count]));
+        plane_axes_add(axes, shape[count], is_channel_axis(description, all, count));
         planes = saturating_product(planes, max_u64(shape[count], 1));
     }
     return planes;

@@ -11,6 +11,7 @@
 struct trailer {
     uint64_t start; /* 0 until the image was read */
     bool is_examined;
+    uint64_t mask_start; /* of GDAL's, which is found before the image is read; otherwise 0 */
     FILE *stream;        /* the input's, or that of `copy` */
     struct scratch copy; /* of a pipe's */
     struct bytes ranges; /* of the stream, to be written in order */

@@ -84,6 +84,11 @@ uint64_t tifffile_truncated_samples(const char *description);
 /* The axes that are left if a plane holds so many samples. Returns the number of planes. */
 uint64_t tifffile_axes(const char *description, uint64_t plane_samples, struct plane_axes *axes);
 
+/* Whether an axis of channels has become the width or height of a plane, whose pixels have
+ * `samples` each. */
+bool tifffile_hides_channels(const char *description, uint64_t plane_samples, uint32_t samples,
+                             bool is_planar);
+
 /* ImageJ's description, lines of name=value, and its block of labels, ranges and overlays. */
 
 bool imagej_describes(const char *description);

@@ -81,11 +81,36 @@ static bool read_pam(struct pam *pam, const char *path, const struct reader *rea
     /* A full disk or a crash leaves an empty one, which has nothing to lose. */
     if (!text[strspn(text, SPACES)] || xml_parse(&pam->xml, text, pam->text.size))
         return true;
+    if (pam->xml.is_out_of_memory)
+        return reader_fail_memory(reader);
     char place[32] = "";
     if (pam->xml.line)
         snprintf(place, sizeof place, "line %lu: ", pam->xml.line);
-    return reader_fail(reader, "cannot read %s, which may hold its nodata: %s%s", path_leaf(path),
-                       place, pam->xml.error);
+    struct input *input = reader->input;
+    if (!reader->options.ignores_nodata)
+        return fail_because(input->failure,
+                            reader->options.is_mask ? CAUSE_OTHER : CAUSE_BROKEN_AUX, input->name,
+                            "cannot read %s, which may hold its nodata: %s%s; mend or remove it",
+                            path_leaf(path), place, pam->xml.error);
+    add_warning(input->failure, input->name,
+                "cannot read %s, so all that it says is left out: %s%s", path_leaf(path), place,
+                pam->xml.error);
+    xml_free(&pam->xml);
+    pam->xml = (struct xml){0};
+    bytes_free(&pam->text);
+    return true;
+}
+
+/* Looks for the kinds that are still missing. */
+static void find_beside(const char *image, const struct format *format, struct bytes *aux,
+                        struct bytes *mask, struct bytes *worlds)
+{
+    if (aux->size == 0)
+        find_sidecars(image, ".aux.xml", false, aux);
+    if (mask->size == 0)
+        find_sidecars(image, ".msk", false, mask);
+    if (worlds->size == 0)
+        find_world_files(image, format, false, worlds);
 }
 
 bool sidecars_read(struct sidecars *sidecars, const char *path, const struct reader *reader)
@@ -97,9 +122,11 @@ bool sidecars_read(struct sidecars *sidecars, const char *path, const struct rea
         return true;
     struct bytes aux = {0};
     struct bytes worlds = {0};
-    find_sidecars(path, ".aux.xml", false, &aux);
-    find_sidecars(path, ".msk", false, &sidecars->mask_path);
-    find_world_files(path, format, false, &worlds);
+    find_beside(path, format, &aux, &sidecars->mask_path, &worlds);
+    struct stat entry;
+    char target[PATH_MAX];
+    if (lstat(path, &entry) == 0 && S_ISLNK(entry.st_mode) && realpath(path, target))
+        find_beside(target, format, &aux, &sidecars->mask_path, &worlds);
     bool is_read = (aux.size == 0 || read_pam(&sidecars->pam, bytes_text(&aux), reader)) &&
                    (choose_world_file(&worlds, &sidecars->world_path, &sidecars->world) ||
                     fail_beside(reader->input->failure, reader->input->name, "read",
@@ -235,10 +262,15 @@ static bool update_mask(struct update *update, const char *name)
     const char *own = bytes_text(&update->from->mask_path);
     struct bytes found = {0};
     find_sidecars(name, ".msk", update->replaces, &found);
+    const struct msk *new_mask = &update->plan->new_mask;
     bool is_there = (update->is_in_place || update->plan->carries_mask) && *own &&
-                    are_same_file(bytes_text(&found), own);
+                    !msk_is_open(new_mask) && are_same_file(bytes_text(&found), own);
     bytes_free(&found);
     mark_stale(update, name, ".msk", is_there ? own : "");
+    if (msk_is_open(new_mask)) {
+        struct output *output = start_sidecar(update, name, ".msk");
+        return output && (msk_write(new_mask, output) || blame_image(update));
+    }
     return is_there || !update->plan->carries_mask || add_copy(update, name, ".msk", own);
 }
 
@@ -300,9 +332,82 @@ static bool update_world_files(struct update *update, const char *name)
     return is_done;
 }
 
+/* Whether the file says nothing, or just what was read. */
+static bool holds_only(const char *path, const struct bytes *known)
+{
+    struct bytes text = {0};
+    bool is_same = read_whole(path, &text) &&
+                   (strspn(bytes_text(&text), SPACES) == text.size ||
+                    (text.size == known->size && memcmp(text.data, known->data, text.size) == 0));
+    bytes_free(&text);
+    return is_same;
+}
+
+static bool is_copy_of(const char *path, const char *original)
+{
+    struct bytes text = {0};
+    bool is_same =
+        are_same_file(path, original) || (read_whole(original, &text) && holds_only(path, &text));
+    bytes_free(&text);
+    return is_same;
+}
+
+/* In place, the sidecars under each name of the image are the input's. One that was not read, as it
+ * is broken or lies at the other end of a link, would be lost. */
+static bool expect_all_read(const struct update *update, const char *name)
+{
+    const struct sidecars *from = update->from;
+    struct bytes aux = {0};
+    struct bytes mask = {0};
+    struct bytes worlds = {0};
+    struct bytes world = {0};
+    struct bytes text = {0};
+    find_beside(name, update->plan->format, &aux, &mask, &worlds);
+    choose_world_file(&worlds, &world, &text);
+    const struct bytes *unread =
+        aux.size && !holds_only(bytes_text(&aux), &from->pam.text)                  ? &aux
+        : mask.size && !is_copy_of(bytes_text(&mask), bytes_text(&from->mask_path)) ? &mask
+        : world.size && !holds_only(bytes_text(&world), &from->world)               ? &world
+                                                                                    : NULL;
+    if (unread)
+        fail(update->image->failure, update->image->name,
+             "%s was not read, and would be lost; remove it, or write elsewhere",
+             bytes_text(unread));
+    bytes_free(&aux);
+    bytes_free(&mask);
+    bytes_free(&worlds);
+    bytes_free(&world);
+    bytes_free(&text);
+    return !unread;
+}
+
+static bool expect_unused(const struct update *update, const char *path)
+{
+    const struct sidecar_plan *plan = update->plan;
+    for (size_t i = 0; i < sizeof plan->spared / sizeof *plan->spared; i++) {
+        if (plan->spared[i] && are_same_file(path, plan->spared[i]))
+            return fail_because(update->image->failure, CAUSE_SIDECAR_IN_USE, update->image->name,
+                                "%s, which this run reads, would be lost as its outdated sidecar",
+                                path_leaf(path));
+    }
+    return true;
+}
+
+static bool spares_files_in_use(const struct update *update)
+{
+    bool spares = true;
+    FOR_PATHS (path, &update->stale)
+        spares = spares && expect_unused(update, path);
+    for (const struct pending *file = update->pending; file; file = file->next)
+        spares = spares && expect_unused(update, file->path);
+    return spares;
+}
+
 static bool prepare(struct update *update, const char *name)
 {
     const struct bytes *aux = &update->plan->aux;
+    if (update->is_in_place && !expect_all_read(update, name))
+        return false;
     mark_stale(update, name, ".ovr", "");
     mark_stale(update, name, ".aux.xml", "");
     return update_world_files(update, name) && update_mask(update, name) &&
@@ -338,7 +443,8 @@ bool sidecars_commit(const struct sidecars *from, const struct sidecar_plan *pla
     update.is_in_place = update.replaces && is_same_file(&old, &from->image);
     bool is_done = flush_checked(output->stream, output->name, output->failure) &&
                    prepare(&update, target) &&
-                   (strcmp(target, output->name) == 0 || prepare(&update, output->name));
+                   (strcmp(target, output->name) == 0 || prepare(&update, output->name)) &&
+                   spares_files_in_use(&update);
     /* A new image comes last, so that a resumed run, which skips it, has missed nothing. An old one
      * keeps its sidecars for as long as it exists. */
     is_done = is_done && (update.replaces ? output_commit(output, syncs) && apply(&update, syncs)

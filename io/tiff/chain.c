@@ -173,15 +173,15 @@ bool tiff_mark_levels(struct tiff_chain *chain)
         if (!shapes[i].is_level && !shapes[i].first->is_overview)
             find_levels(shapes + i, count - i);
     }
-    bool has_strips = false;
+    bool has_marked = false;
     for (size_t i = 0; i < chain->count; i++) {
         struct tiff_link *link = tiff_link_at(chain, i);
         if (link->is_mask || link->is_overview || !shapes[find_shape(shapes, count, link)].is_level)
             continue;
         /* One that is called a page and looks like a level is kept, but not trusted. */
         chain->places[i].is_extra = !link->is_numbered;
-        has_strips |= !link->is_numbered && !link->is_tiled;
+        has_marked |= !link->is_numbered;
         link->is_numbered = false;
     }
-    return has_strips;
+    return has_marked;
 }

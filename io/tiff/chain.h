@@ -42,7 +42,7 @@ bool tiff_chain_read(struct tiff_chain *chain, const struct ifd_source *source, 
 void tiff_chain_free(struct tiff_chain *chain);
 
 /* Marks directories that are a half, a third or a quarter of earlier ones, as tifffile does.
- * Returns whether any of them is in strips, and so might as well be a page. */
+ * Returns whether it has marked any. */
 bool tiff_mark_levels(struct tiff_chain *chain);
 
 /* ---- Slide scanners ---- */

@@ -54,7 +54,15 @@ static bool place_ome(struct tiff_contents *contents, struct tiff_chain *chain)
     return true;
 }
 
-static bool place_chain(struct tiff_contents *contents, struct tiff_chain *chain)
+/* A caller that picks pages, or keeps them apart, has no need of a guess. */
+static void guess_levels(struct reader *reader, struct tiff_chain *chain)
+{
+    if (!reader->options.last_page && !reader->options.keeps_pages_apart && tiff_mark_levels(chain))
+        reader->description.omission = OMITS_GUESSED_LEVELS;
+}
+
+static bool place_chain(struct tiff_contents *contents, struct reader *reader,
+                        struct tiff_chain *chain)
 {
     struct input *input = contents->source.input;
     const char *description = tags_text(&contents->first_tags, TAG_DESCRIPTION);
@@ -74,9 +82,8 @@ static bool place_chain(struct tiff_contents *contents, struct tiff_chain *chain
         contents->kind = contents->scanner == SCANNER_QPTIFF ? STACK_TAGGED : STACK_PLAIN;
     else if (contents->scanner == SCANNER_LEICA)
         contents->doubt = "its Leica description lists none of its directories";
-    else if (tiff_mark_levels(chain))
-        add_warning(input->failure, input->name,
-                    "its smaller directories are taken for the levels of a pyramid, and left out");
+    else
+        guess_levels(reader, chain);
     return true;
 }
 
@@ -189,6 +196,9 @@ static bool read_directories(struct tiff_contents *contents, struct reader *read
                   &(uint64_t){is_extra(chain, i) ? DIRECTORY_DROPPED : kept++}, sizeof kept);
     for (size_t i = 0; i < chain->count; i++) {
         const struct tiff_link *link = tiff_link_at(chain, i);
+        if (!reader->description.omission &&
+            (contents->scanner ? is_extra(chain, i) : chain->places[i].is_extra))
+            reader->description.omission = OMITS_SLIDE_PARTS;
         bool is_read = is_extra(chain, i)
                            ? check_overview(reader, link->offset)
                            : add_directory(contents, reader, link, &chain->places[i]);
@@ -292,8 +302,10 @@ static bool arrange_pages(struct tiff_contents *contents, struct reader *reader)
         contents->can_describe_part = ome_can_describe_part(&contents->ome, &numbers);
     }
     if (contents->kind != STACK_PLAIN ||
-        tifffile_describes(tags_text(&contents->first_tags, TAG_DESCRIPTION)))
+        tifffile_describes(tags_text(&contents->first_tags, TAG_DESCRIPTION))) {
         share_nodata(contents);
+        reader->description.plane_channels = tiff_directory_at(contents, 0)->layout.samples;
+    }
     join_into_pages(contents);
     return ((!contents->members.failed && !contents->pages.failed) || reader_fail_memory(reader)) &&
            check_damage(contents, reader);
@@ -323,7 +335,8 @@ bool tiff_contents_read(struct tiff_contents *contents, struct reader *reader)
         return input_fail_truncated(input);
     struct tiff_chain chain;
     bool is_read = read_chain(contents, &chain, first) && take_lone_overviews(reader, &chain) &&
-                   place_chain(contents, &chain) && read_directories(contents, reader, &chain);
+                   place_chain(contents, reader, &chain) &&
+                   read_directories(contents, reader, &chain);
     tiff_chain_free(&chain);
     return is_read && arrange_pages(contents, reader);
 }

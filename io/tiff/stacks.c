@@ -145,14 +145,26 @@ static bool place_imagej(struct tiff_contents *contents, struct reader *reader,
 
 /* ---- tifffile describes each array in its first directory ---- */
 
-static bool place_arrays(struct tiff_contents *contents)
+static bool check_array(struct reader *reader, const char *description,
+                        const struct tiff_layout *layout)
+{
+    return !tifffile_hides_channels(description, plane_samples(layout), layout->samples,
+                                    layout->is_planar) ||
+           reader_fail(reader,
+                       "its axis of channels is stored as a directory's width or height; save it "
+                       "with the channels before Y and X, or with planarconfig='contig'");
+}
+
+static bool place_arrays(struct tiff_contents *contents, struct reader *reader)
 {
     size_t count = tiff_directory_count(contents);
     for (size_t first = 0, planes; first < count; first += planes) {
         const struct tiff_directory *directory = tiff_directory_at(contents, first);
         struct ifd ifd;
         struct plane_axes axes;
-        bool is_read = tiff_read_ifd(&contents->source, directory->offset, is_description, &ifd);
+        bool is_read =
+            tiff_read_ifd(&contents->source, directory->offset, is_description, &ifd) &&
+            check_array(reader, tags_text(&ifd.tags, TAG_DESCRIPTION), &directory->layout);
         planes = min_u64(count - first, tifffile_axes(tags_text(&ifd.tags, TAG_DESCRIPTION),
                                                       plane_samples(&directory->layout), &axes));
         tags_free(&ifd.tags);
@@ -233,5 +245,7 @@ bool tiff_place_stack(struct tiff_contents *contents, struct reader *reader)
         contents->kind = channels > 1 ? STACK_TAGGED : STACK_MISDESCRIBED;
         return true;
     }
-    return count == 1 || !tifffile_describes(description) || place_arrays(contents);
+    if (count == 1)
+        return check_array(reader, description, &tiff_directory_at(contents, 0)->layout);
+    return !tifffile_describes(description) || place_arrays(contents, reader);
 }

@@ -2,13 +2,14 @@
 
 import json
 import struct
+import zlib
 
 import numpy as np
 import pytest
 import rasterio
 from PIL import Image
 
-from cli.helpers import TYPES, png, tiff, tiff_pixels, value_counts
+from cli.helpers import TYPES, jpeg, noise, png, stack, tiff, tiff_pixels, value_counts
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -224,9 +225,87 @@ def test_a_broken_aux_xml_is_an_error(cli, text, cause):
     message = cli.error("equalize", image(cli, "a.png"), "-o", "out.png")
     assert message.startswith("a.png: cannot read a.png.aux.xml")
     assert cause in message
+    assert message.endswith("--nodata")
+    done = cli.run("equalize", "a.png", "-o", "out.png", "--nodata=none")
+    assert (done.returncode, "cannot read a.png.aux.xml" in done.stderr) == (0, True)
+    assert "not read" in cli.error("equalize", "a.png", "-o", "a.png", "--force", "--nodata=none")
+
+
+@pytest.mark.parametrize("axes", ["ZYX", "ZCYX"])
+def test_the_nodata_of_an_aux_xml_holds_for_a_whole_stack(cli, axes):
+    pixels = np.stack([RAMP - 90, RAMP - 50, RAMP + 50]) & SHOWN
+    pixels = np.stack([pixels, pixels // 2], axis=1) if "C" in axes else pixels
+    settings = {"imagej": True, "metadata": {"axes": axes}}
+    cli.save(stack(pixels, **settings), "a.tif")
+    cli.save(aux(nodata(0)), "a.tif.aux.xml")
+    cli.save(stack(pixels, extratags=[(42113, "s", 0, "0", True)], **settings), "tagged.tif")
+    assert counts(cli, "a.tif", "--scope=all") == counts(cli, "tagged.tif")
+    assert cli.output("equalize", "a.tif", "-o-") == cli.output("equalize", "tagged.tif", "-o-")
+
+
+def test_a_lossy_output_has_a_mask_in_place_of_nodata(cli):
+    cli.save(aux(nodata(0)), image(cli, "a.tif", RAMP & SHOWN) + ".aux.xml")
+    cli.output("equalize", "a.tif", "-o", "b.jpg")
+    with gdal(cli, "b.jpg") as file:
+        assert file.nodata is None
+    np.testing.assert_array_equal(valid(cli, "b.jpg")[0], SHOWN > 0)
+    image(cli, "c.tif", np.dstack([RAMP & SHOWN, RAMP, RAMP]))
+    cli.save(aux(*[nodata(0)] * 3), "c.tif.aux.xml")
+    assert "only some bands" in cli.run("equalize", "c.tif", "-o", "d.jpg").stderr
 
 
 # ---- Masks
+
+
+def with_gdals_mask(content, shown, order="little"):
+    bits = np.packbits(shown, bitorder=order).tobytes()
+    return content + zlib.compress(bits) + struct.pack("<I", len(content))
+
+
+MASKED_JPEG = with_gdals_mask(jpeg(RAMP), SHOWN)
+
+
+@pytest.mark.parametrize("output", ["a.jpg", "b.jpg", "b.png", "b.tif", "b.ppm"])
+def test_gdals_mask_inside_a_jpeg_is_read_and_carried(cli, output):
+    height, width = 701, 403
+    shown = (np.add.outer(np.arange(height), np.arange(width)) % 37 > 9) | np.tri(
+        height, width, dtype=bool
+    )
+    shown[:2] = False
+    with rasterio.open(cli.folder / "a.jpg", "w", "JPEG", width, height, 3, dtype="uint8") as file:
+        file.write(noise((3, height, width)))
+        file.write_mask(shown)
+    assert list(cli.files()) == ["a.jpg"]
+    assert [sum(each.values()) for each in counts(cli, "a.jpg")] == [shown.sum()] * 3
+    cli.output("equalize", "a.jpg", "-o", output, "--force", "--max-memory=512K")
+    np.testing.assert_array_equal(valid(cli, output), [shown] * 3)
+
+
+@pytest.mark.parametrize("order", ["little", "big"])
+def test_the_order_of_a_jpeg_masks_bits_is_told_as_gdal_does(cli, order):
+    cli.save(with_gdals_mask(jpeg(RAMP), SHOWN.T, order), "a.jpg")
+    cli.output("equalize", "a.jpg", "-o", "b.tif")
+    np.testing.assert_array_equal(valid(cli, "a.jpg")[0], SHOWN.T > 0)
+    np.testing.assert_array_equal(valid(cli, "b.tif")[0], SHOWN.T > 0)
+
+
+def test_a_jpegs_mask_that_cannot_be_read_is_told_of(cli):
+    assert "too short" in cli.error("count", cli.save(with_gdals_mask(jpeg(RAMP), SHOWN[:5])))
+    assert "damaged" in cli.error("count", cli.save(MASKED_JPEG[:-8] + bytes(4) + MASKED_JPEG[-4:]))
+    assert "not from a pipe" in cli.run("count", "-", feed=MASKED_JPEG).stderr
+
+
+def test_nodata_values_become_a_mask_beside_a_png(cli):
+    cli.save(tiff(np.dstack([RAMP & SHOWN] * 3), extratags=items(NODATA_VALUES="0 0 0")), "a.tif")
+    cli.output("equalize", "a.tif", "-o", "b.png")
+    np.testing.assert_array_equal(valid(cli, "b.png"), [SHOWN > 0] * 3)
+
+
+def test_the_runs_own_mask_is_not_removed_as_outdated(cli):
+    words = ["equalize", image(cli, "a.tif"), "--mask", cli.save(msk(), "b.tif.msk"), "-o", "b.tif"]
+    assert "b.tif.msk, which this run reads" in cli.error(*words)
+    cli.output(*words, "--force")
+    assert sorted(cli.files()) == ["a.tif", "b.tif"]
 
 
 @pytest.mark.parametrize("source", ["a.tif", "a.png", "a.pgm"])
@@ -460,3 +539,39 @@ def test_they_are_found_in_a_folder_too_large_to_list(cli):
     cli.plant({f"{number}.txt": b"" for number in range(1100)} | {"a.TFW": WORLD})
     cli.output("equalize", image(cli, "a.tif"), "-o", "b.tif")
     assert place(cli, "b.tif") == PLACE
+
+
+# ---- Links and patterns
+
+
+def linked_image(cli):
+    image(cli, "store/a.tif", RAMP & SHOWN)
+    cli.plant({"store/a.tif.aux.xml": aux(nodata(0)), "store/a.tfw": WORLD})
+    (cli.folder / "a.tif").symlink_to("store/a.tif")
+
+
+def test_a_link_has_the_sidecars_of_its_target(cli):
+    linked_image(cli)
+    for _ in range(2):
+        cli.output("equalize", "a.tif", "-o", "a.tif", "--force")
+        assert place(cli, "store/a.tif") == PLACE
+        np.testing.assert_array_equal(valid(cli, "store/a.tif")[0], SHOWN > 0)
+
+
+@pytest.mark.parametrize("source", ["a.tif", "store/a.tif"])
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.tfw", OTHER_WORLD), ("a.tif.aux.xml", aux(nodata(1)))]
+)
+def test_a_sidecar_at_the_other_end_of_a_link_is_not_lost_unread(cli, source, name, text):
+    linked_image(cli)
+    cli.save(text, name)
+    before = cli.tree("store")
+    assert f"{name} was not read" in cli.error("equalize", source, "-o", "a.tif", "--force")
+    assert cli.tree("store") == before
+
+
+def test_a_pattern_may_match_one_image_and_its_sidecars(cli):
+    cli.plant({"a.pgw": WORLD, "a.png.aux.xml": aux(nodata(0))})
+    image(cli, "a.png", RAMP & SHOWN)
+    cli.output("equalize", *sorted(cli.files()), "-o", "b.png")
+    assert (place(cli, "b.png"), valid(cli, "b.png").sum()) == (PLACE, 70)

@@ -133,8 +133,11 @@ SLIDES = {
     "QPTIFF, fluorescence": (qptiff(*CHANNELS), "qpi", 0),
     "Leica, bright field": (leica([BASE]), "scn", 1),
     "Leica, fluorescence": (leica(CHANNELS), "scn", 1),
-    **{f"a pyramid by {n}": (pyramid(n, BASE, **TILED), "generic", 0) for n in (2, 3, 4)},
-    "a pyramid of two planes": (pyramid(2, *CHANNELS, **TILED), "generic", 0),
+}
+PYRAMIDS = {
+    **{f"by {n}": pyramid(n, BASE, **TILED) for n in (2, 3, 4)},
+    "of two planes": pyramid(2, *CHANNELS, **TILED),
+    "in strips": pyramid(2, BASE),
 }
 
 
@@ -198,14 +201,47 @@ def test_the_regions_of_a_leica_slide_must_be_chosen(cli):
     assert cli.count(file, "--pages=2") == channel_counts(BASE[:20])
 
 
-def test_levels_in_strips_are_left_out_with_a_warning(cli):
-    done = cli.run("equalize", cli.save(pyramid(2, BASE)), "-o-")
+@pytest.mark.parametrize("name", PYRAMIDS)
+def test_unmarked_levels_are_left_out_with_a_warning(cli, name):
+    series = opened_tiff(PYRAMIDS[name]).series[0]
+    assert (series.kind, series.is_pyramidal) == ("generic", True)
+    done = cli.run("equalize", cli.save(PYRAMIDS[name]), "-o-", "--color=channels")
     assert "levels of a pyramid" in done.stderr
-    assert len(opened_tiff(done.stdout).pages) == 1
+    assert "--pages" in done.stderr
+    expected = reference.apply(reference.equalize, one_row(series), color="channels")
+    assert len(opened_tiff(done.stdout).pages) == len(series.pages)
+    assert_same(one_row(opened_tiff(done.stdout).series[0]), expected)
+    assert "would be lost" in cli.error("equalize", "in", "-o", "in", "--force")
+
+
+def test_a_page_of_half_the_size_can_be_chosen_and_survives_in_place(cli):
+    small = BASE[::2, ::2] + 9
+    file = tiff(BASE, small)
+    assert cli.count(file, "--pages=2") == channel_counts(small)
+    assert cli.count(file, "--pages=2", "--mask", cli.save(file, "m")) == channel_counts(small)
+    cli.output("equalize", "in", "-o", "in", "--force", "--scope=page")
+    assert [page.shape for page in opened_tiff(cli.files()["in"]).pages] == [
+        BASE.shape,
+        small.shape,
+    ]
+
+
+@pytest.mark.parametrize("name", SLIDES)
+def test_a_slide_under_any_name_is_not_replaced_by_its_result(cli, name):
+    cli.save(SLIDES[name][0], "a.tif")
+    assert "a scanner's slide" in cli.error("equalize", "a.tif", "-o", "a.tif", "--force")
+    assert "a scanner's slide" in cli.run("equalize", "-r", ".", "-o", ".", "--force").stderr
+    assert cli.files() == {"a.tif": SLIDES[name][0]}
+
+
+def test_an_lsm_file_under_any_name_is_not_replaced_by_its_result(cli):
+    cli.save(tiff(BASE, extratags=[(34412, "B", 8, b"L\x49\0\4\0\0\0\0")]), "a.tif")
+    assert "a microscope's file" in cli.error("equalize", "a.tif", "-o", "a.tif", "--force")
 
 
 def test_of_overviews_alone_the_largest_is_the_image(cli):
-    assert cli.count(pyramid(2, BASE, subfiletype=1, **TILED)) == channel_counts(BASE)
+    done = cli.run("count", cli.save(pyramid(2, BASE, subfiletype=1, **TILED)))
+    assert done.stdout == cli.output("count", cli.save(tiff(BASE)))
 
 
 UNCLEAR = {

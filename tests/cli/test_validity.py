@@ -138,7 +138,9 @@ def test_a_tiffs_own_mask_hides_pixels_and_is_copied(each_device, tile):
     assert_same(tiff_pixels(written), np.uint8([[10, 0, 255, 40]]))
     assert_same(tiff_pixels(written, 1), MARKS)
     assert opened_tiff(written).pages[1].subfiletype == 4
-    assert "mask" in cli.run("equalize", "in", "-o", "out.png").stderr
+    assert "mask" in cli.run("equalize", "in", "-o-", "--format=png").stderr
+    cli.output("equalize", "in", "-o", "out.png")
+    assert_same(tiff_pixels(cli.files()["out.png.msk"]) > 0, MARKS)
 
 
 def test_indices_stay_apart_where_their_colours_are_equal(cli):

@@ -76,6 +76,7 @@ def jpegs():
 def photographs():
     """Apart from the others, as a cut in a trailer leaves a whole image."""
     yield from photos.MOTION_PHOTOS.values()
+    yield test_sidecars.MASKED_JPEG
     extension = photos.packet('GDepth:Data="b2xk" dc:source="a"')
     yield photos.jpeg_with(*photos.extended_xmp(extension, piece=150))
     yield photos.jpeg_with(photos.picture_index(0x020002, 0x020002))
@@ -109,6 +110,7 @@ def series():
     """For the fuzzer alone: they are too long to be cut at every byte."""
     planes = test_series.planes
     yield from (file for file, _, _ in test_slides.SLIDES.values())
+    yield from test_slides.PYRAMIDS.values()
     yield test_series.hyperstack("zct")
     yield test_series.fluoview(b"Ch", b"Z")
     yield test_series.described(test_series.SIGNED + "images=2\nchannels=2\n", planes(2))
