@@ -81,16 +81,16 @@ bool tifffile_hides_channels(const char *description, uint64_t plane_samples, ui
 uint64_t tifffile_axes(const char *description, uint64_t plane_samples, struct plane_axes *axes)
 {
     uint64_t shape[MAX_PLANE_AXES];
-    size_t count = read_shape(description, shape);
-    const size_t all = count;
+    const size_t count = read_shape(description, shape);
+    size_t axis = count;
     uint64_t samples = 1;
-    while (count > 0 && samples < plane_samples)
-        samples = saturating_product(samples, shape[--count]);
+    while (axis > 0 && samples < plane_samples)
+        samples = saturating_product(samples, shape[--axis]);
     *axes = (struct plane_axes){0};
     uint64_t planes = 1;
-    while (samples == plane_samples && count-- > 0) {
-        plane_axes_add(axes, shape[count], is_channel_axis(description, all, count));
-        planes = saturating_product(planes, max_u64(shape[count], 1));
+    while (samples == plane_samples && axis-- > 0) {
+        plane_axes_add(axes, shape[axis], is_channel_axis(description, count, axis));
+        planes = saturating_product(planes, max_u64(shape[axis], 1));
     }
     return planes;
 }

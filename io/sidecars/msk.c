@@ -43,7 +43,7 @@ bool msk_add(struct msk *msk, struct block block)
                 voids += memcmp(row.samples + x * stride + color * size, nodata, size) == 0;
             bool is_shown = voids < colors && (!row.mask || row.mask[x]);
             shows_nodata |= is_shown && voids > 0;
-            msk->row.data[x / 8] |= (uint8_t)(is_shown << x % 8);
+            msk->row.data[x / 8] |= (uint8_t)(is_shown ? 1U << x % 8 : 0);
         }
         if (!scratch_write(&msk->bits, msk->rows++ * msk->row.size, msk->row.data, msk->row.size))
             return false;
