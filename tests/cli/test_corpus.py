@@ -34,9 +34,9 @@ def equalized(counts, white):
 
 
 def check_equalize(cli, path, row, counts, form):
-    written = cli.output(
-        "equalize", path, "-o-", "--format", form, "--color=channels", *EVERY_PIXEL
-    )
+    as_stored = ["--linear"] if "_g1_" in path.name else []  # its profile has a gamma of 1
+    options = ["--format", form, "--color=channels", *as_stored, *EVERY_PIXEL]
+    written = cli.output("equalize", path, "-o-", *options)
     pixels = np.atleast_3d(imagecodecs.imread(written, codec=form))
     assert pixels.shape[:2] == (int(row["height"]), int(row["width"]))
     assert pixels.dtype == (np.uint16 if row["type"] == "u16" else np.uint8)

@@ -105,7 +105,7 @@ def test_bash_completes_each_commands_own_options(prefix, command):
     [
         (["st"], "stats stretch"),
         (["-v", "equalize", "a.png", "--color", "l"], "luma linked"),
-        (["match", "--color", "="], "channels linked"),
+        (["match", "--color", "="], "channels linked tone"),
         (["count", "--device", "=", "c"], "cpu cuda"),
         (["equalize", "--format", "t"], "tiff"),
         (["equalize", "-o", ""], ""),
