@@ -34,7 +34,7 @@ def equalized(counts, white):
 
 
 def check_equalize(cli, path, row, counts, form):
-    as_stored = ["--linear"] if "_g1_" in path.name else []  # its profile has a gamma of 1
+    as_stored = ["--linear"] if "linear light" in row["note"] else []
     options = ["--format", form, "--color=channels", *as_stored, *EVERY_PIXEL]
     written = cli.output("equalize", path, "-o-", *options)
     pixels = np.atleast_3d(imagecodecs.imread(written, codec=form))
@@ -51,7 +51,11 @@ def check_equalize(cli, path, row, counts, form):
 
 def check(cli, path, row):
     if row["count"] == "-" or "refusal acceptable" in row["note"]:
-        assert "not supported" in cli.error("count", path)
+        done = cli.run("count", path)
+        if done.returncode or row["count"] == "-":
+            assert re.search("not supported|needs a build with libjpeg-turbo 3", done.stderr)
+        else:
+            check_count(cli, path, row)
         return
     counts = check_count(cli, path, row)
     is_jpeg = path.suffix.lower() == ".jpg"
