@@ -32,7 +32,7 @@ struct pipeline {
     struct mask mask;
     struct output output;
     struct sidecar_plan sidecars; /* of the output */
-    struct bytes channels; /* of uint32_t: those chosen, for the library */
+    struct bytes channels;        /* of uint32_t: those chosen, for the library */
     uint64_t memory_limit;
     uint64_t memory; /* that it has taken of the run's */
 

@@ -20,18 +20,18 @@
 /* By sparsehist_operation. */
 static const struct operation {
     const struct curve_kind *kinds[SPARSEHIST_LIKE_SKIMAGE + 1]; /* ours, then other libraries' */
-    sparsehist_color rgb_color;
     double percentiles[2];
+    sparsehist_color rgb_color;
     bool follows_encoding; /* the others work on stored values */
 } operations[] = {
     {{&equalize_curve, &byte_equalize_curve, &byte_equalize_curve, &skimage_equalize_curve},
-     SPARSEHIST_COLOR_TONE,
      {0.01, 99.99},
+     SPARSEHIST_COLOR_TONE,
      true},
-    {{&stretch_curve}, SPARSEHIST_COLOR_LINKED, {0.5, 99.5}, false},
+    {{&stretch_curve}, {0.5, 99.5}, SPARSEHIST_COLOR_LINKED, false},
     {{&match_curve, [SPARSEHIST_LIKE_SKIMAGE] = &skimage_match_curve},
      .rgb_color = SPARSEHIST_COLOR_CHANNELS},
-    {{&clahe_curve, &opencv_clahe_curve}, SPARSEHIST_COLOR_TONE, {0.01, 99.99}, true},
+    {{&clahe_curve, &opencv_clahe_curve}, {0.01, 99.99}, SPARSEHIST_COLOR_TONE, true},
 };
 
 sparsehist_status curve_options_read(const sparsehist_curve_options *given,

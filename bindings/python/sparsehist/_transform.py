@@ -242,7 +242,8 @@ def count_reference(
         return count(source, "channels", own)
     # As the image's luma is counted, where a channel that is nodata is no darkness.
     source.fill_value = None
-    return Transform(Operation("equalize"), source, {**own, "color": "tone"}).count(source)
+    own["color"] = "tone"
+    return Transform(Operation("equalize"), source, own).count(source)
 
 
 def batch_axis_of(image: Image, options: Options) -> int:

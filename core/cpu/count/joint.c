@@ -16,7 +16,7 @@ ALWAYS_INLINE bool code_pixels(sparsehist_type type, unsigned parts, const struc
             samples[part] =
                 raw_load(type_bytes(type), raster_channel(&span->source, spec->channels[part]) +
                                                x * span->source.x_stride);
-        uint64_t key;
+        uint64_t key = 0;
         enum key_kind kind = parts == 1 ? KEY_PACKED : spec->kind;
         valid[x] &= make_key(type, kind, parts, spec, samples, &key) == KEY_VALID;
         are_known &= code_of_key(type, coder, key, &codes[x]) || !valid[x];
