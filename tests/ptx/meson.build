@@ -64,6 +64,7 @@ ptx_runtime_dep = declare_dependency(
 ptx_cuda_args = [
   '-gencode=arch=compute_90,code=compute_90',
   '-lineinfo',
+  '-g', # or else ccache serves the line information of another checkout, with its paths
   cuda_compiler.version().version_compare('>=12.8') ? '--compress-mode=none' : '--no-compress',
 ]
 
