@@ -191,14 +191,6 @@ bool input_read(struct input *input, void *bytes, size_t size)
     return input_read_up_to(input, bytes, size) == size || input_fail_truncated(input);
 }
 
-size_t input_read_some(struct input *input, void *bytes, size_t capacity)
-{
-    size_t size = input_read_up_to(input, bytes, capacity);
-    if (size == 0)
-        input_fail_truncated(input);
-    return size;
-}
-
 int input_next_byte(struct input *input)
 {
     uint8_t byte;

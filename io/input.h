@@ -63,10 +63,8 @@ bool input_has(struct input *input, uint64_t offset, const char *mark, size_t si
 /* Reads exactly `size` bytes. */
 bool input_read(struct input *input, void *bytes, size_t size);
 
-/* Reads from 1 to `capacity` bytes and returns how many, or fails and returns 0. */
-size_t input_read_some(struct input *input, void *bytes, size_t capacity);
-
-/* The same, but the end is no failure, and an error stays with the stream. */
+/* Reads up to `capacity` bytes and returns how many. The end is no failure, and an error stays with
+ * the stream. */
 size_t input_read_up_to(struct input *input, void *buffer, size_t capacity);
 
 /* The next byte, or EOF, which is no failure. */
